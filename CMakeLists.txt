@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(misfire VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A fault-injection testbed for the CUDA Driver API")
+
+option(MISFIRE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MISFIRE_BUILD_EXAMPLES "Build the kernels and the examples (needs nvcc)" ${PROJECT_IS_TOP_LEVEL})
+option(MISFIRE_WERROR "Treat warnings as errors" OFF)
+set(MISFIRE_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(MisfireTargets)
+include(MisfireToolkit)
+
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(tl-expected REQUIRED)
+
+add_subdirectory(driver_shim)
+misfire_add_if_present(runtime)
+if(MISFIRE_BUILD_EXAMPLES OR MISFIRE_BUILD_TESTS)
+  misfire_add_if_present(kernels)
+  misfire_add_if_present(examples)
+endif()
+if(MISFIRE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

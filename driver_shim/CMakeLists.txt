@@ -1,0 +1,6 @@
+add_subdirectory(table)
+misfire_add_if_present(faults)
+misfire_add_if_present(trace)
+misfire_add_if_present(ptx)
+misfire_add_if_present(hazards)
+misfire_add_if_present(fake)

@@ -1,0 +1,85 @@
+"""What the headers do not say: each entry point's class, how it fails and what it waits for.
+
+Every pattern is matched against a whole base name. The conformance tests hold the lists of calls that
+survive a fault, wait or clear their outputs to what a real driver answers.
+"""
+
+import re
+
+# The first match wins. What is left changes the state of a context or of one of its objects.
+CLASSES = (
+    ("context", r"cuInit|cuCtx(Get|Set|Push|Pop)Current|cuCtx(Create|Destroy|Attach|Detach)"),
+    ("context", r"cuDevicePrimaryCtx(Retain|Release|Reset)|cuGreenCtx(Create|Destroy)"),
+    ("alloc", r"cuMem(Alloc\w*|HostAlloc|HostRegister|Create|AddressReserve|Map)|cu\w*Array\w*Create"),
+    ("release", r"cu(?!\w*FreeNode)\w*(Destroy|Free|Unload|Unregister|Release|Unmap|Unbind|CloseMemHandle)\w*"),
+    ("module", r"cu(Module|Library|Link)\w+|cuKernelGetFunction|cuFuncLoad"),
+    ("create", r"cu\w*Create\w*|cu\w*Import\w+|cuIpcOpen\w+|cuGraph(Instantiate\w*|Clone|Add\w*Node)"),
+    ("launch", r"cuLaunch\w*|cuGraphLaunch|cuStreamAddCallback"),
+    ("copy", r"cuMem(cpy|set|Prefetch|BatchDecompress|Discard)\w*|cuStreamWriteValue\d+"),
+    ("wait", r"cu(Ctx|Stream|Event)Synchronize"),
+    ("query", r"cu\w*(Get|Query|Occupancy|Is[A-Z]|CanAccess|ElapsedTime|ComputeCapability|Find)\w*"),
+    ("query", r"cuDeviceTotalMem|cuLogs(Current|Dump\w+)|cuTensorMapEncode\w+"),
+)
+
+# The first match wins. What is left fails with UNKNOWN.
+MOST_PLAUSIBLE = (
+    ("NO_DEVICE", r"cuInit"),
+    ("OUT_OF_MEMORY", r"cuCtxCreate|cuGreenCtxCreate|cuDevicePrimaryCtxRetain|cuLinkCreate"),
+    ("NO_BINARY_FOR_GPU", r"cu(Module|Library)Load\w*"),
+    ("INVALID_PTX", r"cuLink(Add\w+|Complete)"),
+    ("NOT_FOUND", r"cu(Module|Library)Get(Function|Kernel|Global|Managed|TexRef|SurfRef|UnifiedFunction)"),
+    ("LAUNCH_OUT_OF_RESOURCES", r"cuLaunch(?!HostFunc)\w*"),
+    ("INVALID_HANDLE", r"cuEventRecord\w*|cuStreamWaitEvent"),
+)
+
+# Listed for nearly every call, but only a caller's mistake brings them on; or not a failure at all.
+IMPLAUSIBLE = {"NOT_INITIALIZED", "DEINITIALIZED", "INVALID_CONTEXT", "NOT_READY"}
+
+TRAITS = {
+    "kSurvivesFault": (
+        r"cuInit|cuDriverGetVersion|cuGet\w+|cuDevice(?!PrimaryCtxRetain)\w+|cuPointerGetAttributes?"
+        r"|cuCtx((Get|Set|Push|Pop)Current|Destroy|GetDevice|GetFlags|GetApiVersion|GetId)"
+        r"|cuLibrary(Load\w+|GetKernel|Unload)|cuKernelGetName|cuModuleGetLoadingMode"
+        r"|cuGraphCreate|cuMemAddressReserve|cuThreadExchangeStreamCaptureMode"
+    ),
+    "kObservesWork": (
+        r"cu(Ctx|Stream|Event)Synchronize|cu(Stream|Event)Query|cuMemFree|cuMemFreeHost|cuModuleUnload"
+        r"|cuMemcpy(DtoH|AtoH)"
+    ),
+    "kQueuesWork": (
+        r"cuLaunch\w*|cuGraphLaunch|cuMem(cpy|set|Prefetch|BatchDecompress)\w*|cuStreamWriteValue\d+"
+        r"|cuStreamAddCallback"
+    ),
+}
+
+# How many of a call's outputs the driver sets to zero when it fails. It leaves all others alone.
+CLEARED_OUTPUTS = (
+    (1, r"cuMemAlloc\w*|cuMemHostAlloc|cuMemHostGetDevicePointer|cuModuleGetFunction"),
+    (2, r"cuMemGetInfo|cuMemGetAddressRange|cuModuleGetGlobal"),
+)
+
+# Pointers to scalars that are arrays, perhaps empty ones, and so are never read as one output.
+ARRAYS = re.compile(
+    r"kernelParams|extra|data|attributes|\w*[oO]ptions|\w*[oO]ptions?Values?|capabilities|kernels|functions"
+    r"|resources|nodes|rootNodes|dependencies|dependentNodes|from|to|dsts|srcs|dptrs|\w*[sS]izes|\w+Idxs"
+    r"|pBorderColor"
+)
+
+
+def call_class(name: str) -> str:
+    return next((kind for kind, pattern in CLASSES if re.fullmatch(pattern, name)), "context")
+
+
+def plausible_errors(name: str, documented: list[str]) -> list[str]:
+    """The codes that a correct call can meet, most plausible first."""
+    fallback = "OUT_OF_MEMORY" if call_class(name) in ("alloc", "create") else "UNKNOWN"
+    first = next((code for code, pattern in MOST_PLAUSIBLE if re.fullmatch(pattern, name)), fallback)
+    return list(dict.fromkeys([first, *(code for code in documented if code not in IMPLAUSIBLE), "UNKNOWN"]))
+
+
+def traits(name: str) -> list[str]:
+    return [trait for trait, pattern in TRAITS.items() if re.fullmatch(pattern, name)]
+
+
+def cleared_outputs(name: str) -> int:
+    return next((count for count, pattern in CLEARED_OUTPUTS if re.fullmatch(pattern, name)), 0)

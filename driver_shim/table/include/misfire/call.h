@@ -1,0 +1,62 @@
+// One driver call on its way through the layers of a table.
+#pragma once
+
+#include <misfire/entry.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace misfire {
+
+/// Where a call was made: a source position for C++ callers, a return address for others.
+struct CallSite {
+  const char* file = nullptr;
+  const char* function = nullptr;
+  unsigned line = 0;
+  const void* address = nullptr;
+
+  /// As a default argument, the position of the caller. Clang 14 has no std::source_location.
+  [[nodiscard]] static constexpr CallSite current(const char* file = __builtin_FILE(),
+                                                  const char* function = __builtin_FUNCTION(),
+                                                  unsigned line = __builtin_LINE()) noexcept {
+    return {file, function, line, nullptr};
+  }
+};
+
+/// The arguments are type-erased, so that a layer is one function and not one for each entry point.
+struct Call {
+  Entry entry;
+  /// Points at each argument, in order. Valid until the call returns.
+  void* const* arguments;
+  CallSite site;
+  /// A layer sets this to ask that the device fault with this code when the call's work runs. A back end
+  /// that arranges it sets the field back to CUDA_SUCCESS; a real driver never does.
+  CUresult deferred_fault = CUDA_SUCCESS;
+  /// The code that a fault rule gave this call, or arranged for its work. For the layers above the injector.
+  CUresult injected = CUDA_SUCCESS;
+
+  /// `T` must be the parameter's exact type.
+  template <class T>
+  [[nodiscard]] T& argument(std::size_t index) const noexcept {
+    return *static_cast<T*>(arguments[index]);
+  }
+
+  /// The bits of a scalar argument, or of the value behind an output. Integers are sign-extended.
+  /// Empty for a structure, and for an output whose pointer is null.
+  [[nodiscard]] std::optional<std::uint64_t> bits(std::size_t index) const noexcept;
+
+  /// How many bytes the call allocates, copies or fills.
+  [[nodiscard]] std::optional<std::uint64_t> bytes() const noexcept;
+
+  /// The stream that the call names.
+  [[nodiscard]] std::optional<CUstream> stream() const noexcept;
+
+  /// The kernel that the call launches, or null.
+  [[nodiscard]] CUfunction kernel() const noexcept;
+
+  /// Leaves the outputs as a real driver does when the call fails.
+  void clear_outputs() const noexcept;
+};
+
+}  // namespace misfire

@@ -1,0 +1,71 @@
+// The driver table: the one seam between a program and CUDA.
+#pragma once
+
+#include <misfire/call.h>
+#include <misfire/entry.h>
+#include <misfire/hooks.h>
+
+#include <array>
+#include <memory>
+#include <utility>
+
+namespace misfire {
+
+namespace detail {
+
+struct Slot {
+  CUresult (*function)(void* state, Call& call);
+  void* state;
+};
+
+struct Table {
+  std::array<Slot, kEntryCount> slots;
+  /// Also keeps alive whatever the slots point to.
+  std::shared_ptr<Hooks> hooks;
+};
+
+}  // namespace detail
+
+/// A function-pointer table with a member for every function in cuda.h:
+///
+///     driver.cuMemAlloc(&pointer, 1024);
+///
+/// Get one from `load_driver` or a `FakeDriver`, and wrap it in layers. Copies are cheap and share the
+/// table and its state. Safe to use from any thread.
+class Driver {
+ public:
+  explicit Driver(std::shared_ptr<const detail::Table> table) noexcept : table_{std::move(table)} {}
+
+#define MISFIRE_WITH_SITE(...) (__VA_ARGS__ __VA_OPT__(, ) CallSite site = CallSite::current())
+#define MISFIRE_AFTER_SITE(...) site __VA_OPT__(, ) __VA_ARGS__
+#define MISFIRE_ENTRY(member, symbol, parameters, arguments)         \
+  [[nodiscard]] CUresult member MISFIRE_WITH_SITE parameters const { \
+    return pack(Entry::member, MISFIRE_AFTER_SITE arguments);        \
+  }
+#include <misfire/detail/entries.inc>
+#undef MISFIRE_ENTRY
+#undef MISFIRE_AFTER_SITE
+#undef MISFIRE_WITH_SITE
+
+  /// Makes a call whose arguments are already packed. This is how a layer passes one on.
+  [[nodiscard]] CUresult invoke(Call& call) const {
+    const detail::Slot& slot = table_->slots[index_of(call.entry)];
+    return slot.function(slot.state, call);
+  }
+
+  [[nodiscard]] Hooks& hooks() const noexcept { return *table_->hooks; }
+
+ private:
+  friend class Layer;
+
+  template <class... Arguments>
+  CUresult pack(Entry entry, const CallSite& site, Arguments&... arguments) const {
+    void* const pointers[] = {&arguments..., nullptr};
+    Call call{entry, pointers, site};
+    return invoke(call);
+  }
+
+  std::shared_ptr<const detail::Table> table_;
+};
+
+}  // namespace misfire

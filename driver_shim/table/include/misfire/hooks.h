@@ -1,0 +1,44 @@
+// What a table offers besides the cu* entry points.
+#pragma once
+
+#include <misfire/call.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace misfire {
+
+/// A block of device or pinned memory that a pool hands out or takes back.
+struct PoolBlock {
+  CUdeviceptr address = 0;  ///< for pinned memory, the host address
+  std::size_t bytes = 0;
+  /// Set when the pool relies on this stream's order, and not on a wait, to keep users of the block apart.
+  std::optional<CUstream> ordered_by;
+  CallSite site;
+};
+
+/// The defaults are right for a real driver. Implementations are safe to call from any thread.
+class Hooks {
+ public:
+  Hooks() = default;
+  Hooks(const Hooks&) = delete;
+  Hooks& operator=(const Hooks&) = delete;
+  virtual ~Hooks() = default;
+
+  /// A pool's traffic makes no driver calls, so pools declare it here. `block_returned` means that the
+  /// block is now open to reuse. Both may be called under a pool's lock.
+  virtual void block_taken(const PoolBlock& /*block*/) noexcept {}
+  virtual void block_returned(const PoolBlock& /*block*/) noexcept {}
+
+  /// Faults the device now: queued work is lost. `Call::deferred_fault` faults it when some work runs.
+  virtual void fault_device(CUresult /*code*/) noexcept {}
+
+  /// Why this thread's latest call to `entry` gave `code`, where the code does not say it all; or empty.
+  [[nodiscard]] virtual std::string explain(Entry /*entry*/, CUresult /*code*/) const { return {}; }
+
+  /// Equal for two tables exactly when their handles belong to the same driver.
+  [[nodiscard]] virtual const void* identity() const noexcept { return this; }
+};
+
+}  // namespace misfire

@@ -1,0 +1,44 @@
+// A layer takes a table and gives a table.
+#pragma once
+
+#include <misfire/driver.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace misfire {
+
+/// Derive from this to see, change or answer calls. The hooks pass through unless overridden.
+class Layer : public Hooks {
+ public:
+  explicit Layer(Driver next) noexcept : next_{std::move(next)} {}
+
+  /// The table with `layer` on top of its next one. The table keeps the layer alive.
+  [[nodiscard]] static Driver stack(std::shared_ptr<Layer> layer);
+
+  /// Asked once for each entry point, by `stack`. Calls that a layer does not want skip it at no cost.
+  [[nodiscard]] virtual bool wants(const EntryInfo& /*entry*/) const { return true; }
+
+  /// Runs on the caller's thread. Pass the call on with `next().invoke(call)`.
+  [[nodiscard]] virtual CUresult handle(Call& call) = 0;
+
+  void block_taken(const PoolBlock& block) noexcept override { next_.hooks().block_taken(block); }
+  void block_returned(const PoolBlock& block) noexcept override { next_.hooks().block_returned(block); }
+  void fault_device(CUresult code) noexcept override { next_.hooks().fault_device(code); }
+  [[nodiscard]] std::string explain(Entry entry, CUresult code) const override {
+    return next_.hooks().explain(entry, code);
+  }
+  [[nodiscard]] const void* identity() const noexcept override { return next_.hooks().identity(); }
+
+ protected:
+  [[nodiscard]] const Driver& next() const noexcept { return next_; }
+
+ private:
+  Driver next_;
+};
+
+/// A layer made of one function, which gets every call and the table to pass it on to.
+[[nodiscard]] Driver intercept(Driver next, std::function<CUresult(Call& call, const Driver& next)> handler);
+
+}  // namespace misfire

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(support)
+
+# misfire_add_test(NAME SOURCES file... LIBRARIES target...): the GoogleTest program NAME_test.
+function(misfire_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  misfire_add_program(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} misfire_test_support GTest::gmock_main)
+  gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES)
+endfunction()
+
+foreach(folder table faults trace ptx fake conformance runtime kernels examples)
+  misfire_add_if_present(${folder})
+endforeach()
