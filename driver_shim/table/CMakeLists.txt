@@ -4,6 +4,7 @@ misfire_add_library(table
   src/kernel_names.cpp
   src/layer.cpp
   src/loader.cpp
-  src/result_code.cpp)
+  src/result_code.cpp
+  src/site.cpp)
 target_link_libraries(misfire_table PUBLIC misfire::cuda_headers tl::expected Threads::Threads
                                     PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,42 @@
+// The CALLS part of a rule.
+#pragma once
+
+#include <misfire/entry.h>
+
+#include <bitset>
+#include <string>
+#include <string_view>
+#include <tl/expected.hpp>
+
+namespace misfire::detail {
+
+using EntryBits = std::bitset<kEntryCount>;
+
+/// One or more entry points, and the text that selects them. It holds all of a name's forms or none.
+class CallSet {
+ public:
+  explicit CallSet(Entry entry);
+  explicit CallSet(CallClass call_class);
+  [[nodiscard]] static CallSet all();
+
+  /// Names, globs and classes, separated by commas. The error is the cause.
+  [[nodiscard]] static tl::expected<CallSet, std::string> parse(std::string_view text);
+
+  /// A set that adds no entry point leaves the text as it is.
+  void add(const CallSet& other);
+
+  [[nodiscard]] const EntryBits& entries() const noexcept { return entries_; }
+  [[nodiscard]] const std::string& text() const noexcept { return text_; }
+
+  friend bool operator==(const CallSet&, const CallSet&) = default;
+
+ private:
+  CallSet() = default;
+  [[nodiscard]] static tl::expected<CallSet, std::string> parse_one(std::string_view word);
+  [[nodiscard]] static tl::expected<CallSet, std::string> parse_glob(std::string_view glob);
+
+  EntryBits entries_;
+  std::string text_;
+};
+
+}  // namespace misfire::detail

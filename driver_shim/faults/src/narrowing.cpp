@@ -1,0 +1,93 @@
+#include "narrowing.h"
+
+#include <cxxabi.h>
+#include <misfire/site.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "text.h"
+
+namespace misfire {
+namespace {
+
+/// "void codec::lift<int>(int*)" gives "codec::lift".
+std::string without_signature(std::string_view declaration) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string name;
+  int depth = 0;
+  for (std::size_t index = 0; index < declaration.size(); ++index) {
+    const char c = declaration[index];
+    if (declaration.substr(index).starts_with(kAnonymous)) {
+      index += kAnonymous.size() - 1;
+    } else if (c == '<' || c == '>') {
+      depth += c == '<' ? 1 : -1;
+    } else if (depth == 0) {
+      if (c == '(' || c == '[') break;
+      name += c;
+      if (c == ' ') name.clear();
+    }
+  }
+  return name;
+}
+
+/// The whole of `name`, and what follows each separator in it.
+void add_suffixes(std::vector<std::string>& names, std::string_view name, std::string_view separator) {
+  while (!name.empty()) {
+    names.emplace_back(name);
+    const std::size_t found = name.find(separator);
+    if (found == std::string_view::npos) return;
+    name.remove_prefix(found + separator.size());
+  }
+}
+
+void add_function_names(std::vector<std::string>& names, const std::string& symbol) {
+  if (symbol.empty()) return;
+  names.push_back(symbol);
+  // Without the check, a C function named "f" would be taken for the type float.
+  if (!symbol.starts_with("_Z")) return;
+  const auto release = [](char* memory) { std::free(memory); };
+  const std::unique_ptr<char, decltype(release)> declaration{
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), release};
+  if (!declaration) return;
+  names.emplace_back(declaration.get());
+  add_suffixes(names, without_signature(declaration.get()), "::");
+}
+
+bool matches_any(std::string_view pattern, const std::vector<std::string>& names) {
+  return std::ranges::any_of(names,
+                             [&](const std::string& name) { return text::glob_matches(pattern, name); });
+}
+
+}  // namespace
+
+void CallFacts::set_kernel(const std::string& symbol) { add_function_names(kernel_names, symbol); }
+
+void CallFacts::set_site(const CallSite& site) {
+  if (site.file != nullptr) {
+    add_suffixes(site_names, site.file, "/");
+    add_suffixes(site_names, std::string{site.file} + ':' + std::to_string(site.line), "/");
+  } else if (const std::string name = site_name(site); !name.empty()) {
+    site_names.push_back(name);
+    site_names.push_back(name.substr(0, name.rfind('+')));
+  }
+  add_function_names(site_names, site_function(site));
+  if (site.function != nullptr) {
+    // GCC gives a template's arguments with its name, and Clang does not.
+    const std::string_view function = site.function;
+    unscoped_function = function.substr(0, function.find('<'));
+    site_names.push_back(unscoped_function);
+  }
+}
+
+bool CallFacts::satisfy(const Rule::Terms& terms) const {
+  if (terms.min_bytes && (!bytes || *bytes < *terms.min_bytes)) return false;
+  if (!terms.kernel.empty() && !matches_any(terms.kernel, kernel_names)) return false;
+  if (terms.site.empty() || matches_any(terms.site, site_names)) return true;
+  const std::size_t scope = terms.site.rfind("::");
+  return scope != std::string::npos && !unscoped_function.empty() &&
+         std::string_view{terms.site}.substr(scope + 2) == unscoped_function;
+}
+
+}  // namespace misfire

@@ -1,0 +1,5 @@
+misfire_add_library(trace
+  src/trace.cpp
+  src/trace_line.cpp
+  src/trace_log.cpp)
+target_link_libraries(misfire_trace PUBLIC misfire::table)
