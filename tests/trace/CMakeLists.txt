@@ -1,0 +1,1 @@
+misfire_add_test(trace SOURCES trace_test.cpp LIBRARIES misfire::trace)
