@@ -77,7 +77,7 @@ TEST(Rule, IsRefusedWithTheCause) {
            {"*:kernel=''", "is empty"},
            {"*:kernel=\"k", "closing quote is missing"},
            {"*:kernel=\"k\"x", "after the closing quote"},
-           {"*:kernel=\"\\q\"", "a backslash starts"},
+           {R"(*:kernel="\q")", "a backslash starts"},
            {"*:kernel=k::when=1", "holds a '='"},
            {"cuInit # one\ncuMemAlloc", "one line"},
        }) {

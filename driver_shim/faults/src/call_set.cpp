@@ -116,6 +116,7 @@ tl::expected<CallSet, std::string> CallSet::parse_glob(std::string_view glob) {
   pattern.erase(
       std::unique(pattern.begin(), pattern.end(), [](char a, char b) { return a == '*' && b == '*'; }),
       pattern.end());
+  if (pattern == "*") return all();
   CallSet set;
   for (const auto& [spelling, entry] : entries_by_spelling()) {
     // Base names only, or "cuMemsetD*2" would take cuMemsetD8_v2.

@@ -53,8 +53,8 @@ text::Parsed<std::uint64_t> parse_quantity(std::string_view written, std::span<c
   }
 
   std::uint64_t part = 0;
-  for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit) {
-    part = (part + static_cast<std::uint64_t>(*digit - '0') * unit->factor) / 10;
+  for (std::size_t place = fraction.size(); place > 0; --place) {
+    part = (part + static_cast<std::uint64_t>(fraction[place - 1] - '0') * unit->factor) / 10;
   }
   const auto count = whole.empty() ? text::Parsed<std::uint64_t>{0} : parse_natural(whole);
   if (!count || *count > (limit - part) / unit->factor)
