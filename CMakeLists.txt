@@ -7,6 +7,7 @@ option(MISFIRE_WERROR "Treat warnings as errors" OFF)
 set(MISFIRE_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(MisfireKernels)
 include(MisfireTargets)
 include(MisfireToolkit)
 

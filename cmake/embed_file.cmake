@@ -1,0 +1,11 @@
+# cmake -DNAME=function -DINPUT=file -DOUTPUT=source.cpp -P embed_file.cmake
+file(READ "${INPUT}" hex HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+file(WRITE "${OUTPUT}" "#include <span>
+namespace misfire::embedded {
+std::span<const std::byte> ${NAME}() {
+  alignas(16) static const unsigned char kBytes[] = {${bytes}};
+  return std::as_bytes(std::span{kBytes});
+}
+}
+")

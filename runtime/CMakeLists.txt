@@ -1,0 +1,21 @@
+misfire_add_library(runtime
+  src/allocation.cpp
+  src/context.cpp
+  src/context_binding.cpp
+  src/context_core.cpp
+  src/context_open.cpp
+  src/error.cpp
+  src/event.cpp
+  src/gate.cpp
+  src/idle_blocks.cpp
+  src/ledger.cpp
+  src/module.cpp
+  src/pool.cpp
+  src/pool_state.cpp
+  src/queued_execution.cpp
+  src/reuse_guard.cpp
+  src/stage.cpp
+  src/status.cpp
+  src/stream.cpp
+  src/stream_work.cpp)
+target_link_libraries(misfire_runtime PUBLIC misfire::table PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <misfire/runtime/error.h>
+
+#include <memory>
+#include <utility>
+
+namespace misfire::detail {
+
+struct Block;
+class PoolState;
+
+/// A block on loan from a pool. It goes back when the lease ends.
+class Lease {
+ public:
+  Lease() = default;
+  Lease(std::shared_ptr<PoolState> pool, Block& block, std::size_t size) noexcept
+      : pool_{std::move(pool)}, block_{&block}, size_{size} {}
+  Lease(Lease&& other) noexcept { swap(other); }
+  Lease& operator=(Lease other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Lease();
+
+  [[nodiscard]] Status end();
+
+  /// Both are null for an empty lease.
+  [[nodiscard]] const PoolState* pool() const noexcept { return pool_.get(); }
+  [[nodiscard]] Block* block() const noexcept { return block_; }
+  /// What was asked for. The block can be larger.
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+ private:
+  void swap(Lease& other) noexcept {
+    pool_.swap(other.pool_);
+    std::swap(block_, other.block_);
+    std::swap(size_, other.size_);
+  }
+
+  std::shared_ptr<PoolState> pool_;
+  Block* block_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace misfire::detail

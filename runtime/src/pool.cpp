@@ -1,0 +1,108 @@
+// The public faces of PoolState.
+#include <misfire/runtime/pool.h>
+#include <misfire/runtime/staging_pool.h>
+
+#include "access.h"
+#include "pool_state.h"
+
+namespace misfire {
+
+detail::Lease::~Lease() {
+  if (!pool_) return;
+  const std::shared_ptr<PoolState> pool = std::move(pool_);
+  binding_of(pool->context()).finalize([&] { return unless_refused(pool->give_back(*block_)); });
+}
+
+Status detail::Lease::end() {
+  if (!pool_) return {};
+  const std::shared_ptr<PoolState> pool = std::move(pool_);
+  size_ = 0;
+  return pool->give_back(*std::exchange(block_, nullptr));
+}
+
+DeviceSpan PooledBuffer::span() const noexcept {
+  const detail::Block* block = lease_.block();
+  if (block == nullptr) return {};
+  return detail::Access::span(lease_.pool()->context(), block->memory.address(), lease_.size(),
+                              block->bound_to ? block->use.stream.get() : nullptr);
+}
+
+Result<Pool> Pool::create(const Context& context, const PoolOptions& options) {
+  auto state = detail::PoolState::create(context, MemoryKind::device, options);
+  if (!state) return fail(state.error());
+  return Pool{std::move(*state)};
+}
+
+Result<PooledBuffer> Pool::take(std::size_t bytes) const {
+  auto lease = state_->take(bytes, nullptr);
+  if (!lease) return fail(lease.error());
+  return PooledBuffer{std::move(*lease)};
+}
+
+Result<PooledBuffer> Pool::take(std::size_t bytes, const Stream& stream) const {
+  auto lease = state_->take(bytes, &stream);
+  if (!lease) return fail(lease.error());
+  return PooledBuffer{std::move(*lease)};
+}
+
+// In both forms a failure leaves the fill complete or the context poisoned, so the buffer can be dropped.
+Result<PooledBuffer> Pool::take_zeroed(std::size_t bytes) const {
+  Result<PooledBuffer> buffer = take(bytes);
+  if (!buffer || bytes == 0) return buffer;
+  const Stream stream = Stream::default_of(context());
+  Status zeroed = stream.fill(buffer->span(), std::byte{0});
+  if (zeroed) zeroed = stream.synchronize();
+  if (!zeroed) return fail(zeroed.error());
+  return buffer;
+}
+
+Result<PooledBuffer> Pool::take_zeroed(std::size_t bytes, const Stream& stream) const {
+  Result<PooledBuffer> buffer = take(bytes, stream);
+  if (!buffer) return buffer;
+  if (const Status zeroed = stream.fill(buffer->span(), std::byte{0}); !zeroed) return fail(zeroed.error());
+  return buffer;
+}
+
+Result<ReuseGuard> Pool::hold() const {
+  const Result<detail::PoolState::Hold> taken = state_->hold();
+  if (!taken) return fail(taken.error());
+  return ReuseGuard{state_, *taken};
+}
+
+Status Pool::trim() const { return state_->trim(); }
+
+bool Pool::owns(const PooledBuffer& buffer) const noexcept {
+  return buffer.lease_.pool() == nullptr || buffer.lease_.pool() == state_.get();
+}
+
+PoolStats Pool::stats() const { return state_->stats(); }
+
+const Context& Pool::context() const noexcept { return state_->context(); }
+
+std::span<std::byte> PinnedBuffer::bytes() const noexcept {
+  if (lease_.block() == nullptr) return {};
+  return {reinterpret_cast<std::byte*>(lease_.block()->memory.address()), lease_.size()};
+}
+
+bool PinnedBuffer::is_in_flight() const noexcept {
+  return lease_.block() != nullptr &&
+         !detail::core_of(lease_.pool()->context()).progress.is_complete(lease_.block()->use);
+}
+
+Result<StagingPool> StagingPool::create(const Context& context, const PoolOptions& options) {
+  auto state = detail::PoolState::create(context, MemoryKind::pinned, options);
+  if (!state) return fail(state.error());
+  return StagingPool{std::move(*state)};
+}
+
+Result<PinnedBuffer> StagingPool::take(std::size_t bytes) const {
+  auto lease = state_->take(bytes, nullptr);
+  if (!lease) return fail(lease.error());
+  return PinnedBuffer{std::move(*lease)};
+}
+
+Status StagingPool::trim() const { return state_->trim(); }
+
+PoolStats StagingPool::stats() const { return state_->stats(); }
+
+}  // namespace misfire
