@@ -1,0 +1,22 @@
+misfire_add_library(fake
+  src/bind.cpp
+  src/calls_context.cpp
+  src/calls_copy.cpp
+  src/calls_device.cpp
+  src/calls_event.cpp
+  src/calls_launch.cpp
+  src/calls_memory.cpp
+  src/calls_module.cpp
+  src/calls_pointer.cpp
+  src/calls_stream.cpp
+  src/fake_driver.cpp
+  src/memory.cpp
+  src/request.cpp
+  src/scheduler.cpp
+  src/stand_in.cpp
+  src/storage.cpp
+  src/system.cpp
+  src/threads.cpp
+  src/watcher.cpp
+  src/work.cpp)
+target_link_libraries(misfire_fake PUBLIC misfire::table PRIVATE misfire::ptx)

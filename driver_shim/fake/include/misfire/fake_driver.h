@@ -1,0 +1,77 @@
+// A CUDA driver that needs no GPU.
+#pragma once
+
+#include <misfire/driver.h>
+#include <misfire/kernel_launch.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace misfire {
+
+namespace fake {
+struct System;
+}
+
+struct FakeOptions {
+  /// With none, cuInit returns CUDA_ERROR_NO_DEVICE.
+  int devices = 1;
+  /// Bytes on each device. The default is an H100's.
+  std::uint64_t device_memory = 85'017'493'504;
+  /// Entry points that are newer than this return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER.
+  int driver_version = 13000;
+  /// Hears of device faults and of what the fake cannot do. Called from any thread, with the fake unlocked.
+  /// The default writes a line to standard error.
+  std::function<void(std::string_view)> on_message;
+  /// How long a host function stays queued before it runs although nothing waits for it.
+  std::chrono::milliseconds host_function_grace{100};
+};
+
+/// What is alive. Default streams and inactive primary contexts do not count.
+struct FakeCounts {
+  std::size_t contexts = 0;
+  std::size_t allocations = 0;      ///< of device memory
+  std::size_t allocated_bytes = 0;  ///< in those allocations
+  std::size_t pinned_allocations = 0;
+  std::size_t streams = 0;
+  std::size_t events = 0;
+  std::size_t modules = 0;
+  std::size_t queued_work = 0;  ///< operations that have not finished
+
+  friend bool operator==(const FakeCounts&, const FakeCounts&) = default;
+};
+
+/// Stands for the driver of one whole process, so it starts uninitialised and a device fault is final.
+/// Queued work runs as late as the rules allow. Copies share their state, which lives as long as any copy or
+/// any table made from `driver()`; work still queued then is dropped. Safe to use from any thread.
+class FakeDriver {
+ public:
+  explicit FakeDriver(FakeOptions options = {});
+
+  [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
+
+  /// From now on, a launch of any module's kernel of this name runs `kernel`.
+  void register_kernel(std::string name, HostKernel kernel) const;
+
+  /// Whether unfinished work refers to any of these bytes of device memory, or of pinned memory by its host
+  /// address. A launch refers to the whole of each allocation that an aligned 8-byte word of its parameters
+  /// points into. Runs nothing.
+  [[nodiscard]] bool is_in_use(CUdeviceptr address, std::size_t bytes) const;
+
+  [[nodiscard]] FakeCounts counts() const;
+
+  /// The entry points that the fake models. All others return CUDA_ERROR_NOT_SUPPORTED.
+  [[nodiscard]] static std::vector<Entry> modelled_entries();
+
+ private:
+  std::shared_ptr<fake::System> system_;
+  Driver driver_;
+};
+
+}  // namespace misfire

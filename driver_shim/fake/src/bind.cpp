@@ -1,0 +1,92 @@
+#include "bind.h"
+
+#include <misfire/result_code.h>
+
+namespace misfire::fake {
+namespace {
+
+CUresult admit_and_run(System& system, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) {
+  // These come before the lock, which a kernel's own thread holds and a forked child may never get.
+  if (InsideWork::of(system)) return CUDA_ERROR_NOT_PERMITTED;
+  if (system.is_forked()) return CUDA_ERROR_NOT_INITIALIZED;
+
+  Request request{system, call};
+  auto& explanation = system.thread().explanation;
+  if (explanation && explanation->entry == call.entry) explanation.reset();
+  if (system.initialised_in.load(std::memory_order_relaxed) == 0 && call.entry != Entry::cuInit &&
+      is_modelled(call.entry)) {
+    return CUDA_ERROR_NOT_INITIALIZED;
+  }
+  const Found<Context> current = needs == Needs::context ? request.context() : Found<Context>{nullptr};
+  if (!current) return current.error();
+  const CUresult fault = system.scheduler.fault().code;
+  if (fault != CUDA_SUCCESS && !info(call.entry).survives_fault) return fault;
+  return body(request, *current);
+}
+
+CUresult enter_unmodelled(void* state, Call& call) noexcept {
+  System& system = *static_cast<System*>(state);
+  return serve(system, call, Needs::request, [](Request& request, Context*) {
+    return request.unmodelled(std::string{info(request.call.entry).symbol});
+  });
+}
+
+CUresult enter_too_new(void* /*state*/, Call& call) noexcept {
+  call.clear_outputs();
+  return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+}
+
+Bindings bind_all() {
+  Bindings bindings;
+  for (const auto bind_family :
+       {bind_context_calls, bind_copy_calls, bind_device_calls, bind_event_calls, bind_launch_calls,
+        bind_memory_calls, bind_module_calls, bind_pointer_calls, bind_stream_calls}) {
+    bind_family(bindings);
+  }
+  // A per-thread form differs only in what the null stream means, which Request::stream settles.
+  for (const EntryInfo& entry : all_entries()) {
+    if (!entry.per_thread) continue;
+    if (const auto plain = find_entry(entry.symbol.substr(0, entry.symbol.rfind('_')))) {
+      bindings.functions[index_of(entry.entry)] = bindings.functions[index_of(*plain)];
+    }
+  }
+  return bindings;
+}
+
+const Bindings& all_bindings() {
+  static const Bindings bindings = bind_all();
+  return bindings;
+}
+
+}  // namespace
+
+CUresult serve(System& system, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) noexcept {
+  CUresult code = CUDA_ERROR_UNKNOWN;
+  try {
+    code = admit_and_run(system, call, needs, body);
+  } catch (const std::bad_alloc&) {
+    code = CUDA_ERROR_OUT_OF_MEMORY;
+  } catch (...) {
+    code = CUDA_ERROR_OPERATING_SYSTEM;
+  }
+  if (code == CUDA_SUCCESS) return code;
+  // A module look-up meets the fault before it touches its outputs.
+  if (!is_sticky(code) || info(call.entry).call_class != CallClass::module) call.clear_outputs();
+  return code;
+}
+
+bool is_modelled(Entry entry) { return all_bindings().functions[index_of(entry)] != nullptr; }
+
+void fill_slots(detail::Table& table, System& system) {
+  const auto& functions = all_bindings().functions;
+  for (std::size_t index = 0; index < kEntryCount; ++index) {
+    table.slots[index] = {functions[index] != nullptr ? functions[index] : enter_unmodelled, &system};
+  }
+  if (system.options.driver_version >= CUDA_VERSION) return;
+  for (const EntryInfo& entry : all_entries()) {
+    if (entry.since > system.options.driver_version)
+      table.slots[index_of(entry.entry)].function = enter_too_new;
+  }
+}
+
+}  // namespace misfire::fake

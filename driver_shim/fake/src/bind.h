@@ -1,0 +1,80 @@
+// Binds plain typed functions to entry points.
+#pragma once
+
+#include "request.h"
+
+#include <misfire/detail/signature.h>
+
+#include <array>
+#include <type_traits>
+
+namespace misfire::fake {
+
+/// What a function takes before the entry point's own parameters.
+enum class Needs {
+  options,  ///< `const FakeOptions&`: it uses no state, and so works at any time
+  request,  ///< `Request&`: the driver is initialised and, where that matters, has not faulted
+  context   ///< `Request&, Context&`: the thread also has a current context, which is not destroyed
+};
+
+template <class... Rest>
+constexpr Needs needs_of(CUresult (* /*function*/)(const FakeOptions&, Rest...)) {
+  return Needs::options;
+}
+template <class... Rest>
+constexpr Needs needs_of(CUresult (* /*function*/)(Request&, Rest...)) {
+  return Needs::request;
+}
+template <class... Rest>
+constexpr Needs needs_of(CUresult (* /*function*/)(Request&, Context&, Rest...)) {
+  return Needs::context;
+}
+
+/// Makes the checks that all calls share, runs `body`, and lets no exception out.
+CUresult serve(System& system, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) noexcept;
+
+template <auto function, class Signature>
+CUresult enter(void* state, Call& call) noexcept {
+  using Unpack = detail::Unpack<Signature>;
+  System& system = *static_cast<System*>(state);
+  if constexpr (needs_of(function) == Needs::options) {
+    return Unpack::apply(function, call, system.options);
+  } else if constexpr (needs_of(function) == Needs::request) {
+    return serve(system, call, Needs::request,
+                 [](Request& request, Context*) { return Unpack::apply(function, request.call, request); });
+  } else {
+    return serve(system, call, Needs::context, [](Request& request, Context* current) {
+      return Unpack::apply(function, request.call, request, *current);
+    });
+  }
+}
+
+using SlotFunction = decltype(detail::Slot::function);
+
+struct Bindings {
+  /// The per-thread forms of the entries come with them.
+  template <auto function, Entry... entries>
+  void bind() {
+    ((functions[index_of(entries)] = enter<function, detail::Signature<entries>>), ...);
+  }
+
+  std::array<SlotFunction, kEntryCount> functions{};
+};
+
+// One for each calls_*.cpp.
+void bind_context_calls(Bindings& bindings);
+void bind_copy_calls(Bindings& bindings);
+void bind_device_calls(Bindings& bindings);
+void bind_event_calls(Bindings& bindings);
+void bind_launch_calls(Bindings& bindings);
+void bind_memory_calls(Bindings& bindings);
+void bind_module_calls(Bindings& bindings);
+void bind_pointer_calls(Bindings& bindings);
+void bind_stream_calls(Bindings& bindings);
+
+[[nodiscard]] bool is_modelled(Entry entry);
+
+/// Points every slot at the system.
+void fill_slots(detail::Table& table, System& system);
+
+}  // namespace misfire::fake

@@ -1,0 +1,207 @@
+// Contexts, each thread's stack of them, and primary contexts.
+#include "bind.h"
+#include "device_facts.h"
+
+#include <bit>
+
+namespace misfire::fake {
+namespace {
+
+constexpr unsigned kContextApiVersion = 3020;
+
+bool are_context_flags(unsigned flags) {
+  return (flags & ~unsigned{CU_CTX_FLAGS_MASK}) == 0 && std::popcount(flags & CU_CTX_SCHED_MASK) <= 1;
+}
+
+CUresult create_context(Request& request, CUcontext* output, unsigned flags, CUdevice ordinal) {
+  if (const auto device = request.device(ordinal); !device) return device.error();
+  if (output == nullptr || !are_context_flags(flags)) return CUDA_ERROR_INVALID_VALUE;
+  const std::shared_ptr<Context>& context = request.system.contexts.create();
+  context->device = ordinal;
+  request.system.activate(*context, flags);
+  request.system.thread().stack.push_back(context);
+  return answer(output, context->handle);
+}
+
+CUresult create_context_v3(Request& request, CUcontext* output, CUexecAffinityParam* affinities, int count,
+                           unsigned flags, CUdevice ordinal) {
+  if (affinities != nullptr && count != 0) return request.unmodelled("execution affinity");
+  return create_context(request, output, flags, ordinal);
+}
+
+CUresult create_context_v4(Request& request, CUcontext* output, CUctxCreateParams* parameters, unsigned flags,
+                           CUdevice ordinal) {
+  if (parameters == nullptr) return create_context(request, output, flags, ordinal);
+  if (parameters->cigParams != nullptr) return request.unmodelled("contexts shared with graphics");
+  return create_context_v3(request, output, parameters->execAffinityParams, parameters->numExecAffinityParams,
+                           flags, ordinal);
+}
+
+CUresult destroy_context(Request& request, CUcontext handle) {
+  if (handle == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto found = request.context(handle);
+  if (!found) return found.error();
+  if ((*found)->is_primary) {
+    return request.fail(CUDA_ERROR_INVALID_CONTEXT, "a primary context is released, not destroyed");
+  }
+  const std::shared_ptr<Context> context = (*found)->shared_from_this();
+  request.system.deactivate(request.lock, *context);
+  request.system.contexts.erase(handle);
+  auto& stack = request.system.thread().stack;
+  if (!stack.empty() && stack.back() == context) stack.pop_back();
+  return CUDA_SUCCESS;
+}
+
+CUresult get_current(Request& request, CUcontext* output) {
+  const auto& stack = request.system.thread().stack;
+  return answer(output, stack.empty() ? nullptr : stack.back()->handle);
+}
+
+/// An inactive primary context can be made current, though nothing can be done in it.
+CUresult push_current(Request& request, CUcontext handle) {
+  if (handle == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  Context* context = request.system.contexts.find(handle);
+  if (context == nullptr) return request.context(handle).error();
+  request.system.thread().stack.push_back(context->shared_from_this());
+  return CUDA_SUCCESS;
+}
+
+CUresult pop_current(Request& request, CUcontext* output) {
+  auto& stack = request.system.thread().stack;
+  if (stack.empty()) return request.fail(CUDA_ERROR_INVALID_CONTEXT, "this thread's context stack is empty");
+  if (output != nullptr) *output = stack.back()->handle;
+  stack.pop_back();
+  return CUDA_SUCCESS;
+}
+
+CUresult set_current(Request& request, CUcontext handle) {
+  auto& stack = request.system.thread().stack;
+  if (stack.empty()) return handle == nullptr ? CUDA_SUCCESS : push_current(request, handle);
+  if (handle == nullptr) return pop_current(request, nullptr);
+  Context* context = request.system.contexts.find(handle);
+  if (context == nullptr) return request.context(handle).error();
+  if (stack.back().get() != context) stack.back() = context->shared_from_this();
+  return CUDA_SUCCESS;
+}
+
+CUresult synchronize_current(Request& request, Context& current) {
+  return request.system.scheduler.wait(request.lock, current.handle);
+}
+
+CUresult synchronize_context(Request& request, CUcontext handle) {
+  const auto context = request.context(handle);
+  return context ? synchronize_current(request, **context) : context.error();
+}
+
+CUresult get_context_device(Request& request, CUdevice* output, CUcontext handle) {
+  const auto context = request.context(handle);
+  return context ? answer(output, (*context)->device) : context.error();
+}
+
+CUresult get_current_device(Request& /*request*/, Context& current, CUdevice* output) {
+  return answer(output, current.device);
+}
+
+CUresult get_context_flags(Request& /*request*/, Context& current, unsigned* output) {
+  return answer(output, current.flags);
+}
+
+CUresult get_context_id(Request& request, CUcontext handle, unsigned long long* output) {
+  const auto context = request.context(handle);
+  return context ? answer(output, (*context)->id) : context.error();
+}
+
+CUresult get_api_version(Request& request, CUcontext handle, unsigned* output) {
+  const auto context = request.context(handle);
+  return context ? answer(output, kContextApiVersion) : context.error();
+}
+
+CUresult get_priority_range(Request& /*request*/, Context& /*current*/, int* least, int* greatest) {
+  if (least != nullptr) *least = kLeastPriority;
+  if (greatest != nullptr) *greatest = kGreatestPriority;
+  return CUDA_SUCCESS;
+}
+
+CUresult retain_primary(Request& request, CUcontext* output, CUdevice ordinal) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto found = request.device(ordinal);
+  if (!found) return found.error();
+  Device& device = **found;
+  if (!device.primary) {
+    device.primary = request.system.contexts.create();
+    device.primary->device = ordinal;
+    device.primary->is_primary = true;
+  }
+  if (!device.primary->is_active) request.system.activate(*device.primary, device.primary_flags);
+  ++device.primary_users;
+  return answer(output, device.primary->handle);
+}
+
+CUresult release_primary(Request& request, CUdevice ordinal) {
+  const auto found = request.device(ordinal);
+  if (!found) return found.error();
+  Device& device = **found;
+  if (device.primary_users == 0) {
+    return request.fail(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
+  }
+  // Another thread may retain the context while its last work runs, so the count drops only afterwards.
+  if (device.primary_users == 1) request.system.scheduler.wait(request.lock, device.primary->handle);
+  if (device.primary_users > 0 && --device.primary_users == 0) {
+    request.system.deactivate(request.lock, *device.primary);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult reset_primary(Request& request, CUdevice ordinal) {
+  const auto device = request.device(ordinal);
+  if (!device) return device.error();
+  if ((*device)->primary) request.system.deactivate(request.lock, *(*device)->primary);
+  (*device)->primary_flags = 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult get_primary_state(Request& request, CUdevice ordinal, unsigned* flags, int* active) {
+  const auto device = request.device(ordinal);
+  if (!device) return device.error();
+  if (flags == nullptr || active == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *flags = (*device)->primary_flags;
+  *active = (*device)->primary && (*device)->primary->is_active ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult set_primary_flags(Request& request, CUdevice ordinal, unsigned flags) {
+  const auto device = request.device(ordinal);
+  if (!device) return device.error();
+  if (!are_context_flags(flags)) return CUDA_ERROR_INVALID_VALUE;
+  (*device)->primary_flags = flags;
+  if ((*device)->primary) (*device)->primary->flags = flags;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+void bind_context_calls(Bindings& bindings) {
+  bindings.bind<create_context, Entry::cuCtxCreate_v1, Entry::cuCtxCreate_v2>();
+  bindings.bind<create_context_v3, Entry::cuCtxCreate_v3>();
+  bindings.bind<create_context_v4, Entry::cuCtxCreate_v4>();
+  bindings.bind<destroy_context, Entry::cuCtxDestroy_v1, Entry::cuCtxDestroy>();
+  bindings.bind<get_current, Entry::cuCtxGetCurrent>();
+  bindings.bind<set_current, Entry::cuCtxSetCurrent>();
+  bindings.bind<push_current, Entry::cuCtxPushCurrent_v1, Entry::cuCtxPushCurrent>();
+  bindings.bind<pop_current, Entry::cuCtxPopCurrent_v1, Entry::cuCtxPopCurrent>();
+  bindings.bind<synchronize_current, Entry::cuCtxSynchronize>();
+  bindings.bind<synchronize_context, Entry::cuCtxSynchronize_v2>();
+  bindings.bind<get_current_device, Entry::cuCtxGetDevice>();
+  bindings.bind<get_context_device, Entry::cuCtxGetDevice_v2>();
+  bindings.bind<get_context_flags, Entry::cuCtxGetFlags>();
+  bindings.bind<get_context_id, Entry::cuCtxGetId>();
+  bindings.bind<get_api_version, Entry::cuCtxGetApiVersion>();
+  bindings.bind<get_priority_range, Entry::cuCtxGetStreamPriorityRange>();
+  bindings.bind<retain_primary, Entry::cuDevicePrimaryCtxRetain>();
+  bindings.bind<release_primary, Entry::cuDevicePrimaryCtxRelease_v1, Entry::cuDevicePrimaryCtxRelease>();
+  bindings.bind<reset_primary, Entry::cuDevicePrimaryCtxReset_v1, Entry::cuDevicePrimaryCtxReset>();
+  bindings.bind<get_primary_state, Entry::cuDevicePrimaryCtxGetState>();
+  bindings.bind<set_primary_flags, Entry::cuDevicePrimaryCtxSetFlags_v1, Entry::cuDevicePrimaryCtxSetFlags>();
+}
+
+}  // namespace misfire::fake

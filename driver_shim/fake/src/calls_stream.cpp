@@ -1,0 +1,99 @@
+// Streams, and the host calls that can be queued on them.
+#include "bind.h"
+#include "device_facts.h"
+
+#include <algorithm>
+
+namespace misfire::fake {
+namespace {
+
+CUresult create_stream_with_priority(Request& request, Context& current, CUstream* output, unsigned flags,
+                                     int priority) {
+  if (output == nullptr || (flags & ~unsigned{CU_STREAM_NON_BLOCKING}) != 0) return CUDA_ERROR_INVALID_VALUE;
+  Stream& stream = *request.system.streams.create();
+  stream.context = current.handle;
+  stream.flags = flags;
+  stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+  if (flags != CU_STREAM_NON_BLOCKING) stream.legacy = current.legacy_stream;
+  return answer(output, stream.handle);
+}
+
+CUresult create_stream(Request& request, Context& current, CUstream* output, unsigned flags) {
+  return create_stream_with_priority(request, current, output, flags, kLeastPriority);
+}
+
+CUresult destroy_stream(Request& request, CUstream handle) {
+  if (handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+    return request.fail(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
+  }
+  if (const auto stream = request.stream(handle); !stream) return stream.error();
+  request.system.streams.erase(handle);
+  return CUDA_SUCCESS;
+}
+
+CUresult synchronize_stream(Request& request, CUstream handle) {
+  const auto stream = request.stream(handle);
+  return stream ? request.system.scheduler.wait(request.lock, **stream) : stream.error();
+}
+
+CUresult query_stream(Request& request, CUstream handle) {
+  const auto stream = request.stream(handle);
+  return stream ? request.system.scheduler.poll(request.lock, **stream) : stream.error();
+}
+
+CUresult get_stream_context(Request& request, CUstream handle, CUcontext* output) {
+  const auto stream = request.stream(handle);
+  return stream ? answer(output, (*stream)->context) : stream.error();
+}
+
+CUresult get_stream_contexts(Request& request, CUstream handle, CUcontext* output, CUgreenCtx* green) {
+  const CUresult code = get_stream_context(request, handle, output);
+  if (code == CUDA_SUCCESS && green != nullptr) *green = nullptr;
+  return code;
+}
+
+CUresult get_stream_flags(Request& request, CUstream handle, unsigned* output) {
+  const auto stream = request.stream(handle);
+  return stream ? answer(output, (*stream)->flags) : stream.error();
+}
+
+CUresult get_stream_priority(Request& request, CUstream handle, int* output) {
+  const auto stream = request.stream(handle);
+  return stream ? answer(output, (*stream)->priority) : stream.error();
+}
+
+CUresult queue_host_call(Request& request, const HostCall& call) {
+  const auto stream = request.stream(call.stream);
+  if (!stream) return stream.error();
+  if (call.function == nullptr && call.callback == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  request.enqueue(**stream, call);
+  return CUDA_SUCCESS;
+}
+
+CUresult launch_host_function(Request& request, CUstream stream, CUhostFn function, void* data) {
+  return queue_host_call(request, {.function = function, .stream = stream, .data = data});
+}
+
+CUresult add_callback(Request& request, CUstream stream, CUstreamCallback callback, void* data,
+                      unsigned flags) {
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  return queue_host_call(request, {.callback = callback, .stream = stream, .data = data});
+}
+
+}  // namespace
+
+void bind_stream_calls(Bindings& bindings) {
+  bindings.bind<create_stream, Entry::cuStreamCreate>();
+  bindings.bind<create_stream_with_priority, Entry::cuStreamCreateWithPriority>();
+  bindings.bind<destroy_stream, Entry::cuStreamDestroy_v1, Entry::cuStreamDestroy>();
+  bindings.bind<synchronize_stream, Entry::cuStreamSynchronize>();
+  bindings.bind<query_stream, Entry::cuStreamQuery>();
+  bindings.bind<get_stream_context, Entry::cuStreamGetCtx>();
+  bindings.bind<get_stream_contexts, Entry::cuStreamGetCtx_v2>();
+  bindings.bind<get_stream_flags, Entry::cuStreamGetFlags>();
+  bindings.bind<get_stream_priority, Entry::cuStreamGetPriority>();
+  bindings.bind<launch_host_function, Entry::cuLaunchHostFunc>();
+  bindings.bind<add_callback, Entry::cuStreamAddCallback>();
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,111 @@
+// The objects behind the driver's handles.
+#pragma once
+
+#include "threads.h"
+#include "work.h"
+
+#include <misfire/ptx/outline.h>
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace misfire::fake {
+
+struct Stream;
+
+/// The moment when a stream has finished its first `sequence` operations.
+struct Point {
+  std::shared_ptr<Stream> stream;
+  std::uint64_t sequence = 0;
+
+  [[nodiscard]] bool reached() const noexcept;
+};
+
+struct Operation {
+  Work work;
+  /// Points of other streams that come first.
+  std::vector<Point> after;
+  /// If set, the device faults with this code in place of the work.
+  CUresult fault = CUDA_SUCCESS;
+  unsigned polls = 0;
+};
+
+/// Outlives its handle for as long as it has work.
+struct Stream : std::enable_shared_from_this<Stream> {
+  [[nodiscard]] Point tail() { return {shared_from_this(), submitted}; }
+  [[nodiscard]] bool is_idle() const noexcept { return completed == submitted; }
+  /// How many operations have left the queue. One more than `completed` while a host call runs.
+  [[nodiscard]] std::uint64_t started() const noexcept { return submitted - queue.size(); }
+
+  CUstream handle = nullptr;  ///< null for a default stream
+  CUcontext context = nullptr;
+  unsigned flags = CU_STREAM_DEFAULT;
+  int priority = 0;
+  /// For a blocking stream, the legacy default stream with which it takes turns.
+  std::shared_ptr<Stream> legacy;
+  bool is_legacy = false;
+
+  // The rest belongs to the scheduler.
+  std::deque<Operation> queue;
+  std::uint64_t submitted = 0;
+  std::uint64_t completed = 0;
+  std::uint64_t last_ticket = 0;  ///< orders the latest submissions of different streams
+  std::size_t busy_index = 0;
+  bool in_host_call = false;
+};
+
+inline bool Point::reached() const noexcept { return stream == nullptr || stream->completed >= sequence; }
+
+struct Event : std::enable_shared_from_this<Event> {
+  CUevent handle = nullptr;
+  CUcontext context = nullptr;
+  unsigned flags = CU_EVENT_DEFAULT;
+  std::uint64_t recordings = 0;
+  Point point;             ///< of the latest recording
+  std::uint64_t time = 0;  ///< on the virtual clock, once `point` is reached
+};
+
+struct Context : std::enable_shared_from_this<Context> {
+  CUcontext handle = nullptr;
+  CUdevice device = 0;
+  unsigned flags = 0;
+  std::uint64_t id = 0;
+  bool is_primary = false;
+  /// False once destroyed. A thread's stack may still hold it, and a primary context can start again.
+  bool is_active = false;
+  std::shared_ptr<Stream> legacy_stream;
+  std::unordered_map<ThreadId, std::shared_ptr<Stream>> thread_streams;
+};
+
+struct Device {
+  std::shared_ptr<Context> primary;
+  unsigned primary_flags = 0;
+  std::uint64_t primary_users = 0;
+};
+
+/// A module's PTX. The outline points into the text, so it is never moved.
+struct Program {
+  std::string text;
+  ptx::Outline outline;
+};
+
+struct Module {
+  CUmodule handle = nullptr;
+  CUcontext context = nullptr;
+  std::shared_ptr<const Program> program;
+  /// Those that have been looked up, by name.
+  std::unordered_map<std::string_view, CUfunction> functions;
+};
+
+struct Function : std::enable_shared_from_this<Function> {
+  CUfunction handle = nullptr;
+  CUcontext context = nullptr;
+  std::string name;
+  /// Keeps its whole program alive.
+  std::shared_ptr<const ptx::Kernel> kernel;
+};
+
+}  // namespace misfire::fake

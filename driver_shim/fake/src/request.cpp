@@ -1,0 +1,79 @@
+#include "request.h"
+
+namespace misfire::fake {
+
+template <class Object, std::uint8_t tag>
+Found<Object> Request::find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
+                            const char* noun, CUresult code) {
+  if (Object* object = registry.find(handle)) return object;
+  return tl::unexpected{
+      fail(code, std::string{noun} + " " + hex(address_of(handle)) +
+                     (registry.was_issued(handle) ? " no longer exists" : " never existed"))};
+}
+
+Found<Device> Request::device(CUdevice ordinal) {
+  const auto index = static_cast<std::size_t>(ordinal);
+  if (index >= system.devices.size()) return tl::unexpected{CUDA_ERROR_INVALID_DEVICE};
+  return &system.devices[index];
+}
+
+Found<Context> Request::context(CUcontext handle) {
+  const auto& stack = system.thread().stack;
+  if (handle == nullptr && stack.empty()) {
+    return tl::unexpected{fail(CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context")};
+  }
+  Found<Context> found = handle == nullptr
+                             ? Found<Context>{stack.back().get()}
+                             : find(system.contexts, handle, "context", CUDA_ERROR_INVALID_CONTEXT);
+  if (found && !(*found)->is_active) return tl::unexpected{CUDA_ERROR_CONTEXT_IS_DESTROYED};
+  return found;
+}
+
+Found<Stream> Request::stream(CUstream handle) {
+  if (handle == nullptr) handle = info(call.entry).per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  if (handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
+    return find(system.streams, handle, "stream");
+
+  const Found<Context> found = context();
+  if (!found) return tl::unexpected{found.error()};
+  Context& current = **found;
+  if (handle == CU_STREAM_LEGACY) return current.legacy_stream.get();
+
+  std::shared_ptr<Stream>& own = current.thread_streams[this_thread()];
+  if (!own) {
+    own = std::make_shared<Stream>();
+    own->context = current.handle;
+    own->legacy = current.legacy_stream;
+  }
+  return own.get();
+}
+
+Found<Event> Request::event(CUevent handle) { return find(system.events, handle, "event"); }
+Found<Module> Request::module(CUmodule handle) { return find(system.modules, handle, "module"); }
+Found<Function> Request::function(CUfunction handle) { return find(system.functions, handle, "function"); }
+
+Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
+  Point point = system.scheduler.submit(stream, {std::move(work), std::move(after), call.deferred_fault});
+  call.deferred_fault = CUDA_SUCCESS;
+  return point;
+}
+
+CUresult Request::perform(Stream& stream, Work work) {
+  return system.scheduler.wait(lock, system.scheduler.submit(stream, {std::move(work)}));
+}
+
+CUresult Request::fail(CUresult code, std::string reason) {
+  system.thread().explanation = {call.entry, code, std::move(reason)};
+  return code;
+}
+
+CUresult Request::report(CUresult code, const std::string& reason) {
+  system.say(std::string{info(call.entry).name} + ": " + reason);
+  return fail(code, reason);
+}
+
+CUresult Request::unmodelled(const std::string& what) {
+  return report(CUDA_ERROR_NOT_SUPPORTED, "the fake driver does not model " + what);
+}
+
+}  // namespace misfire::fake

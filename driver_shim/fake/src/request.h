@@ -1,0 +1,62 @@
+// One call being served.
+#pragma once
+
+#include "system.h"
+
+#include <tl/expected.hpp>
+
+namespace misfire::fake {
+
+/// An object, or the code with which the call fails for want of it.
+template <class Object>
+using Found = tl::expected<Object*, CUresult>;
+
+/// Holds the system's lock. The objects that it finds are valid until the next wait.
+class Request {
+ public:
+  Request(System& served, Call& made) : system{served}, call{made}, lock{served.mutex} {}
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+  ~Request() { system.deliver_messages(lock); }
+
+  [[nodiscard]] Found<Device> device(CUdevice ordinal);
+  /// A null handle means the thread's current context.
+  [[nodiscard]] Found<Context> context(CUcontext handle = nullptr);
+  /// Resolves the default streams, which need a current context.
+  [[nodiscard]] Found<Stream> stream(CUstream handle);
+  [[nodiscard]] Found<Event> event(CUevent handle);
+  [[nodiscard]] Found<Module> module(CUmodule handle);
+  [[nodiscard]] Found<Function> function(CUfunction handle);
+
+  /// Leaves work queued, and with it any fault that the call asked to defer. It must be the last step that
+  /// can fail.
+  Point enqueue(Stream& stream, Work work, std::vector<Point> after = {});
+  /// Does work in its turn on the stream, before the call returns.
+  [[nodiscard]] CUresult perform(Stream& stream, Work work);
+
+  /// Fails as a driver would, and keeps the reason for `Hooks::explain`.
+  [[nodiscard]] CUresult fail(CUresult code, std::string reason);
+  /// As `fail`, and tells the user too. For failures that they could not understand from the code alone.
+  [[nodiscard]] CUresult report(CUresult code, const std::string& reason);
+  /// Turns down something that a real driver would do.
+  [[nodiscard]] CUresult unmodelled(const std::string& what);
+
+  System& system;
+  Call& call;
+  Lock lock;
+
+ private:
+  template <class Object, std::uint8_t tag>
+  [[nodiscard]] Found<Object> find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
+                                   const char* noun, CUresult code = CUDA_ERROR_INVALID_HANDLE);
+};
+
+/// Gives a call's result through its output pointer.
+template <class Output, class Value>
+[[nodiscard]] CUresult answer(Output* output, Value value) noexcept {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *output = value;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace misfire::fake

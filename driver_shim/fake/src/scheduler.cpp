@@ -1,0 +1,246 @@
+#include "scheduler.h"
+
+#include "system.h"
+
+#include <misfire/result_code.h>
+
+#include <algorithm>
+
+namespace misfire::fake {
+namespace {
+
+/// Two, so that a query followed by cuEventElapsedTime sees what it would on hardware.
+constexpr unsigned kUnreadyPolls = 2;
+
+/// How long a query waits for a host call that it has set off.
+constexpr std::chrono::milliseconds kHandOverPatience{250};
+
+}  // namespace
+
+void Scheduler::add_implicit_order(const Stream& stream, std::vector<Point>& points) const {
+  if (stream.legacy && !stream.legacy->is_idle()) points.push_back(stream.legacy->tail());
+  if (!stream.is_legacy) return;
+  for (const auto& other : busy_) {
+    if (other->legacy.get() == &stream) points.push_back(other->tail());
+  }
+}
+
+bool Scheduler::is_clear(const Stream& stream) const {
+  if (!stream.is_idle()) return false;
+  std::vector<Point> earlier;
+  add_implicit_order(stream, earlier);
+  return earlier.empty();
+}
+
+Point Scheduler::submit(Stream& stream, Operation operation) {
+  add_implicit_order(stream, operation.after);
+  Point point{stream.shared_from_this(), stream.submitted + 1};
+  // Whatever can throw comes before the stream changes.
+  if (busy_.size() == busy_.capacity()) busy_.reserve(2 * busy_.size() + 1);
+  const bool is_host_call = std::holds_alternative<HostCall>(operation.work);
+  stream.queue.push_back(std::move(operation));
+  try {
+    if (is_host_call) system_.watcher.watch(point);
+  } catch (...) {
+    stream.queue.pop_back();
+    throw;
+  }
+  if (stream.is_idle()) {
+    stream.busy_index = busy_.size();
+    busy_.push_back(point.stream);
+  }
+  stream.submitted = point.sequence;
+  stream.last_ticket = ++tickets_;
+  return point;
+}
+
+std::vector<Point> Scheduler::frontier(Stream& stream) const {
+  std::vector<Point> points;
+  if (!stream.is_idle()) points.push_back(stream.tail());
+  if (stream.is_legacy) add_implicit_order(stream, points);
+  return points;
+}
+
+CUresult Scheduler::wait(Lock& lock, Point point) {
+  advance(lock, std::move(point), Demand::wait);
+  if (survivors_) advance(lock, survivors_->tail(), Demand::wait);
+  return fault_.code;
+}
+
+CUresult Scheduler::wait(Lock& lock, Stream& stream) { return wait_latest_first(lock, frontier(stream)); }
+
+CUresult Scheduler::wait(Lock& lock, CUcontext context) {
+  std::vector<Point> points;
+  for (const auto& stream : busy_) {
+    if (context == nullptr || stream->context == context) points.push_back(stream->tail());
+  }
+  return wait_latest_first(lock, std::move(points));
+}
+
+/// A consumer is usually submitted after its producer, so this order shows when nothing links the two.
+CUresult Scheduler::wait_latest_first(Lock& lock, std::vector<Point> points) {
+  std::sort(points.begin(), points.end(),
+            [](const Point& a, const Point& b) { return a.stream->last_ticket > b.stream->last_ticket; });
+  for (Point& point : points) wait(lock, std::move(point));
+  return fault_.code;
+}
+
+CUresult Scheduler::poll(Lock& lock, Point point) {
+  if (point.reached()) return fault_.code;
+  Stream& stream = *point.stream;
+  if (point.sequence > stream.started()) {
+    unsigned& polls = stream.queue[point.sequence - stream.started() - 1].polls;
+    if (polls < kUnreadyPolls) {
+      ++polls;
+    } else {
+      advance(lock, point, Demand::poll);
+    }
+  }
+  return point.reached() || fault_.code != CUDA_SUCCESS ? fault_.code : CUDA_ERROR_NOT_READY;
+}
+
+CUresult Scheduler::poll(Lock& lock, Stream& stream) {
+  bool ready = true;
+  for (Point& point : frontier(stream)) ready &= poll(lock, std::move(point)) == CUDA_SUCCESS;
+  return ready || fault_.code != CUDA_SUCCESS ? fault_.code : CUDA_ERROR_NOT_READY;
+}
+
+/// Chains of dependencies are as long as a program makes them, so this keeps its own stack.
+void Scheduler::advance(Lock& lock, Point goal, Demand demand) {
+  std::vector<Point> postponed;
+  for (;;) {
+    if (goal.reached()) {
+      if (postponed.empty()) return;
+      goal = std::move(postponed.back());
+      postponed.pop_back();
+      continue;
+    }
+    Stream& stream = *goal.stream;
+    if (stream.in_host_call) {
+      if (demand == Demand::poll) return;
+      progress_.wait(lock);
+      continue;
+    }
+    Operation& next = stream.queue.front();
+    while (!next.after.empty() && next.after.back().reached()) next.after.pop_back();
+    if (!next.after.empty()) {
+      postponed.push_back(goal);
+      goal = next.after.back();
+    } else if (next.fault != CUDA_SUCCESS) {
+      raise({next.fault, "a fault was injected into queued work"});
+    } else if (demand == Demand::poll && std::holds_alternative<HostCall>(next.work)) {
+      if (!hand_over(lock, {goal.stream, stream.completed + 1})) return;
+    } else {
+      run_next(lock, stream);
+    }
+  }
+}
+
+/// A host call may block until the polling thread does something, so a query must not run it itself. Waiting
+/// a little keeps the number of queries repeatable for all other host calls.
+bool Scheduler::hand_over(Lock& lock, const Point& host_call) {
+  if (!system_.watcher.hurry(host_call)) return false;
+  return progress_.wait_for(lock, kHandOverPatience, [&] { return host_call.reached(); });
+}
+
+void Scheduler::run_next(Lock& lock, Stream& stream) {
+  const Work work = std::move(stream.queue.front().work);
+  stream.queue.pop_front();
+  if (const auto* call = std::get_if<HostCall>(&work)) {
+    run_host_call(lock, stream, *call);
+  } else {
+    run_on_device(work);
+  }
+  settle(stream);
+}
+
+void Scheduler::run_on_device(const Work& work) {
+  const InsideWork inside{system_};
+  try {
+    if (auto fault = execute(work, system_.memory, clock_)) raise(std::move(*fault));
+  } catch (const std::bad_alloc&) {
+    // The call that queued the work has already reported success, so nothing milder can tell of the loss.
+    raise({CUDA_ERROR_LAUNCH_FAILED, "the host has no memory left to stand for the device's"});
+  }
+}
+
+void Scheduler::run_host_call(Lock& lock, Stream& stream, const HostCall& call) {
+  const CUresult status = fault_.code;
+  bool threw = false;
+  stream.in_host_call = true;
+  lock.unlock();
+  try {
+    const InsideWork inside{system_};
+    if (call.callback != nullptr) {
+      call.callback(call.stream, status, call.data);
+    } else {
+      call.function(call.data);
+    }
+  } catch (...) {
+    threw = true;
+  }
+  lock.lock();
+  stream.in_host_call = false;
+  progress_.notify_all();
+  system_.watcher.wake();
+  if (threw) raise({CUDA_ERROR_LAUNCH_FAILED, "a host function threw an exception"});
+}
+
+/// Counts all that has left the queue as complete. The caller keeps the stream alive.
+void Scheduler::settle(Stream& stream) noexcept {
+  if (stream.is_idle() || stream.in_host_call) return;
+  stream.completed = stream.started();
+  if (!stream.is_idle()) return;
+  busy_.back()->busy_index = stream.busy_index;
+  std::swap(busy_[stream.busy_index], busy_.back());
+  busy_.pop_back();
+}
+
+void Scheduler::raise(Fault fault) {
+  if (fault_.code != CUDA_SUCCESS || fault.code == CUDA_SUCCESS) return;
+  fault_ = std::move(fault);
+  std::vector<HostCall> callbacks;
+  for (const auto& stream : busy_) {
+    for (const Operation& operation : stream->queue) {
+      const auto* call = std::get_if<HostCall>(&operation.work);
+      if (call != nullptr && call->callback != nullptr) callbacks.push_back(*call);
+    }
+  }
+  abandon();
+  if (!callbacks.empty()) survivors_ = std::make_shared<Stream>();
+  for (const HostCall& callback : callbacks) submit(*survivors_, {callback});
+  system_.say("the device faulted with " + describe(fault_.code) + ": " + fault_.message);
+}
+
+void Scheduler::abandon() noexcept {
+  // From the back, since settling a stream moves the last one into its place.
+  for (std::size_t index = busy_.size(); index-- > 0;) {
+    const std::shared_ptr<Stream> stream = busy_[index];
+    stream->queue.clear();
+    settle(*stream);
+  }
+  progress_.notify_all();
+  system_.watcher.wake();
+}
+
+bool Scheduler::has_work(CUcontext context) const {
+  return std::any_of(busy_.begin(), busy_.end(),
+                     [&](const auto& stream) { return stream->context == context; });
+}
+
+bool Scheduler::is_in_use(Range range) const {
+  for (const auto& stream : busy_) {
+    for (const Operation& operation : stream->queue) {
+      if (refers_to(operation.work, range, system_.memory)) return true;
+    }
+  }
+  return false;
+}
+
+std::size_t Scheduler::queued() const noexcept {
+  std::size_t total = 0;
+  for (const auto& stream : busy_) total += stream->submitted - stream->completed;
+  return total;
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,75 @@
+// Orders queued work, and runs it as late as the rules allow.
+#pragma once
+
+#include "objects.h"
+
+#include <condition_variable>
+#include <mutex>
+
+namespace misfire::fake {
+
+using Lock = std::unique_lock<std::mutex>;
+
+/// Every member needs the system's mutex. One that takes the `Lock` releases it while a host call runs, so
+/// any object that the caller does not own may be gone afterwards. Those that return a code return the
+/// device's fault, if it has one by then.
+class Scheduler {
+ public:
+  explicit Scheduler(System& system) noexcept : system_{system} {}
+
+  /// Queues the operation behind its stream's work, and behind what the legacy stream's rules add.
+  Point submit(Stream& stream, Operation operation);
+
+  /// Whether an operation submitted now would have nothing before it.
+  [[nodiscard]] bool is_clear(const Stream& stream) const;
+
+  /// Each runs only what it has to. A null context stands for all.
+  CUresult wait(Lock& lock, Point point);
+  CUresult wait(Lock& lock, Stream& stream);
+  CUresult wait(Lock& lock, CUcontext context);
+
+  /// CUDA_ERROR_NOT_READY for the first few queries of some work, which is then run.
+  [[nodiscard]] CUresult poll(Lock& lock, Point point);
+  [[nodiscard]] CUresult poll(Lock& lock, Stream& stream);
+
+  /// Keeps the first fault, and drops all queued work but stream callbacks.
+  void raise(Fault fault);
+  [[nodiscard]] const Fault& fault() const noexcept { return fault_; }
+
+  /// Drops all queued work.
+  void abandon() noexcept;
+
+  /// Nanoseconds on the virtual clock, which only work moves.
+  [[nodiscard]] std::uint64_t now() const noexcept { return clock_; }
+
+  [[nodiscard]] bool has_work(CUcontext context) const;
+  [[nodiscard]] bool is_in_use(Range range) const;
+  [[nodiscard]] std::size_t queued() const noexcept;
+
+ private:
+  enum class Demand { wait, poll };
+
+  /// The ends of the other streams' work that the legacy stream's rules put first.
+  void add_implicit_order(const Stream& stream, std::vector<Point>& points) const;
+  /// What a wait for the stream covers.
+  [[nodiscard]] std::vector<Point> frontier(Stream& stream) const;
+  CUresult wait_latest_first(Lock& lock, std::vector<Point> points);
+  void advance(Lock& lock, Point goal, Demand demand);
+  void run_next(Lock& lock, Stream& stream);
+  void run_on_device(const Work& work);
+  void run_host_call(Lock& lock, Stream& stream, const HostCall& call);
+  [[nodiscard]] bool hand_over(Lock& lock, const Point& host_call);
+  void settle(Stream& stream) noexcept;
+
+  System& system_;
+  /// The streams that have unfinished work.
+  std::vector<std::shared_ptr<Stream>> busy_;
+  /// Holds the stream callbacks that outlived a fault.
+  std::shared_ptr<Stream> survivors_;
+  std::condition_variable progress_;
+  std::uint64_t tickets_ = 0;
+  std::uint64_t clock_ = 0;
+  Fault fault_;
+};
+
+}  // namespace misfire::fake

@@ -1,0 +1,71 @@
+#include "system.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace misfire::fake {
+
+System::System(FakeOptions chosen)
+    : options{std::move(chosen)},
+      devices(static_cast<std::size_t>(std::max(options.devices, 0))),
+      memory{devices.size(), options.device_memory} {}
+
+ThreadState& System::thread() {
+  const ThreadId id = this_thread();
+  if (last_thread_.first != id) last_thread_ = {id, &threads_[id]};
+  return *last_thread_.second;
+}
+
+bool System::is_forked() const noexcept {
+  const unsigned generation = initialised_in.load(std::memory_order_relaxed);
+  return generation != 0 && generation != process_generation();
+}
+
+void System::deliver_messages(Lock& lock) noexcept {
+  if (outbox_.empty()) return;
+  const std::vector<std::string> messages = std::exchange(outbox_, {});
+  lock.unlock();
+  for (const std::string& message : messages) {
+    bool heard = false;
+    try {
+      if (options.on_message) {
+        options.on_message(message);
+        heard = true;
+      }
+    } catch (...) {
+      // Nothing may leave a driver call, so the message goes the default way.
+    }
+    if (!heard) std::fprintf(stderr, "misfire: %s\n", message.c_str());
+  }
+  lock.lock();
+}
+
+void System::activate(Context& context, unsigned flags) {
+  context.legacy_stream = std::make_shared<Stream>();
+  context.legacy_stream->context = context.handle;
+  context.legacy_stream->is_legacy = true;
+  context.flags = flags;
+  context.id = ++last_context_id_;
+  context.is_active = true;
+  ++active_contexts;
+}
+
+void System::deactivate(Lock& lock, Context& context) {
+  // Other threads can queue more, or get here first, while a host call runs.
+  while (scheduler.has_work(context.handle)) scheduler.wait(lock, context.handle);
+  if (!context.is_active) return;
+
+  const auto is_owned = [&](const auto& object) { return object.context == context.handle; };
+  streams.erase_if(is_owned);
+  events.erase_if(is_owned);
+  functions.erase_if(is_owned);
+  modules.erase_if(is_owned);
+  memory.release_all(context.handle);
+  context.legacy_stream.reset();
+  context.thread_streams.clear();
+  context.is_active = false;
+  --active_contexts;
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,34 @@
+// The little that belongs to the process and its threads, and not to any one fake.
+#pragma once
+
+#include <cstdint>
+
+namespace misfire::fake {
+
+struct System;
+
+/// Unlike std::thread::id, never given to a second thread.
+using ThreadId = std::uint64_t;
+
+[[nodiscard]] ThreadId this_thread() noexcept;
+
+/// Starts at 1, and is higher in a child forked after `watch_forks`.
+[[nodiscard]] unsigned process_generation() noexcept;
+void watch_forks();
+
+/// Marks this thread as running queued work, from which driver calls are not permitted.
+class InsideWork {
+ public:
+  explicit InsideWork(const System& system) noexcept;
+  InsideWork(const InsideWork&) = delete;
+  InsideWork& operator=(const InsideWork&) = delete;
+  ~InsideWork();
+
+  [[nodiscard]] static bool of(const System& system) noexcept;
+
+ private:
+  const System* system_;
+  const InsideWork* outer_;
+};
+
+}  // namespace misfire::fake
