@@ -9,7 +9,11 @@ set(MISFIRE_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(MisfireKernels)
 include(MisfireTargets)
-include(MisfireToolkit)
+include(find_toolkit)
+
+add_library(misfire_cuda_headers INTERFACE)
+add_library(misfire::cuda_headers ALIAS misfire_cuda_headers)
+target_include_directories(misfire_cuda_headers SYSTEM INTERFACE $<BUILD_INTERFACE:${MISFIRE_CUDA_INCLUDE_DIR}>)
 
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)

@@ -1,0 +1,163 @@
+// What holds of the job under any fault plan.
+#include <gtest/gtest.h>
+#include <misfire/injector.h>
+#include <misfire/layer.h>
+#include <misfire/trace.h>
+#include <rapidcheck/gtest.h>
+
+#include <algorithm>
+
+#include "small_image.h"
+#include "wavelet/host_kernels.h"
+#include "wavelet/job.h"
+
+namespace wavelet {
+namespace {
+
+using namespace misfire;
+using Calls = std::vector<TraceRecord>;
+
+/// Asks the fake, at the moment that memory is given up or handed out, whether queued work still needs it.
+/// It sits above the injector and looks before passing a free on, since a free waits.
+class ReuseWatch final : public Layer {
+ public:
+  ReuseWatch(Driver next, FakeDriver fake) : Layer{std::move(next)}, fake_{std::move(fake)} {}
+
+  bool wants(const EntryInfo& entry) const override { return entry.name.starts_with("cuMemFree"); }
+  CUresult handle(Call& call) override {
+    look(call.bits(0).value_or(0), 1);
+    return next().invoke(call);
+  }
+  void block_taken(const PoolBlock& block) noexcept override { look(block.address, block.bytes); }
+  void block_returned(const PoolBlock& block) noexcept override { look(block.address, block.bytes); }
+
+  std::size_t too_soon = 0;
+
+ private:
+  void look(CUdeviceptr address, std::size_t bytes) { too_soon += fake_.is_in_use(address, bytes) ? 1U : 0U; }
+
+  FakeDriver fake_;
+};
+
+struct FaultedRun {
+  Outcome outcome;
+  Calls calls;
+  std::size_t reused_too_soon;
+};
+
+const Calls& clean_calls() {
+  static const Calls calls = [] {
+    const TraceLog log{make_fake().driver()};
+    (void)run_job(log.driver(), small_image(), kLevels);
+    return log.records();
+  }();
+  return calls;
+}
+
+/// Aims at a call that the job makes, or at the waits that only recovery makes.
+rc::Gen<Rule> any_rule() {
+  return rc::gen::exec([] {
+    const Entry entry =
+        *rc::gen::weightedOneOf<Entry>({{3, rc::gen::map(rc::gen::elementOf(clean_calls()),
+                                                         [](const TraceRecord& call) { return call.entry; })},
+                                        {1, rc::gen::just(Entry::cuCtxSynchronize)}});
+    const auto made =
+        static_cast<std::uint64_t>(std::ranges::count(clean_calls(), entry, &TraceRecord::entry));
+    const auto when = *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(1, made + 2));
+    const CUresult code = *rc::gen::element(info(entry).errors.front(), CUDA_ERROR_UNKNOWN,
+                                            CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS);
+    const Rule rule =
+        Rule{entry}.error(code).effect(*rc::gen::element(Effect::before, Effect::after, Effect::deferred));
+    return *rc::gen::arbitrary<bool>() ? rule.when_from(when) : rule.when(when);
+  });
+}
+
+/// Runs the job under a generated plan of which at least one rule fires.
+FaultedRun run_with_faults() {
+  const Plan plan{*rc::gen::container<std::vector<Rule>>(*rc::gen::inRange<std::size_t>(1, 5), any_rule())};
+  const FakeDriver fake = make_fake({.on_message = [](std::string_view) {}});
+  const Injector injector{fake.driver(), plan};
+  const auto watch = std::make_shared<ReuseWatch>(injector.driver(), fake);
+  const TraceLog log{Layer::stack(watch)};
+  Outcome outcome = run_job(log.driver(), small_image(), kLevels);
+  RC_PRE(!injector.injections().empty());
+  return {std::move(outcome), log.records(), watch->too_soon};
+}
+
+bool is_out_of_memory(const TraceRecord& call) {
+  return info(call.entry).call_class == CallClass::alloc && call.result == CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+using Failure = std::pair<std::string_view, CUresult>;
+
+/// The calls that failed, apart from an allocation's first try, which is retried.
+std::vector<Failure> failures_in(const Calls& calls) {
+  std::vector<Failure> failures;
+  bool retrying = false;
+  for (const TraceRecord& call : calls) {
+    if (info(call.entry).call_class == CallClass::alloc) {
+      retrying = is_out_of_memory(call) && !retrying;
+      if (retrying) continue;
+    }
+    if (call.result != CUDA_SUCCESS) failures.emplace_back(info(call.entry).name, call.result);
+  }
+  return failures;
+}
+
+void add_leaves(const Error& error, std::vector<Failure>& leaves) {
+  if (error.code() != CUDA_SUCCESS) leaves.emplace_back(error.call(), error.code());
+  if (error.primary() != nullptr) add_leaves(*error.primary(), leaves);
+  if (error.secondary() != nullptr) add_leaves(*error.secondary(), leaves);
+}
+
+/// The first call that comes after poisoning, going by the manual and not by the runtime's own state.
+Calls::const_iterator first_call_after_poisoning(const Calls& calls) {
+  for (auto call = calls.begin(); call != calls.end(); ++call) {
+    if (call->result == CUDA_SUCCESS) continue;
+    if (call->entry == Entry::cuCtxSetCurrent || call->entry == Entry::cuCtxSynchronize) return call + 1;
+    const CallClass kind = info(call->entry).call_class;
+    const bool rejected_image = call->result == CUDA_ERROR_NO_BINARY_FOR_GPU;
+    const bool stateful = kind == CallClass::create || kind == CallClass::release ||
+                          (kind == CallClass::alloc && !is_out_of_memory(*call)) ||
+                          (call->entry == Entry::cuModuleLoadData && !rejected_image);
+    if (stateful) {
+      RC_ASSERT((call + 1)->entry == Entry::cuCtxSynchronize);
+      return call + 2;
+    }
+  }
+  return calls.end();
+}
+
+RC_GTEST_PROP(JobUnderFaults, GivesTheRightImageOrAnError, ()) {
+  const FaultedRun run = run_with_faults();
+  RC_CLASSIFY(run.outcome.result.has_value(), "right image");
+  if (run.outcome.result) {
+    RC_ASSERT(Expectation(small_image(), kLevels).is_met_by(*run.outcome.result));
+  } else {
+    RC_ASSERT(run.outcome.result.error().root().code() != CUDA_SUCCESS);
+  }
+}
+
+RC_GTEST_PROP(JobUnderFaults, LosesNoErrorAndReportsTheFirstOneFirst, ()) {
+  const FaultedRun run = run_with_faults();
+  std::vector<Failure> reported;
+  if (!run.outcome.result) add_leaves(run.outcome.result.error(), reported);
+  for (const Error& error : run.outcome.destructor_errors) add_leaves(error, reported);
+  RC_ASSERT(reported == failures_in(run.calls));
+}
+
+RC_GTEST_PROP(JobUnderFaults, NeverReusesOrFreesMemoryUnderQueuedWork, ()) {
+  RC_ASSERT(run_with_faults().reused_too_soon == 0U);
+}
+
+RC_GTEST_PROP(JobUnderFaults, SendsNothingButTeardownAfterPoisoning, ()) {
+  const FaultedRun run = run_with_faults();
+  const auto after = first_call_after_poisoning(run.calls);
+  RC_ASSERT(run.outcome.poison_cause.has_value() == (after != run.calls.end()));
+  RC_CLASSIFY(after != run.calls.end(), "poisoned");
+  RC_ASSERT(std::all_of(after, run.calls.end(),
+                        [](const auto& call) { return call.entry == Entry::cuCtxDestroy; }));
+}
+
+}  // namespace
+}  // namespace wavelet
