@@ -1,16 +1,14 @@
 # The settings that every target of this project shares.
 
-macro(misfire_add_if_present folder)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endmacro()
-
 function(misfire_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
                                            $<$<BOOL:${MISFIRE_WERROR}>:-Werror>)
+  # When it optimises, GCC 12 sees an overlap in every "literal" + std::string.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
   if(MISFIRE_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${MISFIRE_SANITIZE} -fno-sanitize-recover=all
                                              -fno-omit-frame-pointer)

@@ -13,6 +13,6 @@ function(misfire_add_test name)
                        NO_PRETTY_VALUES)
 endfunction()
 
-foreach(folder table faults trace ptx fake conformance runtime kernels examples)
-  misfire_add_if_present(${folder})
+foreach(folder table faults trace fake conformance kernels examples)
+  add_subdirectory(${folder})
 endforeach()

@@ -79,7 +79,7 @@ Result<CUdevice> find_device(const Driver& driver, int ordinal) {
   return device;
 }
 
-Result<Context> open_context(Driver driver, ContextOptions options, Ownership ownership) {
+Result<Context> open_context(Driver&& driver, ContextOptions&& options, Ownership ownership) {
   std::pmr::memory_resource* memory = options.host_memory;
   if (memory == nullptr) return fail(Error::invalid_argument("ContextOptions::host_memory is null"));
   const Result<CUdevice> device = find_device(driver, options.device);

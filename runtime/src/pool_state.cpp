@@ -177,7 +177,7 @@ Status PoolState::give_back(Block& block) {
     }
     // Its stream may have it again from this moment.
     if (block.bound_to) declare_returned(block);
-    const Status earlier = advance_completed(unwanted);
+    Status earlier = advance_completed(unwanted);
     block.hold_barrier = next_hold_;
     if (is_held(block)) {
       move_block(block, lent_, held_);

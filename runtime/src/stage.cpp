@@ -30,7 +30,7 @@ class ProfilerRange {
 
 bool is_timing_disabled() noexcept {
   const char* setting = std::getenv("MISFIRE_DISABLE_STAGE_TIMINGS");
-  return setting != nullptr && std::string_view{setting} != "" && std::string_view{setting} != "0";
+  return setting != nullptr && *setting != '\0' && std::string_view{setting} != "0";
 }
 
 /// However the work fails, it is complete or the context is poisoned before its captures can go away.

@@ -47,7 +47,7 @@ TEST(Job, EndsAsTheClassOfTheFailedCallSays) {
   };
   EXPECT_THAT(rows, row("cuMemAlloc", 2, 0, 0));
   EXPECT_THAT(rows, row("cuModuleLoadData", 0, 1, 0));
-  EXPECT_THAT(rows, row("cuLaunchKernel", 0, 4 * kLevels, 0));
+  EXPECT_THAT(rows, row("cuLaunchKernel", 0, std::size_t{4} * kLevels, 0));
   EXPECT_THAT(rows, row("cuEventSynchronize", 0, 1, 0));
   EXPECT_THAT(rows, row("cuCtxSynchronize", 0, 0, 1));
   EXPECT_THAT(rows, row("cuMemFree", 0, 0, 2));

@@ -39,7 +39,8 @@ CUresult submit_copy(Request& request, Stream& stream, Copy copy, Timing timing)
   }
   const bool within_device = copy.from.is_on_device() && copy.to.is_on_device();
   const bool has_pageable_end = copy.from.is_pageable() || copy.to.is_pageable();
-  if (has_pageable_end || (timing == Timing::synchronous && !within_device)) {
+  const bool within_host = !copy.from.is_on_device() && !copy.to.is_on_device();
+  if (has_pageable_end || within_host || (timing == Timing::synchronous && !within_device)) {
     return request.perform(stream, std::move(copy));
   }
   request.enqueue(stream, std::move(copy));

@@ -74,7 +74,7 @@ CUresult synchronize_event(Request& request, CUevent handle) {
 CUresult get_elapsed_time(Request& request, float* milliseconds, CUevent start, CUevent end) {
   if (milliseconds == nullptr) return CUDA_ERROR_INVALID_HANDLE;
   std::shared_ptr<Event> events[2];
-  for (std::size_t index = 0; const CUevent handle : {start, end}) {
+  for (std::size_t index = 0; CUevent handle : {start, end}) {
     const auto event = request.event(handle);
     if (!event) return event.error();
     if ((*event)->recordings == 0 || ((*event)->flags & CU_EVENT_DISABLE_TIMING) != 0) {

@@ -18,7 +18,7 @@ class FakeHooks final : public Hooks {
   ~FakeHooks() override {
     if (system_->is_forked()) {
       // The parent's threads do not exist here, so what they share can be neither locked nor destroyed.
-      static auto* const inherited = new std::vector<std::shared_ptr<fake::System>>;
+      static auto* const inherited = new (std::nothrow) std::vector<std::shared_ptr<fake::System>>;
       inherited->push_back(std::move(system_));
       return;
     }

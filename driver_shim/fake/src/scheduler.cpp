@@ -85,6 +85,7 @@ CUresult Scheduler::wait_latest_first(Lock& lock, std::vector<Point> points) {
   return fault_.code;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the caller's point may go while the lock is released
 CUresult Scheduler::poll(Lock& lock, Point point) {
   if (point.reached()) return fault_.code;
   Stream& stream = *point.stream;

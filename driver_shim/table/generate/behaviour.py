@@ -11,7 +11,10 @@ CLASSES = (
     ("context", r"cuInit|cuCtx(Get|Set|Push|Pop)Current|cuCtx(Create|Destroy|Attach|Detach)"),
     ("context", r"cuDevicePrimaryCtx(Retain|Release|Reset)|cuGreenCtx(Create|Destroy)"),
     ("alloc", r"cuMem(Alloc\w*|HostAlloc|HostRegister|Create|AddressReserve|Map)|cu\w*Array\w*Create"),
-    ("release", r"cu(?!\w*FreeNode)\w*(Destroy|Free|Unload|Unregister|Release|Unmap|Unbind|CloseMemHandle)\w*"),
+    (
+        "release",
+        r"cu(?!\w*FreeNode)\w*(Destroy|Free|Unload|Unregister|Release|Unmap|Unbind|CloseMemHandle)\w*",
+    ),
     ("module", r"cu(Module|Library|Link)\w+|cuKernelGetFunction|cuFuncLoad"),
     ("create", r"cu\w*Create\w*|cu\w*Import\w+|cuIpcOpen\w+|cuGraph(Instantiate\w*|Clone|Add\w*Node)"),
     ("launch", r"cuLaunch\w*|cuGraphLaunch|cuStreamAddCallback"),

@@ -65,7 +65,7 @@ class Writer:
             if self.is_output(parameter):
                 value, role = value.removesuffix("*"), "cleared_output" if to_clear > 0 else "output"
                 to_clear -= 1
-            described.append(f'P({parameter.name}, {public_type(value)}, {self.kind(value)}, {role})')
+            described.append(f"P({parameter.name}, {public_type(value)}, {self.kind(value)}, {role})")
         return described
 
     def entries(self) -> str:
@@ -78,7 +78,9 @@ class Writer:
         for function in self.functions:
             declared = ", ".join(f"{public_type(p.type)} {p.name}" for p in function.parameters)
             names = ", ".join(p.name for p in function.parameters)
-            lines.append(f'MISFIRE_ENTRY({self.member(function)}, "{function.symbol}", ({declared}), ({names}))')
+            lines.append(
+                f'MISFIRE_ENTRY({self.member(function)}, "{function.symbol}", ({declared}), ({names}))'
+            )
         lines += [f'#pragma pop_macro("{name}")' for name in hidden]
         return "\n".join(lines) + "\n"
 
@@ -86,14 +88,18 @@ class Writer:
         versions = self.header.first_versions()
         documented = self.header.documented_errors()
         known = set(self.header.results())
-        lines = [self.banner, "// MISFIRE_FACTS(member, symbol, name, since, class, traits, (errors), (parameters))"]
+        lines = [
+            self.banner,
+            "// MISFIRE_FACTS(member, symbol, name, since, class, traits, (errors), (parameters))",
+        ]
         for function in self.functions:
             codes = behaviour.plausible_errors(function.name, documented.get(function.name, []))
             errors = ", ".join(f"E({code})" for code in codes if f"CUDA_ERROR_{code}" in known)
             traits = behaviour.traits(function.name) + (["kPerThread"] if function.per_thread else [])
             lines.append(
                 f'MISFIRE_FACTS({self.member(function)}, "{function.symbol}", "{function.name}", '
-                f"{versions[function.symbol]}, {behaviour.call_class(function.name)}, {' | '.join(traits) or 0}, "
+                f"{versions[function.symbol]}, {behaviour.call_class(function.name)}, "
+                f"{' | '.join(traits) or 0}, "
                 f"({errors}), ({', '.join(self.describe_parameters(function))}))"
             )
         return "\n".join(lines) + "\n"

@@ -96,4 +96,6 @@ class Header:
 
     def enum_types(self) -> set[str]:
         names = set(re.findall(r"typedef enum \w* ?\{[^}]*\} ?(CU\w+);", self.code))
-        return names | {new for old, new in re.findall(r"typedef (CU\w+) (CU\w+);", self.code) if old in names}
+        return names | {
+            new for old, new in re.findall(r"typedef (CU\w+) (CU\w+);", self.code) if old in names
+        }

@@ -1,0 +1,4 @@
+misfire_add_test(conformance
+  SOURCES context_test.cpp copy_test.cpp device_test.cpp fault_test.cpp harness.cpp
+          memory_test.cpp module_test.cpp stream_test.cpp wait_test.cpp
+  LIBRARIES misfire::fake)
