@@ -1,5 +1,8 @@
-add_subdirectory(table)
-add_subdirectory(faults)
-add_subdirectory(trace)
-add_subdirectory(ptx)
-add_subdirectory(fake)
+foreach(folder table faults trace ptx hazards fake sweep)
+  add_subdirectory(${folder})
+endforeach()
+
+find_package(GTest)
+if(TARGET GTest::gmock)
+  add_subdirectory(testing)
+endif()

@@ -19,4 +19,4 @@ misfire_add_library(fake
   src/threads.cpp
   src/watcher.cpp
   src/work.cpp)
-target_link_libraries(misfire_fake PUBLIC misfire::table PRIVATE misfire::ptx)
+target_link_libraries(misfire_fake PUBLIC misfire::table misfire::hazards PRIVATE misfire::ptx)

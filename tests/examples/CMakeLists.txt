@@ -1,6 +1,6 @@
 misfire_add_test(wavelet
   SOURCES job_properties_test.cpp job_test.cpp pgm_test.cpp
-  LIBRARIES wavelet_job misfire::faults misfire::trace rapidcheck)
+  LIBRARIES wavelet_job misfire::testing rapidcheck)
 
 # wavelet_command_test(NAME PATTERN ARGUMENT...): the example's output must match the pattern.
 function(wavelet_command_test name pattern)

@@ -2,10 +2,11 @@
 #include <gtest/gtest.h>
 #include <misfire/injector.h>
 #include <misfire/layer.h>
-#include <misfire/trace.h>
+#include <misfire/testing/generators.h>
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "small_image.h"
 #include "wavelet/host_kernels.h"
@@ -45,36 +46,21 @@ struct FaultedRun {
   std::size_t reused_too_soon;
 };
 
-const Calls& clean_calls() {
-  static const Calls calls = [] {
-    const TraceLog log{make_fake().driver()};
-    (void)run_job(log.driver(), small_image(), kLevels);
-    return log.records();
+/// Aims at the calls that the job makes, and at the waits that only recovery makes.
+rc::Gen<Plan> any_plan_for_the_job() {
+  static const rc::Gen<Plan> plans = [] {
+    std::vector<Entry> calls =
+        calls_made_by([](const Driver& driver) { return run_job(driver, small_image(), kLevels); },
+                      {.driver = make_fake().driver()});
+    calls.insert(calls.end(), 3, Entry::cuCtxSynchronize);
+    return any_plan(std::move(calls));
   }();
-  return calls;
-}
-
-/// Aims at a call that the job makes, or at the waits that only recovery makes.
-rc::Gen<Rule> any_rule() {
-  return rc::gen::exec([] {
-    const Entry entry =
-        *rc::gen::weightedOneOf<Entry>({{3, rc::gen::map(rc::gen::elementOf(clean_calls()),
-                                                         [](const TraceRecord& call) { return call.entry; })},
-                                        {1, rc::gen::just(Entry::cuCtxSynchronize)}});
-    const auto made =
-        static_cast<std::uint64_t>(std::ranges::count(clean_calls(), entry, &TraceRecord::entry));
-    const auto when = *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(1, made + 2));
-    const CUresult code = *rc::gen::element(info(entry).errors.front(), CUDA_ERROR_UNKNOWN,
-                                            CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS);
-    const Rule rule =
-        Rule{entry}.error(code).effect(*rc::gen::element(Effect::before, Effect::after, Effect::deferred));
-    return *rc::gen::arbitrary<bool>() ? rule.when_from(when) : rule.when(when);
-  });
+  return plans;
 }
 
 /// Runs the job under a generated plan of which at least one rule fires.
 FaultedRun run_with_faults() {
-  const Plan plan{*rc::gen::container<std::vector<Rule>>(*rc::gen::inRange<std::size_t>(1, 5), any_rule())};
+  const Plan plan = *any_plan_for_the_job();
   const FakeDriver fake = make_fake({.on_message = [](std::string_view) {}});
   const Injector injector{fake.driver(), plan};
   const auto watch = std::make_shared<ReuseWatch>(injector.driver(), fake);
@@ -110,13 +96,17 @@ void add_leaves(const Error& error, std::vector<Failure>& leaves) {
   if (error.secondary() != nullptr) add_leaves(*error.secondary(), leaves);
 }
 
+const std::set<CUresult> kRejectedImage{
+    CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_PTX, CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+    CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND, CUDA_ERROR_JIT_COMPILER_NOT_FOUND};
+
 /// The first call that comes after poisoning, going by the manual and not by the runtime's own state.
 Calls::const_iterator first_call_after_poisoning(const Calls& calls) {
   for (auto call = calls.begin(); call != calls.end(); ++call) {
     if (call->result == CUDA_SUCCESS) continue;
     if (call->entry == Entry::cuCtxSetCurrent || call->entry == Entry::cuCtxSynchronize) return call + 1;
     const CallClass kind = info(call->entry).call_class;
-    const bool rejected_image = call->result == CUDA_ERROR_NO_BINARY_FOR_GPU;
+    const bool rejected_image = kRejectedImage.contains(call->result);
     const bool stateful = kind == CallClass::create || kind == CallClass::release ||
                           (kind == CallClass::alloc && !is_out_of_memory(*call)) ||
                           (call->entry == Entry::cuModuleLoadData && !rejected_image);

@@ -133,6 +133,7 @@ CUresult get_function(Request& request, CUfunction* output, CUmodule handle, con
     if (kernel.name != wanted) continue;
     Function& function = *request.system.functions.create();
     function.context = module.context;
+    function.module = module.handle;
     function.name = wanted;
     function.kernel = {module.program, &kernel};
     module.functions.emplace(kernel.name, function.handle);

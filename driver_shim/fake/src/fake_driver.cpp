@@ -1,4 +1,5 @@
 #include <misfire/fake_driver.h>
+#include <misfire/site.h>
 
 #include "bind.h"
 #include "system.h"
@@ -32,6 +33,24 @@ class FakeHooks final : public Hooks {
     fake::Lock lock{system_->mutex};
     system_->scheduler.raise({code, "a fault was injected"});
     system_->deliver_messages(lock);
+  }
+
+  void block_returned(const PoolBlock& block) noexcept override {
+    if (system_->is_forked() || block.ordered_by) return;
+    const std::string site = site_name(block.site);
+    fake::Lock lock{system_->mutex};
+    const auto& allocation = system_->memory.find(block.address);
+    if (!allocation || !system_->scheduler.is_in_use({block.address, block.bytes})) return;
+    system_->note({allocation->pinned ? FindingKind::host_race : FindingKind::use_after_free,
+                   std::to_string(block.bytes) + " bytes went back to a pool while queued work uses them",
+                   {{"returned", "to its pool", site}}});
+    system_->deliver_messages(lock);
+  }
+
+  std::optional<std::vector<std::uint64_t>> busy_objects() const override {
+    if (system_->is_forked() || fake::InsideWork::of(*system_)) return std::nullopt;
+    const fake::Lock lock{system_->mutex};
+    return system_->scheduler.busy_objects();
   }
 
   std::string explain(Entry entry, CUresult code) const override {
@@ -95,6 +114,11 @@ FakeCounts FakeDriver::counts() const {
     }
   }
   return counts;
+}
+
+std::vector<Finding> FakeDriver::findings() const {
+  const fake::Lock lock{system_->mutex};
+  return system_->findings;
 }
 
 std::vector<Entry> FakeDriver::modelled_entries() {

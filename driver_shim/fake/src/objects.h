@@ -103,6 +103,7 @@ struct Module {
 struct Function : std::enable_shared_from_this<Function> {
   CUfunction handle = nullptr;
   CUcontext context = nullptr;
+  CUmodule module = nullptr;
   std::string name;
   /// Keeps its whole program alive.
   std::shared_ptr<const ptx::Kernel> kernel;

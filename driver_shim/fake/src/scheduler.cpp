@@ -238,6 +238,23 @@ bool Scheduler::is_in_use(Range range) const {
   return false;
 }
 
+std::vector<std::uint64_t> Scheduler::busy_objects() const {
+  std::vector<std::uint64_t> objects;
+  for (const auto& [address, allocation] : system_.memory.allocations()) {
+    if (is_in_use(allocation->range)) objects.push_back(address);
+  }
+  for (const auto& stream : busy_) {
+    objects.push_back(address_of(stream->handle));
+    for (const Operation& operation : stream->queue) {
+      if (const auto* launch = std::get_if<Launch>(&operation.work))
+        objects.push_back(address_of(launch->function->module));
+      const auto* marker = std::get_if<Marker>(&operation.work);
+      if (marker != nullptr && marker->event) objects.push_back(address_of(marker->event->handle));
+    }
+  }
+  return objects;
+}
+
 std::size_t Scheduler::queued() const noexcept {
   std::size_t total = 0;
   for (const auto& stream : busy_) total += stream->submitted - stream->completed;

@@ -44,6 +44,8 @@ class Scheduler {
 
   [[nodiscard]] bool has_work(CUcontext context) const;
   [[nodiscard]] bool is_in_use(Range range) const;
+  /// As `Hooks::busy_objects`.
+  [[nodiscard]] std::vector<std::uint64_t> busy_objects() const;
   [[nodiscard]] std::size_t queued() const noexcept;
 
  private:

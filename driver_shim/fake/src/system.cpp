@@ -23,6 +23,13 @@ bool System::is_forked() const noexcept {
 }
 
 void System::deliver_messages(Lock& lock) noexcept {
+  while (findings_told_ < findings.size()) {
+    const Finding finding = findings[findings_told_++];
+    if (!options.on_finding) continue;
+    lock.unlock();
+    options.on_finding(finding);
+    lock.lock();
+  }
   if (outbox_.empty()) return;
   const std::vector<std::string> messages = std::exchange(outbox_, {});
   lock.unlock();

@@ -38,6 +38,9 @@ struct System : std::enable_shared_from_this<System> {
   void say(std::string message) { outbox_.push_back(std::move(message)); }
   void deliver_messages(Lock& lock) noexcept;
 
+  /// Adds to `findings`, and tells `on_finding` along with the messages.
+  void note(Finding finding) { findings.push_back(std::move(finding)); }
+
   void activate(Context& context, unsigned flags);
   /// Completes the context's work, then frees all that it owns.
   void deactivate(Lock& lock, Context& context);
@@ -58,6 +61,7 @@ struct System : std::enable_shared_from_this<System> {
   Registry<Function, 0xf0> functions;
   std::unordered_map<std::string, std::shared_ptr<const HostKernel>> stand_ins;
   std::size_t active_contexts = 0;
+  std::vector<Finding> findings;
 
  private:
   std::uint64_t last_context_id_ = 0;
@@ -65,6 +69,7 @@ struct System : std::enable_shared_from_this<System> {
   /// Calls come in runs from one thread, and a hash look-up would be much of a simple call's cost.
   std::pair<ThreadId, ThreadState*> last_thread_{0, nullptr};
   std::vector<std::string> outbox_;
+  std::size_t findings_told_ = 0;
 };
 
 }  // namespace misfire::fake

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <misfire/driver.h>
+#include <misfire/finding.h>
 #include <misfire/kernel_launch.h>
 
 #include <chrono>
@@ -31,6 +32,8 @@ struct FakeOptions {
   std::function<void(std::string_view)> on_message;
   /// How long a host function stays queued before it runs although nothing waits for it.
   std::chrono::milliseconds host_function_grace{100};
+  /// Hears of each finding as it is made. Called as `on_message` is.
+  std::function<void(const Finding&)> on_finding;
 };
 
 /// What is alive. Default streams and inactive primary contexts do not count.
@@ -65,6 +68,9 @@ class FakeDriver {
   [[nodiscard]] bool is_in_use(CUdeviceptr address, std::size_t bytes) const;
 
   [[nodiscard]] FakeCounts counts() const;
+
+  /// What the program has done wrong so far.
+  [[nodiscard]] std::vector<Finding> findings() const;
 
   /// The entry points that the fake models. All others return CUDA_ERROR_NOT_SUPPORTED.
   [[nodiscard]] static std::vector<Entry> modelled_entries();

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace misfire {
 
@@ -36,6 +37,12 @@ class Hooks {
 
   /// Why this thread's latest call to `entry` gave `code`, where the code does not say it all; or empty.
   [[nodiscard]] virtual std::string explain(Entry /*entry*/, CUresult /*code*/) const { return {}; }
+
+  /// The handles, and the first addresses of the allocations, that unfinished work needs. Nothing if the
+  /// driver cannot tell.
+  [[nodiscard]] virtual std::optional<std::vector<std::uint64_t>> busy_objects() const {
+    return std::nullopt;
+  }
 
   /// Equal for two tables exactly when their handles belong to the same driver.
   [[nodiscard]] virtual const void* identity() const noexcept { return this; }

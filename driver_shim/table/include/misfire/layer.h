@@ -29,6 +29,9 @@ class Layer : public Hooks {
   [[nodiscard]] std::string explain(Entry entry, CUresult code) const override {
     return next_.hooks().explain(entry, code);
   }
+  [[nodiscard]] std::optional<std::vector<std::uint64_t>> busy_objects() const override {
+    return next_.hooks().busy_objects();
+  }
   [[nodiscard]] const void* identity() const noexcept override { return next_.hooks().identity(); }
 
  protected:

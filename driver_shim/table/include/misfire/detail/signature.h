@@ -29,7 +29,7 @@ template <class... Arguments>
 struct Unpack<CUresult(Arguments...)> {
   /// Calls `target(leading..., the call's arguments...)`.
   template <class Target, class... Leading>
-  static CUresult apply(Target&& target, const Call& call, Leading&... leading) {
+  static auto apply(Target&& target, const Call& call, Leading&... leading) {
     return [&]<std::size_t... index>(std::index_sequence<index...>) {
       return target(leading..., call.argument<Arguments>(index)...);
     }

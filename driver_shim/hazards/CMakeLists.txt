@@ -1,0 +1,1 @@
+misfire_add_library(hazards src/finding.cpp)

@@ -1,0 +1,80 @@
+// Something that a program did wrong. docs/findings.md describes the kinds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace misfire {
+
+enum class FindingKind : std::uint8_t {
+  race,
+  host_race,
+  use_after_free,
+  double_free,
+  stale_handle,
+  out_of_bounds,
+  uninitialized_read,
+  context_stack,
+  no_context,
+  after_fork,
+  leak,
+  swallowed_error,
+  crash,
+  hang
+};
+
+inline constexpr std::size_t kFindingKindCount = static_cast<std::size_t>(FindingKind::hang) + 1;
+
+/// The name in reports, such as "use-after-free".
+[[nodiscard]] std::string_view to_string(FindingKind kind) noexcept;
+std::ostream& operator<<(std::ostream& stream, FindingKind kind);
+
+struct Finding {
+  /// A call that played a part.
+  struct Step {
+    std::string role;    ///< such as "queued", "released" or "injected"
+    std::string call;    ///< such as "cuMemFree"
+    std::string site;    ///< as a rule's `site=` takes it; empty if unknown
+    std::string detail;  ///< such as the error that was injected; often empty
+
+    friend bool operator==(const Step&, const Step&) = default;
+  };
+
+  /// One of the calls around the finding.
+  struct NearbyCall {
+    std::string call;
+    std::string site;
+    std::optional<std::uint64_t> stream;
+    int result = 0;
+    bool injected = false;
+
+    friend bool operator==(const NearbyCall&, const NearbyCall&) = default;
+  };
+
+  static constexpr std::string_view kInjectedRole = "injected";
+
+  FindingKind kind{};
+  std::string message;
+  std::vector<Step> steps;
+
+  /// The call whose injected failure led here. Empty if no fault was needed.
+  std::string injected_call;
+  /// The rest comes from a sweep: the text of a plan that shows it again, the number of runs that showed it,
+  /// and the calls that led to it.
+  std::string plan;
+  std::size_t runs = 1;
+  std::vector<NearbyCall> timeline;
+
+  friend bool operator==(const Finding&, const Finding&) = default;
+};
+
+/// What happened, then a line for each step and for each rule of the plan.
+[[nodiscard]] std::string to_string(const Finding& finding);
+std::ostream& operator<<(std::ostream& stream, const Finding& finding);
+
+}  // namespace misfire

@@ -1,0 +1,46 @@
+// The layer that tells a sweep what a run does. It sits above the injector.
+#pragma once
+
+#include <misfire/driver.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace misfire::detail {
+
+/// A call that has returned, as plain data that can cross to another process.
+struct CallEvent {
+  Entry entry{};
+  bool has_stream = false;
+  CUresult result = CUDA_SUCCESS;
+  CUresult injected = CUDA_SUCCESS;
+  std::uint32_t process = 0;  ///< left to the sink
+  std::uint32_t thread = 0;
+  std::uint64_t object = 0;  ///< what the call created, or tried to release
+  std::uint64_t stream = 0;
+  std::uint64_t bytes = 0;  ///< of an allocation
+};
+
+/// As `Hooks::busy_objects` gives them.
+using BusyObjects = std::optional<std::vector<std::uint64_t>>;
+
+/// Called on the program's threads.
+class RunSink {
+ public:
+  RunSink() = default;
+  RunSink(const RunSink&) = delete;
+  RunSink& operator=(const RunSink&) = delete;
+  virtual ~RunSink() = default;
+
+  virtual void on_call(const CallEvent& event, const CallSite& site) = 0;
+  virtual void on_failed_wait(const BusyObjects& busy) = 0;
+  /// The program keeps calling a dead device. This should end it.
+  virtual void on_fatal_loop() = 0;
+};
+
+/// Every `fatal_call_limit` calls that fail with a sticky code count as a loop.
+[[nodiscard]] Driver observe(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit);
+
+}  // namespace misfire::detail

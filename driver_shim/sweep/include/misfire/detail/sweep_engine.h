@@ -1,0 +1,64 @@
+// Chooses faults, has them run, judges the runs and shrinks their plans. How a run is made is up to the
+// caller: the test kit calls a function, and the command starts a process.
+#pragma once
+
+#include <misfire/detail/run_log.h>
+#include <misfire/plan.h>
+#include <misfire/sweep_report.h>
+
+#include <functional>
+#include <limits>
+#include <map>
+
+namespace misfire::detail {
+
+/// A run to be made.
+struct Trial {
+  Plan plan;
+  std::size_t per_site = 0;  ///< for its `RunLog`
+  std::uint64_t fatal_call_limit = std::numeric_limits<std::uint64_t>::max();
+};
+
+struct Run {
+  enum class Ending { succeeded, failed, crashed, timed_out, looped };
+
+  RunLog log;
+  Ending ending = Ending::succeeded;
+  /// Completes "the program ...": "exited with status 3", "was killed by SIGSEGV".
+  std::string how;
+  /// A digest of each output, by its name in messages: "standard output".
+  std::map<std::string, std::string> outputs;
+};
+
+/// Gives nothing once the sweep is to stop. With more than one job, it runs on that many threads at once, and
+/// must not throw.
+using Runner = std::function<std::optional<Run>(const Trial&)>;
+
+struct SweepSettings {
+  static constexpr std::size_t kEveryCall = std::numeric_limits<std::size_t>::max();
+
+  /// Its settings go into every plan. It has no rules.
+  Plan base;
+  /// How many of a site's first calls are failed, besides its last.
+  std::size_t per_site = 4;
+  /// The most faults in one run.
+  unsigned depth = 1;
+  /// Also fail calls after they took effect, and fault the device under copies and fills.
+  bool every_effect = false;
+  /// This sweep takes every `shards`th fault, from number `shard`, counting from 0.
+  std::size_t shard = 0;
+  std::size_t shards = 1;
+  unsigned jobs = 1;
+  /// Called by one thread at a time. The total grows as second faults and findings come up.
+  std::function<void(std::size_t done, std::size_t total)> on_progress;
+};
+
+[[nodiscard]] SweepReport run_sweep(const SweepSettings& settings, const Runner& runner);
+
+/// What one run shows without a clean one to compare it with: its hazards, and a crash or a hang.
+[[nodiscard]] std::vector<Finding> findings_in(const Run& run);
+
+/// Equal for findings of one kind with one cause, whatever led there.
+[[nodiscard]] std::string cause_of(const Finding& finding);
+
+}  // namespace misfire::detail

@@ -1,0 +1,54 @@
+// What a sweep found.
+#pragma once
+
+#include <misfire/finding.h>
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace misfire {
+
+/// One run with a fault, or with two.
+struct SweepRun {
+  enum class Outcome : std::uint8_t {
+    survived,  ///< the program succeeded, with the clean run's output
+    reported,  ///< it said that it had failed
+    finding,   ///< it did something wrong
+    not_fired  ///< it never made the call, so it does not run the same way every time
+  };
+
+  std::string call;  ///< where the run's last fault was aimed
+  std::string site;
+  std::string fault;  ///< such as "out_of_memory" or "illegal_address, deferred"
+  std::string plan;
+  Outcome outcome{};
+
+  friend bool operator==(const SweepRun&, const SweepRun&) = default;
+};
+
+[[nodiscard]] std::string_view to_string(SweepRun::Outcome outcome) noexcept;
+
+struct SweepReport {
+  /// One for each cause. Each showed again when its plan was run a second time.
+  std::vector<Finding> findings;
+  /// Those that did not.
+  std::vector<Finding> unconfirmed;
+  std::vector<SweepRun> runs;
+  /// Limits on what was judged, such as output that differs between clean runs.
+  std::vector<std::string> notes;
+  /// Why there was nothing to sweep, such as a program that fails without any fault. Otherwise empty.
+  std::string error;
+  /// False if the sweep was interrupted. Its findings may then be unconfirmed.
+  bool complete = true;
+
+  [[nodiscard]] std::size_t count(SweepRun::Outcome outcome) const noexcept;
+};
+
+/// Such as "42 runs: 3 survived, 38 reported the error, 1 with findings".
+[[nodiscard]] std::string summary_of(const SweepReport& report);
+
+/// The summary, the notes and the findings.
+std::ostream& operator<<(std::ostream& stream, const SweepReport& report);
+
+}  // namespace misfire

@@ -1,0 +1,28 @@
+// Which calls a sweep fails, and how.
+#pragma once
+
+#include <misfire/detail/sweep_engine.h>
+
+namespace misfire::detail {
+
+struct Fault {
+  Entry entry{};
+  std::string site;
+  RunLog::Occurrence occurrence;
+  CUresult code = CUDA_SUCCESS;
+  Effect effect = Effect::before;
+
+  /// Counting at the site is steadier when threads take turns. Counting by name still works after a rebuild.
+  enum class Counting { by_name, by_site };
+  [[nodiscard]] Rule rule(Counting counting) const;
+  [[nodiscard]] std::string label() const;
+};
+
+/// In the order of the program's calls.
+[[nodiscard]] std::vector<Fault> first_faults(const RunLog& clean, const SweepSettings& settings);
+
+/// Faults in the clean-up that the run's faults caused.
+[[nodiscard]] std::vector<Fault> further_faults(const RunLog& clean, const Run& faulted,
+                                                const SweepSettings& settings);
+
+}  // namespace misfire::detail

@@ -1,0 +1,58 @@
+#include <misfire/detail/observer.h>
+#include <misfire/layer.h>
+#include <misfire/result_code.h>
+
+#include <atomic>
+
+#include "lifetimes.h"
+
+namespace misfire::detail {
+namespace {
+
+std::uint32_t observed_thread() noexcept {
+  static std::atomic<std::uint32_t> threads{0};
+  thread_local const std::uint32_t number = ++threads;
+  return number;
+}
+
+class Observer final : public Layer {
+ public:
+  Observer(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit)
+      : Layer{std::move(next)}, sink_{std::move(sink)}, fatal_call_limit_{fatal_call_limit} {}
+
+  CUresult handle(Call& call) override {
+    const CUresult result = next().invoke(call);
+    CallEvent event{
+        .entry = call.entry, .result = result, .injected = call.injected, .thread = observed_thread()};
+    if (const auto stream = call.stream()) {
+      event.has_stream = true;
+      event.stream = reinterpret_cast<std::uintptr_t>(*stream);
+    }
+    if (const LifetimeRole role = lifetime_role(call.entry);
+        role.lifetime && (result == CUDA_SUCCESS || !role.creates)) {
+      event.object = call.bits(role.creates ? role.lifetime->parameter : 0).value_or(0);
+      event.bytes = call.bytes().value_or(0);
+    }
+    sink_->on_call(event, call.site);
+
+    if (is_sticky(result)) {
+      if (++fatal_calls_ % fatal_call_limit_ == 0) sink_->on_fatal_loop();
+    } else if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && info(call.entry).observes_work) {
+      sink_->on_failed_wait(busy_objects());
+    }
+    return result;
+  }
+
+ private:
+  const std::shared_ptr<RunSink> sink_;
+  const std::uint64_t fatal_call_limit_;
+  std::atomic<std::uint64_t> fatal_calls_{0};
+};
+
+}  // namespace
+
+Driver observe(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit) {
+  return Layer::stack(std::make_shared<Observer>(std::move(next), std::move(sink), fatal_call_limit));
+}
+
+}  // namespace misfire::detail
