@@ -15,16 +15,21 @@ Status check_fits(std::size_t bytes, std::size_t room) noexcept {
 
 bool is_empty(const Extent& extent) noexcept { return extent.x == 0 || extent.y == 0 || extent.z == 0; }
 
-/// Queues a copy to or from a staging buffer, and has the buffer remember it. A copy that fails needs no
-/// remembering: the gate has waited for it, or has poisoned the context.
+/// Queues a copy to or from a staging buffer, and has the buffer remember it. A copy that fails may have been
+/// queued all the same: either the gate has waited for it, or it stays in flight on a poisoned context.
 Status queue_staged(const Stream& stream, const detail::Lease& staging, detail::FunctionRef<Status()> queue) {
   if (staging.block() == nullptr) return queue();
   if (staging.pool()->context() != stream.context()) {
     return fail(Error::invalid_argument("the pinned buffer belongs to another context"));
   }
+  const bool was_healthy = !stream.context().is_poisoned();
   Status queued = queue();
-  if (queued)
-    detail::core_of(stream.context()).progress.extend(staging.block()->use, detail::Access::timeline(stream));
+  const detail::Progress& progress = detail::core_of(stream.context()).progress;
+  if (queued) {
+    progress.extend(staging.block()->use, detail::Access::timeline(stream));
+  } else if (was_healthy && stream.context().is_poisoned()) {
+    staging.block()->use = {.until = progress.now()};
+  }
   return queued;
 }
 
