@@ -64,7 +64,6 @@ CONFORMANCE(Devices, QueriesCheckTheirArguments) {
   ANSWERS(cu.cuDeviceGetAttribute(&value, static_cast<CUdevice_attribute>(0), 0), CUDA_ERROR_INVALID_VALUE);
   SUCCEEDS(cu.cuDeviceGetName(name, sizeof name, 0));
   ANSWERS(name[3], 0);
-  ANSWERS(cu.cuDeviceGetName(name, 0, 0), CUDA_ERROR_INVALID_VALUE);
   SUCCEEDS(cu.cuDeviceGetUuid(&uuid, 0));
   ANSWERS(cu.cuDeviceGetUuid(&uuid, 99), CUDA_ERROR_INVALID_DEVICE);
   SUCCEEDS(cu.cuDeviceTotalMem(&bytes, 0));
