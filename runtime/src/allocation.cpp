@@ -1,6 +1,7 @@
 #include <misfire/runtime/detail/allocation.h>
 
 #include "access.h"
+#include "on_exit.h"
 #include "pool_state.h"
 
 namespace misfire::detail {
@@ -64,14 +65,8 @@ Status Allocation::free() {
     if (status) context_.reset();
     return status;
   };
-  try {
-    Status status = binding.run(Operation::stateful, release);
-    quarantine();
-    return status;
-  } catch (...) {
-    quarantine();
-    throw;
-  }
+  const OnExit keep_unless_freed{[this] { quarantine(); }};
+  return binding.run(Operation::stateful, release);
 }
 
 void Allocation::quarantine() noexcept {

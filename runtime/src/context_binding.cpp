@@ -1,5 +1,7 @@
 #include "context_binding.h"
 
+#include "on_exit.h"
+
 namespace misfire::detail {
 namespace {
 
@@ -116,13 +118,15 @@ Result<bool> ContextBinding::poll(Entry entry, FunctionRef<CUresult(const Driver
 
 Status ContextBinding::destroy_handle(Entry entry, FunctionRef<CUresult(const Driver&)> destroy) const {
   bool destroyed = false;
-  Status status = run(Operation::stateful, entry, [&](const Driver& driver) {
+  const auto step = [&](const Driver& driver) {
     const CUresult code = destroy(driver);
     destroyed = code == CUDA_SUCCESS;
     return code;
-  });
-  if (!destroyed) core_->ledger->keep_handle();
-  return status;
+  };
+  const OnExit count_if_kept{[&] {
+    if (!destroyed) core_->ledger->keep_handle();
+  }};
+  return run(Operation::stateful, entry, step);
 }
 
 }  // namespace misfire::detail
