@@ -19,3 +19,10 @@ misfire_add_library(runtime
   src/stream.cpp
   src/stream_work.cpp)
 target_link_libraries(misfire_runtime PUBLIC misfire::table PRIVATE ${CMAKE_DL_LIBS})
+
+# Public, because the linker may keep a user's copy of an inline function. The filter spares the user's own code.
+if(MISFIRE_COVERAGE)
+  target_compile_options(misfire_runtime PUBLIC --coverage -fprofile-update=atomic
+                                                "-fprofile-filter-files=^${CMAKE_CURRENT_SOURCE_DIR}/")
+  target_link_options(misfire_runtime PUBLIC --coverage)
+endif()

@@ -1,0 +1,20 @@
+misfire_add_library(runtime_fixture fixture.cpp)
+target_link_libraries(misfire_runtime_fixture PUBLIC misfire::runtime misfire::testing misfire_test_support)
+
+misfire_add_test(runtime
+  SOURCES borrowing_test.cpp context_test.cpp error_test.cpp event_test.cpp gate_test.cpp guard_test.cpp
+          heap_test.cpp host_memory_test.cpp module_test.cpp out_of_memory_test.cpp pool_test.cpp profiler.cpp
+          queued_execution_test.cpp stage_test.cpp staging_test.cpp stream_order_test.cpp stream_test.cpp
+          sweep_test.cpp teardown_test.cpp
+  LIBRARIES misfire::runtime_fixture)
+# heap_test.cpp stands in front of operator new. Replacing it would turn off some of AddressSanitizer's checks.
+target_link_options(runtime_test PRIVATE LINKER:--wrap=_Znwm)
+
+# A program of its own, so that the ThreadSanitizer build needs little else.
+misfire_add_test(threads
+  SOURCES threads/contention_test.cpp threads/interleaving_test.cpp
+  LIBRARIES misfire::runtime_fixture rapidcheck)
+
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+add_test(NAME runtime.EveryMutantMatchesTheSourceOnce
+         COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/mutants.py" --check)
