@@ -13,6 +13,6 @@ function(misfire_add_test name)
                        NO_PRETTY_VALUES)
 endfunction()
 
-foreach(folder table faults trace fake conformance kit runtime model kernels examples)
+foreach(folder table faults trace fake conformance differential kit runtime model kernels examples)
   add_subdirectory(${folder})
 endforeach()
