@@ -36,6 +36,9 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
   std::string_view best;
   std::size_t best_distance = wanted.size() / 3 + 2;
   for (const std::string_view choice : choices) {
+    // The distance is at least the difference in length.
+    if (choice.size() >= wanted.size() + best_distance || wanted.size() >= choice.size() + best_distance)
+      continue;
     const std::size_t distance = edit_distance(wanted, lower(choice));
     if (distance < best_distance && distance < choice.size()) {
       best = choice;
