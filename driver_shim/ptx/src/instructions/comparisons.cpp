@@ -1,0 +1,190 @@
+#include <cmath>
+
+#include "families.h"
+#include "logic.h"
+#include "reals.h"
+#include "relations.h"
+
+namespace misfire::ptx {
+namespace comparisons {
+namespace {
+
+struct Test {
+  Type type;
+  Relation relation;
+  bool flushes = false;
+  /// Of the element, in a pair.
+  std::uint8_t shift = 0;
+};
+
+// The options of these three say whether to give the opposite.
+// clang-format off
+template <class T> bool less(T a, T b, Options flips) { return U32{a < b} != flips.bits; }
+template <class T> bool at_most(T a, T b, Options flips) { return U32{a <= b} != flips.bits; }
+template <class T> bool equal(T a, T b, Options flips) { return U32{a == b} != flips.bits; }
+template <class T> T select(T a, T b, bool condition) { return pick(condition, a, b); }
+// clang-format on
+
+template <class Bits>
+bool compare_reals(Bits a, Bits b, Options options) {
+  const auto test = form_of<Test>(options);
+  const FloatFormat format = format_of(test.type);
+  const auto value = [&](U64 bits) {
+    return value_of(element_of(bits >> test.shift, format, test.flushes), format);
+  };
+  return test.relation.holds(value(a), value(b));
+}
+
+/// One of the three functions, which with swapped operands and flipped results make most relations.
+struct Shortcut {
+  Lanewise meaning;
+  bool swaps;
+  bool flips;
+};
+
+Shortcut integer_shortcut(Statement& statement, Test test) {
+  const bool flips = std::popcount(test.relation.outcomes) == 2;
+  const unsigned outcome = flips ? ~test.relation.outcomes & 7U : test.relation.outcomes;
+  const Lanewise meaning = by_integer(statement, test.type, [&]<class T>(T) {
+    return outcome == Relation::kEqual ? fast<equal<std::make_unsigned_t<T>>>()
+                                       : fast_unless_short<T, less<T>>();
+  });
+  return {meaning, outcome == Relation::kGreater, flips};
+}
+
+template <class T>
+std::optional<Shortcut> real_shortcut(Relation relation) {
+  const bool flips = (relation.outcomes & Relation::kUnordered) != 0;
+  const unsigned outcomes = flips ? ~relation.outcomes & 7U : relation.outcomes;
+  const bool swaps = (outcomes & Relation::kGreater) != 0;
+  if (swaps && (outcomes & Relation::kLess) != 0) return std::nullopt;
+  if (outcomes == Relation::kEqual) return Shortcut{fast<equal<T>>(), false, flips};
+  return Shortcut{(outcomes & Relation::kEqual) != 0 ? fast<at_most<T>>() : fast<less<T>>(), swaps, flips};
+}
+
+std::optional<Shortcut> shortcut_for(Statement& statement, Test test) {
+  if (!is_float(test.type)) return integer_shortcut(statement, test);
+  if (test.type == Type::f64) return real_shortcut<double>(test.relation);
+  return test.type == Type::f32 && !test.flushes ? real_shortcut<float>(test.relation) : std::nullopt;
+}
+
+void emit_test(Statement& statement, Test test, Row result, Row a, Row b) {
+  if (const std::optional<Shortcut> shortcut = shortcut_for(statement, test)) {
+    if (shortcut->swaps) std::swap(a, b);
+    return shortcut->meaning.emit(statement, {result, a, b}, {shortcut->flips ? 1U : 0U});
+  }
+  const Lanewise meaning = test.type == Type::f64 ? plain(compare_reals<U64>) : plain(compare_reals<U32>);
+  meaning.emit(statement, {result, a, b}, options_of(test));
+}
+
+Test take_test(Statement& statement) {
+  const Type type = statement.take_type();
+  return {type, take_relation(statement, type), is_float(type) && statement.take("ftz")};
+}
+
+/// Fills one predicate or two. The second is for the upper elements of pairs, and otherwise for the opposite.
+void emit_tests(Statement& statement, Test test, std::span<const Row> results) {
+  const Row a = statement.source(1, test.type);
+  const Row b = statement.source(2, test.type);
+  const std::optional<Connective> connective = take_connective(statement);
+  if (results.size() == 1 && !connective) return emit_test(statement, test, results[0], a, b);
+
+  // A result may be the very register of the last operand, which is therefore used up first.
+  const Row other = connective ? statement.source(3, Type::pred) : kTrueRow;
+  const std::array outcomes{statement.temporary(Type::pred), statement.temporary(Type::pred)};
+  emit_test(statement, test, outcomes[0], a, b);
+  if (results.size() == 2) {
+    if (is_pair(test.type)) {
+      test.shift = 16;
+      emit_test(statement, test, outcomes[1], a, b);
+    } else {
+      emit_connective(statement, Connective::differ, outcomes[1], outcomes[0], kTrueRow);
+    }
+    emit_connective(statement, connective.value_or(Connective::both), outcomes[1], outcomes[1], other);
+  }
+  emit_connective(statement, connective.value_or(Connective::both), results[0], outcomes[0], other);
+  if (results.size() == 2) emit_connective(statement, Connective::both, results[1], outcomes[1], kTrueRow);
+}
+
+void emit_selection(Statement& statement, Type type, Row if_true, Row if_false, Row condition) {
+  const std::size_t bytes = size_of(type);
+  if (bytes < 2 || bytes > 8) statement.invalid("expected a type of 16 to 64 bits");
+  const Lanewise meaning = bytes == 8 ? fast<select<U64>>() : fast<select<U32>>();
+  meaning.emit(statement, {statement.destination(0, type), if_true, if_false, condition});
+}
+
+void emit_setp(Statement& statement) {
+  const Test test = take_test(statement);
+  const Operand& target = statement.operand(0);
+  std::vector<Row> results;
+  for (const Operand& result : statement.elements(target, target.kind == Operand::Kind::pair ? 2 : 1)) {
+    results.push_back(statement.destination(result, Type::pred));
+  }
+  emit_tests(statement, test, results);
+}
+
+U32 pack_truths(bool low, bool high, Options truth) {
+  return (low ? truth.bits : 0) | (high ? truth.bits << 16 : 0);
+}
+
+void emit_set(Statement& statement) {
+  const Type type = statement.take_type();
+  const Test test = take_test(statement);
+  const U64 truth = is_float(type) ? format_of(type).one() : ~U64{0};
+  const std::array outcomes{statement.temporary(Type::pred), statement.temporary(Type::pred)};
+  emit_tests(statement, test, std::span{outcomes}.first(is_pair(test.type) ? 2 : 1));
+  if (!is_pair(test.type)) {
+    return emit_selection(statement, type, statement.constant(truth, type), statement.constant(0, type),
+                          outcomes[0]);
+  }
+  if (size_of(type) != 4) statement.invalid("expected a result of 32 bits");
+  plain(pack_truths)
+      .emit(statement, {statement.destination(0, type), outcomes[0], outcomes[1]}, {static_cast<U16>(truth)});
+}
+
+void emit_selp(Statement& statement) {
+  const Type type = statement.take_type();
+  emit_selection(statement, type, statement.source(1, type), statement.source(2, type),
+                 statement.source(3, Type::pred));
+}
+
+void emit_slct(Statement& statement) {
+  const Type type = statement.take_type();
+  const Test test{statement.take_type(), {Relation::kGreater | Relation::kEqual}, statement.take("ftz")};
+  if (test.type != Type::s32 && test.type != Type::f32) statement.invalid("expected .s32 or .f32");
+  const Row condition = statement.temporary(Type::pred);
+  emit_test(statement, test, condition, statement.source(3, test.type), statement.constant(0, test.type));
+  emit_selection(statement, type, statement.source(1, type), statement.source(2, type), condition);
+}
+
+template <class T>
+bool has_property(T a, Options property) {
+  const int kind = std::fpclassify(a);
+  const bool answers[] = {std::isfinite(a),
+                          kind == FP_INFINITE,
+                          kind != FP_NAN,
+                          kind == FP_NAN,
+                          kind == FP_NORMAL || kind == FP_ZERO,
+                          kind == FP_SUBNORMAL};
+  return answers[property.bits];
+}
+
+void emit_testp(Statement& statement) {
+  const auto property =
+      statement.take_one_of({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  const Type type = statement.take_type();
+  if (!property || (type != Type::f32 && type != Type::f64))
+    statement.invalid("expected a property, and .f32 or .f64");
+  (type == Type::f32 ? plain(has_property<float>) : plain(has_property<double>))
+      .emit(statement, {static_cast<U32>(*property)});
+}
+
+constexpr Emitter kEmitters[] = {
+    {"setp", emit_setp}, {"set", emit_set}, {"selp", emit_selp}, {"slct", emit_slct}, {"testp", emit_testp}};
+
+}  // namespace
+}  // namespace comparisons
+
+bool decode_comparison(Statement& statement) { return emit_named(statement, comparisons::kEmitters); }
+
+}  // namespace misfire::ptx
