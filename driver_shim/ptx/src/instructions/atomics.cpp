@@ -1,0 +1,208 @@
+// atom and red. Lanes take their turns in ascending order.
+#include "../soft_float.h"
+#include "../warp.h"
+#include "families.h"
+#include "numbers.h"
+
+#include <cmath>
+
+namespace misfire::ptx {
+namespace {
+
+enum class AtomicOperation : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exch, cas };
+
+struct AtomicForm {
+  AtomicOperation operation;
+  Type type;
+  Space space;
+  /// The first element of a vector answers for the alignment and the bounds of all. 0 for the others.
+  std::uint8_t vector_bytes;
+};
+
+U64 atomic_integer(AtomicForm form, unsigned bits, U64 old, U64 operand, U64 replacement) {
+  const auto is_less = [&] {
+    return is_signed(form.type) ? extended(old, bits, true) < extended(operand, bits, true) : old < operand;
+  };
+  switch (form.operation) {
+    case AtomicOperation::add: return old + operand;
+    case AtomicOperation::min: return is_less() ? old : operand;
+    case AtomicOperation::max: return is_less() ? operand : old;
+    case AtomicOperation::inc: return old >= operand ? 0 : old + 1;
+    case AtomicOperation::dec: return old == 0 || old > operand ? operand : old - 1;
+    case AtomicOperation::bit_and: return old & operand;
+    case AtomicOperation::bit_or: return old | operand;
+    case AtomicOperation::bit_xor: return old ^ operand;
+    case AtomicOperation::exch: return operand;
+    case AtomicOperation::cas: break;
+  }
+  return old == operand ? replacement : old;
+}
+
+U64 atomic_half(AtomicOperation operation, FloatFormat format, U64 old, U64 operand) {
+  const double a = value_of(old, format);
+  const double b = value_of(operand, format);
+  if (operation == AtomicOperation::add) {
+    return std::isnan(a + b)
+               ? format.nan()
+               : Unrounded::fused(a, 1, b, Rounding::nearest).rounded(format, Rounding::nearest);
+  }
+  if (std::isnan(a)) return std::isnan(b) ? format.nan() : operand;
+  if (std::isnan(b)) return old;
+  const bool is_less = a == b ? std::signbit(a) : a < b;
+  return is_less == (operation == AtomicOperation::min) ? old : operand;
+}
+
+U64 atomic_sum_f32(U64 old, U64 operand, bool flushes) {
+  const auto flushed = [&](U64 bits) { return static_cast<U32>(flushes ? kF32.flushed(bits) : bits); };
+  const float sum = std::bit_cast<float>(flushed(old)) + std::bit_cast<float>(flushed(operand));
+  return std::isnan(sum) ? kF32.nan() : flushed(std::bit_cast<U32>(sum));
+}
+
+U64 atomic_sum_f64(U64 old, U64 operand, bool is_global) {
+  const U64 quiet = is_global ? 0 : kF64.least_normal() >> 1;
+  if (kF64.is_nan(operand)) return operand | quiet;
+  if (kF64.is_nan(old)) return old | quiet;
+  const double sum = std::bit_cast<double>(old) + std::bit_cast<double>(operand);
+  return std::isnan(sum) ? kF64.sign() | kF64.infinity() | kF64.least_normal() >> 1 : std::bit_cast<U64>(sum);
+}
+
+/// The GPU adds floats in global memory with other circuits than in shared memory.
+U64 atomic_result(AtomicForm form, unsigned bits, bool is_global, U64 old, U64 operand, U64 replacement) {
+  const auto half = [&](FloatFormat format, unsigned shift) {
+    return atomic_half(form.operation, format, old >> shift & 0xffff, operand >> shift & 0xffff) << shift;
+  };
+  switch (form.type) {
+    case Type::f16: return half(kF16, 0);
+    case Type::bf16: return half(kBf16, 0);
+    case Type::f16x2: return half(kF16, 0) | half(kF16, 16);
+    case Type::bf16x2: return half(kBf16, 0) | half(kBf16, 16);
+    case Type::f32: return atomic_sum_f32(old, operand, is_global);
+    case Type::f64: return atomic_sum_f64(old, operand, is_global);
+    default: return atomic_integer(form, bits, old, operand, replacement);
+  }
+}
+
+/// The rows are the address, the result, the operand and the replacement.
+template <class T, bool has_result>
+void run_atomic(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+  const auto form = form_of<AtomicForm>({instruction.options});
+  const auto cells = [&](std::size_t index) { return registers.lanes<Cell<T>>(instruction.rows[index]); };
+  bool may_be_waiting = form.operation >= AtomicOperation::exch;
+  for_each_lane(active, [&](unsigned lane) {
+    const U64 address = registers.lanes<U64>(instruction.rows[0])[lane] + instruction.immediate;
+    const bool is_global = (form.space == Space::generic ? space_of(address) : form.space) == Space::global;
+    std::byte* place = warp.memory(form.space, address, std::max<std::size_t>(form.vector_bytes, sizeof(T)),
+                                   Access::update, lane);
+    T old;
+    std::memcpy(&old, place, sizeof old);
+    const auto result = static_cast<T>(
+        atomic_result(form, kBitsOf<T>, is_global, old, static_cast<T>(cells(2)[lane]), cells(3)[lane]));
+    std::memcpy(place, &result, sizeof result);
+    if constexpr (has_result) cells(1)[lane] = old;
+    may_be_waiting = may_be_waiting || result == old;
+  });
+  if (has_result && may_be_waiting) warp.poll();
+}
+
+/// The rows are the address and then, in halves, the result, the operand and the replacement.
+void run_atomic_128(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+  const auto form = form_of<AtomicForm>({instruction.options});
+  for_each_lane(active, [&](unsigned lane) {
+    const auto cell = [&](std::size_t index) -> U64& {
+      return registers.lanes<U64>(instruction.rows[index])[lane];
+    };
+    const U64 address = cell(0) + instruction.immediate;
+    std::array<U64, 2> old{};
+    std::byte* place = warp.memory(form.space, address, sizeof old, Access::update, lane);
+    std::memcpy(old.data(), place, sizeof old);
+    const std::array replacement{cell(5), cell(6)};
+    if (form.operation == AtomicOperation::exch || old == std::array{cell(3), cell(4)}) {
+      std::memcpy(place, replacement.data(), sizeof replacement);
+    }
+    cell(1) = old[0];
+    cell(2) = old[1];
+  });
+  warp.poll();
+}
+
+bool is_atomic_form(AtomicForm form, unsigned count, bool has_result) {
+  const std::size_t bytes = size_of(form.type);
+  if (form.operation >= AtomicOperation::exch) {
+    return has_result && count == 1 && bytes >= 2 && (is_integer(form.type) || form.type == Type::b128);
+  }
+  if (is_integer(form.type)) return count == 1 && bytes >= 4;
+  if (!is_float(form.type) || form.type == Type::tf32 || count * bytes > 16) return false;
+  if (form.type == Type::f32 || form.type == Type::f64) return form.operation == AtomicOperation::add;
+  return form.operation <= AtomicOperation::max;
+}
+
+template <class T>
+Handler atomic_handler(bool has_result) {
+  return has_result ? run_atomic<T, true> : run_atomic<T, false>;
+}
+
+U32 atomic_copy(U32 value) { return value; }
+
+void emit_atomic(Statement& statement, AtomicForm form, const Address& address, unsigned count,
+                 bool has_result) {
+  const std::size_t bytes = size_of(form.type);
+  const Handler handler = (bytes == 2   ? atomic_handler<U16>
+                           : bytes == 4 ? atomic_handler<U32>
+                                        : atomic_handler<U64>)(has_result);
+  const auto operands = statement.elements(statement.operand(has_result ? 2 : 1), count);
+  const auto targets = has_result ? statement.elements(statement.operand(0), count) : std::vector<Operand>{};
+  std::vector<Row> results;
+  for (unsigned index = 0; index < count; ++index) {
+    const Row operand = statement.source(operands[index], form.type);
+    const Row replacement = form.operation == AtomicOperation::cas ? statement.source(3, form.type) : operand;
+    // A vector's destination may be the operand of a later element.
+    results.push_back(has_result && count == 1 ? statement.destination(targets[0], form.type)
+                                               : statement.temporary(form.type));
+    form.vector_bytes = static_cast<std::uint8_t>(index == 0 ? count * bytes : 0);
+    statement.emit(handler, {address.base, results.back(), operand, replacement}, options_of(form).bits)
+        .immediate = address.offset + index * bytes;
+  }
+  for (std::size_t index = 0; count > 1 && index < targets.size(); ++index) {
+    plain(atomic_copy).emit(statement, {statement.destination(targets[index], form.type), results[index]});
+  }
+}
+
+void emit_atomic_128(Statement& statement, AtomicForm form, const Address& address) {
+  std::vector<Row> rows{address.base};
+  for (const Operand& half : statement.elements(statement.operand(0), 2))
+    rows.push_back(statement.destination(half, Type::b64));
+  for (const unsigned index : {2U, form.operation == AtomicOperation::cas ? 3U : 2U}) {
+    for (const Operand& half : statement.elements(statement.operand(index), 2))
+      rows.push_back(statement.source(half, Type::b64));
+  }
+  statement.emit(run_atomic_128, rows, options_of(form).bits).immediate = address.offset;
+}
+
+}  // namespace
+
+bool decode_atomic(Statement& statement) {
+  const bool has_result = statement.opcode() == "atom";
+  if (!has_result && statement.opcode() != "red") return false;
+  const bool has_cache_policy = statement.take("L2::cache_hint");
+  statement.take_memory_hints();
+  statement.take("noftz");
+  const auto operation =
+      statement.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
+  if (!operation) statement.invalid("expected an atomic operation");
+  const unsigned count = statement.take("v8") ? 8 : statement.take_vector();
+  const Space space = statement.take_space().value_or(Space::generic);
+  const Address address = statement.address(statement.operand(has_result ? 1 : 0), space);
+  const AtomicForm form{static_cast<AtomicOperation>(*operation), statement.take_type(), address.space, 0};
+  if (!is_atomic_form(form, count, has_result) || (count > 1 && form.type == Type::f64)) {
+    statement.invalid("this atomic operation does not take that type");
+  }
+  if (has_cache_policy) statement.operand(statement.operand_count() - 1);
+  if (form.type == Type::b128) {
+    emit_atomic_128(statement, form, address);
+  } else {
+    emit_atomic(statement, form, address, count, has_result);
+  }
+  return true;
+}
+
+}  // namespace misfire::ptx
