@@ -179,12 +179,12 @@ void emit_testp(Statement& statement) {
       .emit(statement, {static_cast<U32>(*property)});
 }
 
-constexpr Emitter kEmitters[] = {
+constexpr Decoder kDecoders[] = {
     {"setp", emit_setp}, {"set", emit_set}, {"selp", emit_selp}, {"slct", emit_slct}, {"testp", emit_testp}};
 
 }  // namespace
 }  // namespace comparisons
 
-bool decode_comparison(Statement& statement) { return emit_named(statement, comparisons::kEmitters); }
+bool decode_comparison(Statement& statement) { return decode_by_opcode(statement, comparisons::kDecoders); }
 
 }  // namespace misfire::ptx

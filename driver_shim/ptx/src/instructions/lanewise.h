@@ -159,6 +159,18 @@ struct Shape<Result (*)(Parameters...) noexcept> : Shape<Result (*)(Parameters..
 
 }  // namespace lanes
 
+template <Handler handler>
+[[MISFIRE_WIDE_VECTORS]] void with_wide_vectors(const Instruction& instruction, Registers registers,
+                                                Mask active, Warp& warp) {
+  handler(instruction, registers, active, warp);
+}
+
+/// The form of a handler that suits this processor.
+template <Handler handler>
+[[nodiscard]] Handler vectorised() noexcept {
+  return has_wide_vectors() ? with_wide_vectors<handler> : handler;
+}
+
 /// An instruction's meaning, ready to be emitted. Row 0 takes the result, and the others are the parameters.
 struct Lanewise {
   Handler handler = nullptr;

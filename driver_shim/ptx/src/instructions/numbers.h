@@ -137,20 +137,4 @@ struct Choice {
   return false;
 }
 
-/// For an instruction that needs more than a choice.
-struct Emitter {
-  std::string_view opcode;
-  void (*emit)(Statement& statement);
-};
-
-/// Gives false if the opcode is not among the emitters.
-[[nodiscard]] inline bool emit_named(Statement& statement, std::span<const Emitter> emitters) {
-  for (const auto& [opcode, emit] : emitters) {
-    if (opcode != statement.opcode()) continue;
-    emit(statement);
-    return true;
-  }
-  return false;
-}
-
 }  // namespace misfire::ptx

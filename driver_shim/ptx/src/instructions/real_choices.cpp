@@ -93,7 +93,7 @@ void emit_copy_sign(Statement& statement) {
   (type == Type::f32 ? plain(copy_sign<float>) : plain(copy_sign<double>)).emit(statement);
 }
 
-constexpr Emitter kEmitters[] = {{"abs", emit_sign_change<false>},
+constexpr Decoder kDecoders[] = {{"abs", emit_sign_change<false>},
                                  {"neg", emit_sign_change<true>},
                                  {"min", emit_extreme<true>},
                                  {"max", emit_extreme<false>},
@@ -104,7 +104,7 @@ constexpr Emitter kEmitters[] = {{"abs", emit_sign_change<false>},
 
 bool decode_real_choice(Statement& statement) {
   const std::optional<Type> type = statement.last_type();
-  return type && is_float(*type) && emit_named(statement, real_choices::kEmitters);
+  return type && is_float(*type) && decode_by_opcode(statement, real_choices::kDecoders);
 }
 
 }  // namespace misfire::ptx
