@@ -22,15 +22,21 @@ constexpr std::string_view kInstructions[] = {
     "vmax4", "vmin", "vmin2", "vmin4", "vote", "vset", "vset2", "vset4", "vshl", "vshr", "vsub", "vsub2",
     "vsub4", "wgmma", "wmma", "xor"};
 
-constexpr std::pair<std::string_view, std::size_t> kTypeSizes[] = {
-    {".b8", 1},  {".u8", 1},  {".s8", 1},
-    {".b16", 2}, {".u16", 2}, {".s16", 2}, {".f16", 2},
-    {".b32", 4}, {".u32", 4}, {".s32", 4}, {".f32", 4}, {".f16x2", 4},
-    {".b64", 8}, {".u64", 8}, {".s64", 8}, {".f64", 8}, {".texref", 8}, {".samplerref", 8}, {".surfref", 8},
-    {".b128", 16}};
+/// In the order of `Type`.
+constexpr std::pair<std::string_view, std::size_t> kTypes[] = {
+    {"pred", 1}, {"b8", 1}, {"b16", 2}, {"b32", 4}, {"b64", 8}, {"b128", 16},
+    {"u8", 1}, {"u16", 2}, {"u32", 4}, {"u64", 8}, {"s8", 1}, {"s16", 2}, {"s32", 4}, {"s64", 8},
+    {"u16x2", 4}, {"s16x2", 4}, {"f16", 2}, {"f16x2", 4}, {"bf16", 2}, {"bf16x2", 4}, {"tf32", 4},
+    {"f32", 4}, {"f64", 8}, {"texref", 8}, {"samplerref", 8}, {"surfref", 8}};
+
+constexpr std::pair<std::string_view, Space> kSpaces[] = {
+    {"global", Space::global}, {"const", Space::constant}, {"shared", Space::shared},
+    {"shared::cta", Space::shared}, {"local", Space::local}, {"param", Space::param},
+    {"param::entry", Space::param}, {"param::func", Space::param}, {"reg", Space::reg}};
 // clang-format on
 
 static_assert(std::is_sorted(std::begin(kInstructions), std::end(kInstructions)));
+static_assert(std::size(kTypes) == static_cast<std::size_t>(Type::surfref) + 1);
 
 }  // namespace
 
@@ -39,11 +45,20 @@ bool is_instruction(std::string_view word) noexcept {
                             word.substr(0, word.find('.')));
 }
 
-std::size_t size_of_type(std::string_view directive) noexcept {
-  for (const auto& [name, size] : kTypeSizes) {
-    if (name == directive) return size;
+std::optional<Type> type_named(std::string_view name) noexcept {
+  for (std::size_t index = 0; index < std::size(kTypes); ++index) {
+    if (kTypes[index].first == name) return static_cast<Type>(index);
   }
-  return 0;
+  return std::nullopt;
 }
+
+std::optional<Space> space_named(std::string_view name) noexcept {
+  for (const auto& [word, space] : kSpaces) {
+    if (word == name) return space;
+  }
+  return std::nullopt;
+}
+
+std::size_t size_of(Type type) noexcept { return kTypes[static_cast<std::size_t>(type)].second; }
 
 }  // namespace misfire::ptx

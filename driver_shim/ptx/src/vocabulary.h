@@ -1,7 +1,10 @@
-// The instruction and type names of the PTX ISA.
+// The instruction, type and space names of the PTX ISA.
 #pragma once
 
+#include <misfire/ptx/outline.h>
+
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 namespace misfire::ptx {
@@ -9,7 +12,18 @@ namespace misfire::ptx {
 /// Whether a word such as "ld.global.u32" starts with the name of an instruction.
 [[nodiscard]] bool is_instruction(std::string_view word) noexcept;
 
-/// The size of a type such as ".u32", or 0 if the directive names no type that a parameter can have.
-[[nodiscard]] std::size_t size_of_type(std::string_view directive) noexcept;
+/// These take the name without its dot.
+[[nodiscard]] std::optional<Type> type_named(std::string_view name) noexcept;
+[[nodiscard]] std::optional<Space> space_named(std::string_view name) noexcept;
+
+/// In bytes. A predicate counts as one.
+[[nodiscard]] std::size_t size_of(Type type) noexcept;
+
+[[nodiscard]] constexpr bool is_signed(Type type) noexcept { return type >= Type::s8 && type <= Type::s64; }
+[[nodiscard]] constexpr bool is_float(Type type) noexcept { return type >= Type::f16 && type <= Type::f64; }
+/// Untyped bits count, and packed pairs do not.
+[[nodiscard]] constexpr bool is_integer(Type type) noexcept {
+  return type >= Type::b8 && type <= Type::s64 && type != Type::b128;
+}
 
 }  // namespace misfire::ptx

@@ -4,25 +4,35 @@
 #include <misfire/ptx/error.h>
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace misfire::ptx {
 
 /// The limit on an image, both before and after decompression.
 inline constexpr std::size_t kMaxImageBytes = std::size_t{256} << 20;
 
-enum class ImageKind { text, fatbin, cubin };
-
-/// Judges by the first four bytes. Whatever has no known magic number counts as text.
-[[nodiscard]] ImageKind kind_of(std::string_view image) noexcept;
-
-/// The bytes of an image that is known only by its start. Text ends at its NUL and a fatbin where its header
-/// says, which has to be believed. Of a cubin, only the magic number is taken.
+/// The bytes of an image that is known only by its start, or by the wrapper in which nvcc registers a fatbin.
+/// Text ends at its NUL. The others end where their headers say, which has to be believed if that much is
+/// mapped.
 [[nodiscard]] Result<std::string_view> image_at(const void* start);
+[[nodiscard]] bool is_wrapper(const void* start) noexcept;
 
-/// The PTX that a device of this architecture (90 for sm_90) would compile: the text itself, or the newest
-/// that fits in a fatbin. Reads nothing outside `image`.
-[[nodiscard]] Result<std::string> extract_ptx(std::string_view image, unsigned architecture);
+/// The PTX that a device of this architecture (90 for sm_90) would compile: the text itself, the newest that
+/// fits in a fatbin, or all of a bundle's. Machine code gives PTX that only declares its kernels and
+/// variables. Reads nothing outside `image`.
+[[nodiscard]] Result<std::vector<std::string>> extract_ptx(std::string_view image, unsigned architecture);
+
+/// Whether the image is a cubin, and whether it is one that a linker can still take.
+[[nodiscard]] bool is_cubin(std::string_view image) noexcept;
+[[nodiscard]] bool is_relocatable_cubin(std::string_view image) noexcept;
+
+/// Whether the text only declares a cubin's kernels, which then do not do what the real ones would.
+[[nodiscard]] bool stands_for_machine_code(std::string_view text) noexcept;
+
+/// An image that holds these texts and refers to nothing outside itself. Only `extract_ptx` can read it.
+[[nodiscard]] Result<std::string> bundle(std::span<const std::string> texts);
 
 }  // namespace misfire::ptx

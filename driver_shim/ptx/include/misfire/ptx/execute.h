@@ -1,0 +1,105 @@
+// Runs a decoded kernel on the calling thread.
+#pragma once
+
+#include <misfire/ptx/program.h>
+#include <misfire/ptx/texture.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace misfire::ptx {
+
+struct Range {
+  std::uint64_t address = 0;
+  std::size_t bytes = 0;
+
+  friend bool operator==(const Range&, const Range&) = default;
+};
+
+/// What a kernel can reach outside its block. No member is called after `execute` returns.
+class Device {
+ public:
+  /// Memory is asked for in pieces that never cross a multiple of this.
+  static constexpr std::size_t kPageBytes = std::size_t{64} << 10;
+
+  struct Piece {
+    Range range;
+    std::byte* data = nullptr;  ///< of the range's first byte; it must stay valid until the launch ends
+    bool is_writable = true;
+    /// The parts that nothing has written yet.
+    std::vector<Range> unwritten;
+  };
+
+  /// As much of the allocation that holds the address as lies in the same page; nothing if there is none.
+  [[nodiscard]] virtual std::optional<Piece> map(std::uint64_t address) = 0;
+
+  /// Null if there is no such texture object.
+  [[nodiscard]] virtual const Texture* texture(std::uint64_t handle) = 0;
+
+  /// For printf, and for the text of a failed assert.
+  enum class Output { standard, error };
+  virtual void print(Output output, std::string_view text) = 0;
+
+  /// For malloc and free. `allocate` gives 0 when the heap is full, and `release` false for an unknown
+  /// address.
+  [[nodiscard]] virtual std::uint64_t allocate(std::size_t bytes) = 0;
+  [[nodiscard]] virtual bool release(std::uint64_t address) = 0;
+
+ protected:
+  ~Device() = default;
+};
+
+using Extent = std::array<unsigned, 3>;
+
+struct Launch {
+  Extent grid{1, 1, 1};
+  Extent block{1, 1, 1};  ///< at most 1024 threads
+  std::size_t dynamic_shared_bytes = 0;
+  std::span<const std::byte> parameters;
+  /// A time-out comes after this many warp instructions in which no warp has ended.
+  std::uint64_t budget = 0;
+  std::uint64_t start_time = 0;  ///< in nanoseconds, on a clock that only work moves
+  std::uint64_t grid_id = 0;
+};
+
+struct Fault {
+  /// Each has the value of the CUresult that a driver gives for it.
+  enum class Code {
+    illegal_address = 700,
+    time_out = 702,
+    assertion = 710,
+    illegal_instruction = 715,
+    misaligned_address = 716,
+    invalid_address_space = 717,
+    invalid_pc = 718,
+    trap = 719
+  };
+
+  Code code;
+  /// Such as "thread (3, 0, 0) of block (1, 0, 0) wrote 4 bytes at 0x10, at PTX line 31".
+  std::string message;
+  /// For an illegal address in global memory: the access, so that the caller can say which allocation it
+  /// missed.
+  std::optional<Range> access;
+  /// Whether an access left shared, local or parameter memory.
+  bool overran_own_memory = false;
+};
+
+struct Outcome {
+  std::optional<Fault> fault;
+  /// Exactly the bytes of global memory that were touched, in ascending order.
+  std::vector<Range> reads;
+  std::vector<Range> writes;
+  /// The first load of unwritten bytes whose value was used for more than storing it somewhere.
+  std::optional<Range> computed_from_unwritten;
+  std::uint64_t nanoseconds = 0;
+};
+
+/// The same launch on the same memory always runs the same way. Throws only std::bad_alloc, and what `device`
+/// does.
+[[nodiscard]] Outcome execute(const Code& code, const Launch& launch, Device& device);
+
+}  // namespace misfire::ptx

@@ -1,0 +1,194 @@
+#include "access.h"
+
+#include "numbers.h"
+
+namespace misfire::ptx {
+namespace accesses {
+namespace {
+
+/// One load or store of a warp. A load may write to the row that holds its addresses, so each lane's address
+/// is read before that lane is served.
+template <class T, Access access>
+class Transfer {
+ public:
+  Transfer(const Instruction& instruction, Registers registers, Warp& warp) noexcept
+      : instruction_{instruction},
+        registers_{registers},
+        warp_{warp},
+        bases_{registers.lanes<U64>(instruction.rows[0])},
+        bytes_{sizeof(T) * instruction.elements} {
+    if (access == Access::read && form_of<AccessForm>({instruction.options}).polls) warp.poll();
+  }
+
+  /// Shared memory, local memory or parameters.
+  void in_own_memory(Mask active) const {
+    const Space space = form_of<AccessForm>({instruction_.options}).space;
+    const std::span<std::byte> own = warp_.own_memory(space, access, 0);
+    const std::size_t stride = space == Space::local ? warp_.local_stride() : 0;
+    const auto size = static_cast<U32>(bytes_);
+    const auto last = static_cast<U32>(own.size() - bytes_);
+    U32 offsets[kLanes];
+    Mask bad = own.size() < bytes_ ? kAllLanes : 0;
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      offsets[lane] = static_cast<U32>(bases_[lane]) + static_cast<U32>(instruction_.immediate);
+      bad |= kLaneBits[lane] & (0 - (Mask{offsets[lane] > last} | Mask{(offsets[lane] & (size - 1)) != 0}));
+    }
+    if ((bad & active) != 0) return lane_by_lane(active);
+    for (unsigned element = 0; element < instruction_.elements; ++element) {
+      Cell<T>* const cells = cells_of(element);
+      std::byte* const start = own.data() + element * sizeof(T);
+      const auto serve = [&](unsigned lane) { move(cells[lane], start + lane * stride + offsets[lane]); };
+      if (active != kAllLanes) {
+        for_each_lane(active, serve);
+        continue;
+      }
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < kLanes; ++lane) serve(lane);
+    }
+  }
+
+  /// Also for generic addresses: no page holds those of other spaces, so they end up lane by lane.
+  void in_global_memory(Mask active) const {
+    U64 breaks = 0;
+    U64 differences = 0;
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      breaks |= bases_[lane] - bases_[0] - kSteps[lane];
+      differences |= bases_[lane] - bases_[0];
+    }
+    if (active == kAllLanes && breaks == 0 && instruction_.elements == 1) {
+      if (std::byte* data = try_run(0, kLanes)) return move_all(cells_of(0), data);
+    }
+    if (access == Access::read && differences == 0) {
+      if (std::byte* data = try_run(0, 1))
+        return for_each_lane(active, [&](unsigned lane) { serve_lane(lane, data); });
+    }
+    run_by_run(active);
+  }
+
+ private:
+  static constexpr std::array<U64, kLanes> kSteps = [] {
+    std::array<U64, kLanes> steps{};
+    for (unsigned lane = 0; lane < kLanes; ++lane) steps[lane] = lane * sizeof(T);
+    return steps;
+  }();
+
+  static void move(Cell<T>& cell, std::byte* data) noexcept {
+    T value{};
+    if constexpr (access == Access::read) {
+      std::memcpy(&value, data, sizeof value);
+      cell = value;  // NOLINT(bugprone-signed-char-misuse): extending the sign is the point
+    } else {
+      value = static_cast<T>(cell);
+      std::memcpy(data, &value, sizeof value);
+    }
+  }
+
+  static void move_all(Cell<T>* __restrict cells, std::byte* __restrict data) noexcept {
+    T values[kLanes];
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      values[lane] = access == Access::read ? reinterpret_cast<T*>(data)[lane] : static_cast<T>(cells[lane]);
+    }
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      if constexpr (access == Access::read) {
+        cells[lane] = values[lane];  // NOLINT(bugprone-signed-char-misuse): as above
+      } else {
+        reinterpret_cast<T*>(data)[lane] = values[lane];
+      }
+    }
+  }
+
+  [[nodiscard]] Cell<T>* cells_of(unsigned element) const noexcept {
+    return registers_.lanes<Cell<T>>(instruction_.rows[1 + element]);
+  }
+
+  void serve_lane(unsigned lane, std::byte* data) const noexcept {
+    for (unsigned element = 0; element < instruction_.elements; ++element)
+      move(cells_of(element)[lane], data + element * sizeof(T));
+  }
+
+  [[nodiscard]] std::byte* try_run(unsigned first, unsigned lanes) const {
+    const U64 address = bases_[first] + instruction_.immediate;
+    if ((address & (bytes_ - 1)) != 0 || space_of(address) != Space::global) return nullptr;
+    return warp_.try_global(address, lanes * bytes_, access);
+  }
+
+  /// Neighbouring lanes whose accesses follow each other are checked and recorded as one.
+  void run_by_run(Mask active) const {
+    Mask follows = 0;
+    for (unsigned lane = 1; lane < kLanes; ++lane)
+      follows |= Mask{bases_[lane] == bases_[lane - 1] + bytes_} << lane;
+    follows &= active & active << 1;
+    for_each_lane(active & ~follows, [&](unsigned first) {
+      const unsigned lanes = 1 + static_cast<unsigned>(std::countr_one(U64{follows} >> (first + 1)));
+      std::byte* const data = try_run(first, lanes);
+      if (data == nullptr) return lane_by_lane(static_cast<Mask>(low_bits(lanes) << first));
+      for (unsigned element = 0; element < instruction_.elements; ++element) {
+        Cell<T>* const cells = cells_of(element) + first;
+        for (unsigned index = 0; index < lanes; ++index)
+          move(cells[index], data + index * bytes_ + element * sizeof(T));
+      }
+    });
+  }
+
+  [[gnu::noinline]] void lane_by_lane(Mask lanes) const {
+    const Space space = form_of<AccessForm>({instruction_.options}).space;
+    for_each_lane(lanes, [&](unsigned lane) {
+      serve_lane(lane, warp_.memory(space, bases_[lane] + instruction_.immediate, bytes_, access, lane));
+    });
+  }
+
+  const Instruction& instruction_;
+  Registers registers_;
+  Warp& warp_;
+  const U64* bases_;
+  std::size_t bytes_;
+};
+
+template <class T, Access access, bool is_own>
+void transfer(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+  const Transfer<T, access> job{instruction, registers, warp};
+  if constexpr (is_own) {
+    job.in_own_memory(active);
+  } else {
+    job.in_global_memory(active);
+  }
+}
+
+template <class T>
+void load_parameter(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+  T value = 0;
+  std::memcpy(&value, &warp.grid().parameters[instruction.immediate], sizeof value);
+  T values[kLanes];
+  for (T& lane : values) lane = value;
+  write_lanes(registers.lanes<T>(instruction.rows[1]), values, active);
+}
+
+template <class T, Access access>
+Handler handler_for(Space space) {
+  return window_of(space) != 0 ? vectorised<transfer<T, access, true>>()
+                               : vectorised<transfer<T, access, false>>();
+}
+
+template <Access access>
+Handler handler_for(std::size_t bytes, Space space) {
+  if (bytes <= 2)
+    return bytes == 1 ? handler_for<std::uint8_t, access>(space) : handler_for<U16, access>(space);
+  return bytes == 4 ? handler_for<U32, access>(space) : handler_for<U64, access>(space);
+}
+
+}  // namespace
+}  // namespace accesses
+
+Handler access_handler(Access access, Type type, Space space) noexcept {
+  if (access == Access::write) return accesses::handler_for<Access::write>(size_of(type), space);
+  if (type == Type::s8) return accesses::handler_for<std::int8_t, Access::read>(space);
+  if (type == Type::s16) return accesses::handler_for<S16, Access::read>(space);
+  return accesses::handler_for<Access::read>(size_of(type), space);
+}
+
+Handler parameter_handler(Type type) noexcept {
+  return size_of(type) == 8 ? vectorised<accesses::load_parameter<U64>>()
+                            : vectorised<accesses::load_parameter<U32>>();
+}
+
+}  // namespace misfire::ptx

@@ -1,0 +1,25 @@
+// The handlers of loads and stores.
+//
+// Row 0 and `immediate` give the address, and the rows after it the elements.
+#pragma once
+
+#include "../warp.h"
+
+namespace misfire::ptx {
+
+/// Their `options`.
+struct AccessForm {
+  Space space;
+  /// The access may be waiting for another thread.
+  bool polls = false;
+  std::uint16_t unused = 0;
+};
+
+/// The type has at most 64 bits.
+[[nodiscard]] Handler access_handler(Access access, Type type, Space space) noexcept;
+
+/// For a load of one element of 32 or 64 bits, from a place in the kernel's parameters that is known at
+/// decoding.
+[[nodiscard]] Handler parameter_handler(Type type) noexcept;
+
+}  // namespace misfire::ptx

@@ -1,0 +1,45 @@
+// The decoders of the instruction families, one for each file here.
+#pragma once
+
+#include "../statement.h"
+
+namespace misfire::ptx {
+
+/// Gives false, having taken nothing, if the statement belongs to another family.
+using Family = bool(Statement& statement);
+
+Family decode_move;               // mov, cvta, isspacep
+Family decode_memory;             // ld, ldu, st, cp.async
+Family decode_hint;               // fences and cache hints, which do nothing here
+Family decode_control;            // bra, brx, call, ret, exit, trap, nanosleep
+Family decode_barrier;            // bar, barrier
+Family decode_collective;         // shfl, vote, match, redux, activemask, elect
+Family decode_atomic;             // atom, red
+Family decode_texture;            // tex, tld4, txq
+Family decode_carry;              // add.cc, sub.cc, mad.cc, addc, subc, madc
+Family decode_integer;            // the rest of the arithmetic on integers
+Family decode_logic;              // and, or, xor, not, cnot, lop3, shl, shr, shf
+Family decode_bit_field;          // popc, clz, bfind, brev, bfe, bfi, prmt, fns, bmsk, szext
+Family decode_comparison;         // setp, set, selp, slct, testp
+Family decode_approximation;      // the forms with .approx or .full
+Family decode_real_arithmetic;    // add, sub, mul, fma, mad, div, rcp and sqrt on floats
+Family decode_real_choice;        // abs, neg, min, max and copysign on floats
+Family decode_packed_conversion;  // cvt with .pack, .tf32 or an 8-bit float
+Family decode_conversion;         // any other cvt
+Family decode_video;              // vadd, vadd2, vadd4 and their kin
+
+struct Decoder {
+  std::string_view opcode;
+  void (*decode)(Statement& statement);
+};
+
+/// For a family whose instructions differ in their opcodes.
+[[nodiscard]] bool decode_by_opcode(Statement& statement, std::span<const Decoder> decoders);
+
+/// Asks each family in turn, and refuses the statement if none wants it.
+void decode_statement(Statement& statement);
+
+/// A function that the driver provides, or null.
+[[nodiscard]] Builtin find_builtin(std::string_view name) noexcept;
+
+}  // namespace misfire::ptx

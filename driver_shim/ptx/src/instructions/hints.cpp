@@ -1,0 +1,42 @@
+// Fences and cache hints. One host thread runs every lane, so memory is always in order and there is no
+// cache.
+#include "families.h"
+#include "move.h"
+
+namespace misfire::ptx {
+namespace hints {
+namespace {
+
+void ignore(Statement& statement) {
+  statement.take_memory_hints();
+  statement.take_space();
+  while (statement.take_one_of({"gl", "L1", "L2", "launch_dependents", "wait"})) {
+  }
+  for (std::size_t index = 0; index < statement.operand_count(); ++index) statement.operand(index);
+}
+
+/// Only hints can use a policy, so any value will do.
+void decode_policy(Statement& statement) {
+  statement.take_one_of({"fractional", "range", "cvt"});
+  statement.take("b64");
+  emit_copy(statement, statement.destination(0, Type::b64), statement.constant(0, Type::b64), Width::wide);
+  ignore(statement);
+}
+
+}  // namespace
+}  // namespace hints
+
+bool decode_hint(Statement& statement) {
+  static constexpr Decoder kDecoders[] = {{"membar", hints::ignore},
+                                          {"fence", hints::ignore},
+                                          {"prefetch", hints::ignore},
+                                          {"prefetchu", hints::ignore},
+                                          {"discard", hints::ignore},
+                                          {"applypriority", hints::ignore},
+                                          {"pmevent", hints::ignore},
+                                          {"griddepcontrol", hints::ignore},
+                                          {"createpolicy", hints::decode_policy}};
+  return decode_by_opcode(statement, kDecoders);
+}
+
+}  // namespace misfire::ptx
