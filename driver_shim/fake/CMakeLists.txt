@@ -1,22 +1,38 @@
 misfire_add_library(fake
   src/bind.cpp
+  src/calls_array.cpp
   src/calls_context.cpp
   src/calls_copy.cpp
   src/calls_device.cpp
   src/calls_event.cpp
+  src/calls_function.cpp
   src/calls_launch.cpp
+  src/calls_library.cpp
+  src/calls_limit.cpp
+  src/calls_link.cpp
   src/calls_memory.cpp
   src/calls_module.cpp
+  src/calls_occupancy.cpp
+  src/calls_pitched.cpp
   src/calls_pointer.cpp
   src/calls_stream.cpp
+  src/calls_texture.cpp
+  src/copying.cpp
   src/fake_driver.cpp
+  src/jit_options.cpp
+  src/kernel_device.cpp
+  src/loading.cpp
   src/memory.cpp
   src/request.cpp
+  src/resources.cpp
+  src/run_ptx.cpp
   src/scheduler.cpp
   src/stand_in.cpp
   src/storage.cpp
   src/system.cpp
+  src/textures.cpp
   src/threads.cpp
+  src/transfer.cpp
   src/watcher.cpp
   src/work.cpp)
 target_link_libraries(misfire_fake PUBLIC misfire::table misfire::hazards PRIVATE misfire::ptx)

@@ -63,12 +63,6 @@ void ask_fake(Questions questions) {
   // Long enough that a slow machine still sees a host function wait its turn.
   const FakeDriver fake{
       {.on_message = [](std::string_view) {}, .host_function_grace = std::chrono::seconds{1}}};
-  fake.register_kernel("busy", [](KernelLaunch&) {});
-  fake.register_kernel("nothing", [](KernelLaunch&) {});
-  fake.register_kernel("stop", [](KernelLaunch& launch) { launch.trap(); });
-  fake.register_kernel("store", [](KernelLaunch& launch) {
-    launch.write<unsigned>(launch.parameter<CUdeviceptr>(0), 1)[0] = launch.parameter<unsigned>(1);
-  });
   questions(fake.driver());
 }
 

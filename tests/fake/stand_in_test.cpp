@@ -27,7 +27,7 @@ TEST(StandIn, RunsInTheKernelsPlace) {
 TEST(StandIn, FaultsTheDeviceOutsideItsAllocation) {
   const FakeGpu gpu;
   EXPECT_EQ(run_stand_in(gpu, gpu.allocate(4), store_two_words), CUDA_ERROR_ILLEGAL_ADDRESS);
-  EXPECT_THAT(gpu.messages, ElementsAre(HasSubstr("past the end of the 4 bytes")));
+  EXPECT_THAT(gpu.messages, ElementsAre(HasSubstr("past the end of the 4-byte allocation")));
 }
 
 TEST(StandIn, FaultsTheDeviceOffItsAlignment) {

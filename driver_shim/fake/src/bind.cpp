@@ -39,8 +39,10 @@ CUresult enter_too_new(void* /*state*/, Call& call) noexcept {
 Bindings bind_all() {
   Bindings bindings;
   for (const auto bind_family :
-       {bind_context_calls, bind_copy_calls, bind_device_calls, bind_event_calls, bind_launch_calls,
-        bind_memory_calls, bind_module_calls, bind_pointer_calls, bind_stream_calls}) {
+       {bind_array_calls, bind_context_calls, bind_copy_calls, bind_device_calls, bind_event_calls,
+        bind_function_calls, bind_launch_calls, bind_library_calls, bind_limit_calls, bind_link_calls,
+        bind_memory_calls, bind_module_calls, bind_occupancy_calls, bind_pitched_calls, bind_pointer_calls,
+        bind_stream_calls, bind_texture_calls}) {
     bind_family(bindings);
   }
   // A per-thread form differs only in what the null stream means, which Request::stream settles.

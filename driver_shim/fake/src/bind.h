@@ -62,15 +62,23 @@ struct Bindings {
 };
 
 // One for each calls_*.cpp.
+void bind_array_calls(Bindings& bindings);
 void bind_context_calls(Bindings& bindings);
 void bind_copy_calls(Bindings& bindings);
 void bind_device_calls(Bindings& bindings);
 void bind_event_calls(Bindings& bindings);
+void bind_function_calls(Bindings& bindings);
 void bind_launch_calls(Bindings& bindings);
+void bind_library_calls(Bindings& bindings);
+void bind_limit_calls(Bindings& bindings);
+void bind_link_calls(Bindings& bindings);
 void bind_memory_calls(Bindings& bindings);
 void bind_module_calls(Bindings& bindings);
+void bind_occupancy_calls(Bindings& bindings);
+void bind_pitched_calls(Bindings& bindings);
 void bind_pointer_calls(Bindings& bindings);
 void bind_stream_calls(Bindings& bindings);
+void bind_texture_calls(Bindings& bindings);
 
 [[nodiscard]] bool is_modelled(Entry entry);
 

@@ -1,69 +1,18 @@
-// Linear copies and fills, and which of them wait.
+// Linear copies, and fills.
 #include "bind.h"
-
-#include <limits>
+#include "copying.h"
 
 namespace misfire::fake {
 namespace {
-
-enum class Timing { synchronous, asynchronous };
-
-/// Whether a parameter can take pageable memory.
-enum class Pageable { refused, allowed };
-
-tl::expected<Region, CUresult> find_region(Request& request, Range range, Pageable pageable) {
-  const auto& allocation = request.system.memory.find(range.address);
-  if (allocation && allocation->range.contains(range)) return Region{allocation, range};
-  const bool can_be_host = range.address != 0 && !Memory::kDeviceSpace.contains(range.address);
-  if (!allocation && pageable == Pageable::allowed && can_be_host) return Region{nullptr, range};
-  return tl::unexpected{request.fail(CUDA_ERROR_INVALID_VALUE, "the " + std::to_string(range.bytes) +
-                                                                   " bytes at " + hex(range.address) +
-                                                                   " are not within one allocation")};
-}
-
-/// The source is read now, and the device is written in the stream's turn.
-CUresult upload_pageable(Request& request, Stream& stream, Copy copy, Timing timing) {
-  const std::shared_ptr<Stream> kept = stream.shared_from_this();
-  if (timing == Timing::synchronous) {
-    const CUresult waited = request.system.scheduler.wait(request.lock, stream);
-    if (waited != CUDA_SUCCESS) return waited;
-  }
-  const std::byte* source = copy.from.touch();
-  request.enqueue(stream, StagedCopy{std::move(copy.to), {source, source + copy.from.range.bytes}});
-  return CUDA_SUCCESS;
-}
-
-CUresult submit_copy(Request& request, Stream& stream, Copy copy, Timing timing) {
-  if (copy.from.is_pageable() && copy.to.is_on_device()) {
-    return upload_pageable(request, stream, std::move(copy), timing);
-  }
-  const bool within_device = copy.from.is_on_device() && copy.to.is_on_device();
-  const bool has_pageable_end = copy.from.is_pageable() || copy.to.is_pageable();
-  const bool within_host = !copy.from.is_on_device() && !copy.to.is_on_device();
-  if (has_pageable_end || within_host || (timing == Timing::synchronous && !within_device)) {
-    return request.perform(stream, std::move(copy));
-  }
-  request.enqueue(stream, std::move(copy));
-  return CUDA_SUCCESS;
-}
-
-/// One end of a copy, as the entry point's parameter gives it.
-struct CopyEnd {
-  CUdeviceptr address;
-  Pageable pageable;
-};
-
-CopyEnd copy_end(CUdeviceptr device) { return {device, Pageable::refused}; }
-CopyEnd copy_end(const void* host) { return {address_of(host), Pageable::allowed}; }
 
 CUresult copy_between(Request& request, CopyEnd to, CopyEnd from, std::size_t bytes, CUstream handle,
                       Timing timing) {
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
   if (bytes == 0) return CUDA_SUCCESS;
-  auto destination = find_region(request, {to.address, bytes}, to.pageable);
+  auto destination = find_region(request, to, {bytes});
   if (!destination) return destination.error();
-  auto source = find_region(request, {from.address, bytes}, from.pageable);
+  auto source = find_region(request, from, {bytes});
   if (!source) return source.error();
   return submit_copy(request, **stream, {std::move(*destination), std::move(*source)}, timing);
 }
@@ -90,15 +39,19 @@ CUresult copy_unified_async(Request& request, CUdeviceptr to, CUdeviceptr from, 
                       Timing::asynchronous);
 }
 
+/// The shape's width counts elements.
 CUresult fill_elements(Request& request, CUdeviceptr address, std::uint32_t value, std::size_t width,
-                       std::size_t count, CUstream handle, Timing timing) {
+                       Shape shape, CUstream handle, Timing timing) {
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
-  if (count == 0) return CUDA_SUCCESS;
-  if (address % width != 0 || count > std::numeric_limits<std::size_t>::max() / width) {
-    return CUDA_ERROR_INVALID_VALUE;
+  if (shape.is_empty()) return CUDA_SUCCESS;
+  shape.width = saturated(shape.width, width);
+  if (address % width != 0) return CUDA_ERROR_INVALID_VALUE;
+  if (shape.rows > 1 && (shape.pitch % width != 0 || shape.pitch < shape.width)) {
+    return request.fail(CUDA_ERROR_INVALID_VALUE,
+                        "the pitch has to be a whole number of elements, and at least a row");
   }
-  const auto region = find_region(request, {address, count * width}, Pageable::refused);
+  const auto region = find_region(request, copy_end(address), shape);
   if (!region) return region.error();
   Fill fill{*region, value, width};
   if (timing == Timing::synchronous && !region->is_on_device())
@@ -110,13 +63,27 @@ CUresult fill_elements(Request& request, CUdeviceptr address, std::uint32_t valu
 template <class Element>
 CUresult fill_sync(Request& request, Context& /*current*/, CUdeviceptr address, Element value,
                    std::size_t count) {
-  return fill_elements(request, address, value, sizeof value, count, nullptr, Timing::synchronous);
+  return fill_elements(request, address, value, sizeof value, {count}, nullptr, Timing::synchronous);
 }
 
 template <class Element>
 CUresult fill_async(Request& request, CUdeviceptr address, Element value, std::size_t count,
                     CUstream stream) {
-  return fill_elements(request, address, value, sizeof value, count, stream, Timing::asynchronous);
+  return fill_elements(request, address, value, sizeof value, {count}, stream, Timing::asynchronous);
+}
+
+template <class Element>
+CUresult fill_rows_sync(Request& request, Context& /*current*/, CUdeviceptr address, std::size_t pitch,
+                        Element value, std::size_t count, std::size_t rows) {
+  return fill_elements(request, address, value, sizeof value, {count, rows, 1, pitch}, nullptr,
+                       Timing::synchronous);
+}
+
+template <class Element>
+CUresult fill_rows_async(Request& request, CUdeviceptr address, std::size_t pitch, Element value,
+                         std::size_t count, std::size_t rows, CUstream stream) {
+  return fill_elements(request, address, value, sizeof value, {count, rows, 1, pitch}, stream,
+                       Timing::asynchronous);
 }
 
 }  // namespace
@@ -136,6 +103,12 @@ void bind_copy_calls(Bindings& bindings) {
   bindings.bind<fill_async<std::uint8_t>, Entry::cuMemsetD8Async>();
   bindings.bind<fill_async<std::uint16_t>, Entry::cuMemsetD16Async>();
   bindings.bind<fill_async<std::uint32_t>, Entry::cuMemsetD32Async>();
+  bindings.bind<fill_rows_sync<std::uint8_t>, Entry::cuMemsetD2D8>();
+  bindings.bind<fill_rows_sync<std::uint16_t>, Entry::cuMemsetD2D16>();
+  bindings.bind<fill_rows_sync<std::uint32_t>, Entry::cuMemsetD2D32>();
+  bindings.bind<fill_rows_async<std::uint8_t>, Entry::cuMemsetD2D8Async>();
+  bindings.bind<fill_rows_async<std::uint16_t>, Entry::cuMemsetD2D16Async>();
+  bindings.bind<fill_rows_async<std::uint32_t>, Entry::cuMemsetD2D32Async>();
 }
 
 }  // namespace misfire::fake

@@ -1,6 +1,9 @@
 // Kernel launches.
 #include "bind.h"
-#include "device_facts.h"
+#include "loading.h"
+#include "resources.h"
+
+#include <misfire/ptx/image.h>
 
 #include <algorithm>
 
@@ -13,8 +16,6 @@ constexpr Extent kLargestGrid{device_limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
 constexpr Extent kLargestBlock{device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
                                device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
                                device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
-constexpr unsigned kMostThreads = device_limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-constexpr unsigned kMostSharedBytes = device_limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
 
 bool fits_within(Extent size, Extent limit) {
   return size.x >= 1 && size.x <= limit.x && size.y >= 1 && size.y <= limit.y && size.z >= 1 &&
@@ -25,18 +26,41 @@ std::string shape_text(Extent size) {
   return std::to_string(size.x) + " x " + std::to_string(size.y) + " x " + std::to_string(size.z);
 }
 
-CUresult check_shape(Request& request, Extent grid, Extent block, unsigned shared_bytes) {
-  if (fits_within(grid, kLargestGrid) && fits_within(block, kLargestBlock) &&
-      block.x * block.y * block.z <= kMostThreads && shared_bytes <= kMostSharedBytes) {
-    return CUDA_SUCCESS;
+CUresult check_shape(Request& request, const Launch& launch, bool is_cooperative) {
+  const auto [grid, block] = std::pair{launch.grid, launch.block};
+  if (!fits_within(grid, kLargestGrid) || !fits_within(block, kLargestBlock) ||
+      block.x * block.y * block.z > kMostThreads) {
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the device cannot run a grid of " + shape_text(grid) +
+                                                      " blocks of " + shape_text(block) + " threads");
   }
-  return request.fail(CUDA_ERROR_INVALID_VALUE, "the device cannot run a grid of " + shape_text(grid) +
-                                                    " blocks of " + shape_text(block) + " threads with " +
-                                                    std::to_string(shared_bytes) + " bytes of shared memory");
+  const Function& function = *launch.function;
+  const auto refuse = [&](const std::string& why, CUresult code = CUDA_ERROR_INVALID_VALUE) {
+    return request.fail(code, "kernel " + function.name + " " + why);
+  };
+  const Resources resources{function};
+  const unsigned threads = block.x * block.y * block.z;
+  const auto& required = function.declaration().required_threads;
+  if (required && *required != ptx::Function::Threads{block.x, block.y, block.z}) {
+    return refuse("requires blocks of " + shape_text({(*required)[0], (*required)[1], (*required)[2]}) +
+                  " threads, not " + shape_text(block));
+  }
+  if (threads > resources.most_threads) {
+    return refuse("allows " + std::to_string(resources.most_threads) + " threads in a block, not " +
+                  std::to_string(threads));
+  }
+  if (launch.shared_bytes > resources.most_dynamic_shared_bytes()) {
+    return refuse("allows " + std::to_string(resources.most_dynamic_shared_bytes()) +
+                  " bytes of dynamic shared memory, not " + std::to_string(launch.shared_bytes));
+  }
+  if (!is_cooperative) return CUDA_SUCCESS;
+  const unsigned resident = kMultiprocessors * resources.resident_blocks(threads, launch.shared_bytes);
+  if (std::uint64_t{grid.x} * grid.y * grid.z <= resident) return CUDA_SUCCESS;
+  return refuse("can have " + std::to_string(resident) + " blocks running at once, not " + shape_text(grid),
+                CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
-CUresult gather_parameters(const ptx::Kernel& kernel, void** pointers, std::vector<std::byte>& buffer) {
-  for (std::size_t index = 0; const ptx::Parameter& parameter : kernel.parameters) {
+CUresult gather_parameters(const ptx::Function& kernel, void** pointers, std::vector<std::byte>& buffer) {
+  for (std::size_t index = 0; const ptx::Variable& parameter : kernel.parameters) {
     if (pointers == nullptr || pointers[index] == nullptr) return CUDA_ERROR_INVALID_VALUE;
     std::copy_n(static_cast<const std::byte*>(pointers[index++]), parameter.size,
                 buffer.data() + parameter.offset);
@@ -62,38 +86,82 @@ CUresult copy_packed_parameters(void** extra, std::vector<std::byte>& buffer) {
   return CUDA_SUCCESS;
 }
 
-CUresult launch_kernel(Request& request, CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                       CUstream stream_handle, void** pointers, void** extra) {
-  const auto stream = request.stream(stream_handle);
+ptx::Result<std::shared_ptr<const ptx::Code>> code_of(const Function& function) {
+  if (!ptx::stands_for_machine_code(function.instance->program().units()[function.symbol.unit].text)) {
+    return function.instance->decode(function.symbol);
+  }
+  return tl::unexpected{
+      ptx::Error{ptx::Error::Code::not_supported,
+                 "its image has machine code and no PTX for this device; add PTX, as with nvcc "
+                 "-gencode arch=compute_75,code=compute_75"}};
+}
+
+void announce_skip(System& system, const std::string& name, const std::string& cause) {
+  if (!system.skipped_kernels.insert(name).second) return;
+  system.say("kernel " + name + " is skipped, so what it would write is missing: " + cause);
+  if (const auto& listener = system.options.on_skipped_kernel) {
+    system.when_unlocked([&listener, name] { listener(name); });
+  }
+}
+
+CUresult choose_what_runs(Request& request, Launch& launch) {
+  System& system = request.system;
+  const std::string& name = launch.function->name;
+  if (const auto stand_in = system.stand_ins.find(name); stand_in != system.stand_ins.end()) {
+    launch.stand_in = stand_in->second;
+  } else if (auto code = code_of(*launch.function)) {
+    launch.code = std::move(*code);
+  } else if (system.options.skip_unrunnable_kernels && code.error().code == ptx::Error::Code::not_supported) {
+    announce_skip(system, name, code.error().message);
+  } else {
+    return request.report(static_cast<CUresult>(code.error().code),
+                          "kernel " + name + " cannot be run: " + code.error().message);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_cooperative, CUfunction handle,
+                      void** pointers, void** extra) {
+  const auto stream = request.stream(config.hStream);
   if (!stream) return stream.error();
-  const auto found = request.function(handle);
+  const auto found = function_or_kernel(request, handle, (*stream)->context);
   if (!found) return found.error();
-  const Function& function = **found;
+  Function& function = **found;
+  function.is_loaded = true;
   if (function.context != (*stream)->context) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the kernel and the stream belong to different contexts");
   }
   if (pointers != nullptr && extra != nullptr) return CUDA_ERROR_INVALID_VALUE;
 
   Launch launch{.function = function.shared_from_this(),
-                .grid = {grid_x, grid_y, grid_z},
-                .block = {block_x, block_y, block_z},
-                .parameters = std::vector(function.kernel->parameter_bytes, Storage::kPattern)};
-  CUresult code = check_shape(request, launch.grid, launch.block, shared_bytes);
+                .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                .shared_bytes = config.sharedMemBytes,
+                .parameters = std::vector(function.declaration().parameter_bytes, Storage::kPattern)};
+  CUresult code = check_shape(request, launch, is_cooperative);
   if (code != CUDA_SUCCESS) return code;
   code = extra != nullptr ? copy_packed_parameters(extra, launch.parameters)
-                          : gather_parameters(*function.kernel, pointers, launch.parameters);
+                          : gather_parameters(function.declaration(), pointers, launch.parameters);
   if (code != CUDA_SUCCESS) return request.fail(code, "the parameters do not fit kernel " + function.name);
+  code = choose_what_runs(request, launch);
+  if (code == CUDA_SUCCESS) request.enqueue(**stream, std::move(launch));
+  return code;
+}
 
-  const auto stand_in = request.system.stand_ins.find(function.name);
-  if (stand_in == request.system.stand_ins.end()) {
-    return request.report(CUDA_ERROR_NOT_SUPPORTED,
-                          "kernel " + function.name +
-                              " has no host function to stand in for it; see FakeDriver::register_kernel");
-  }
-  launch.stand_in = stand_in->second;
-  request.enqueue(**stream, std::move(launch));
-  return CUDA_SUCCESS;
+CUresult launch_kernel(Request& request, CUfunction function, unsigned grid_x, unsigned grid_y,
+                       unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                       unsigned shared_bytes, CUstream stream, void** pointers, void** extra) {
+  return queue_launch(request,
+                      {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, nullptr, 0},
+                      false, function, pointers, extra);
+}
+
+CUresult launch_cooperative(Request& request, CUfunction function, unsigned grid_x, unsigned grid_y,
+                            unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                            unsigned shared_bytes, CUstream stream, void** pointers) {
+  return queue_launch(request,
+                      {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, nullptr, 0},
+                      true, function, pointers, nullptr);
 }
 
 /// Whether the attribute affects only how fast the kernel runs.
@@ -111,18 +179,22 @@ CUresult launch_configured(Request& request, const CUlaunchConfig* config, CUfun
                            void** pointers, void** extra) {
   if (config == nullptr || (config->numAttrs != 0 && config->attrs == nullptr))
     return CUDA_ERROR_INVALID_VALUE;
+  bool is_cooperative = false;
   for (const CUlaunchAttribute& attribute : std::span{config->attrs, config->numAttrs}) {
-    if (!is_hint(attribute)) return request.unmodelled("launch attribute " + std::to_string(attribute.id));
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+      is_cooperative = attribute.value.cooperative != 0;
+    } else if (!is_hint(attribute)) {
+      return request.unmodelled("launch attribute " + std::to_string(attribute.id));
+    }
   }
-  return launch_kernel(request, function, config->gridDimX, config->gridDimY, config->gridDimZ,
-                       config->blockDimX, config->blockDimY, config->blockDimZ, config->sharedMemBytes,
-                       config->hStream, pointers, extra);
+  return queue_launch(request, *config, is_cooperative, function, pointers, extra);
 }
 
 }  // namespace
 
 void bind_launch_calls(Bindings& bindings) {
   bindings.bind<launch_kernel, Entry::cuLaunchKernel>();
+  bindings.bind<launch_cooperative, Entry::cuLaunchCooperativeKernel>();
   bindings.bind<launch_configured, Entry::cuLaunchKernelEx>();
 }
 

@@ -14,6 +14,17 @@ CUresult allocate_device(Request& request, Context& current, CUdeviceptr* output
                                                     " are free");
 }
 
+CUresult allocate_pitched(Request& request, Context& current, CUdeviceptr* output, std::size_t* pitch,
+                          std::size_t width, std::size_t rows, unsigned element_bytes) {
+  if (pitch == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *pitch = 0;
+  if (rows == 0 || (element_bytes != 4 && element_bytes != 8 && element_bytes != 16))
+    return CUDA_ERROR_INVALID_VALUE;
+  *pitch = (width + Storage::kAlignment - 1) / Storage::kAlignment * Storage::kAlignment;
+  const std::size_t bytes = saturated(*pitch, rows);
+  return bytes == SIZE_MAX ? CUDA_ERROR_INVALID_VALUE : allocate_device(request, current, output, bytes);
+}
+
 CUresult allocate_host_with_flags(Request& request, Context& current, void** output, std::size_t bytes,
                                   unsigned flags) {
   constexpr unsigned kKnown =
@@ -32,7 +43,8 @@ CUresult wait_and_release(Request& request, CUdeviceptr address, bool pinned) {
   if (address == 0) return CUDA_SUCCESS;
   System& system = request.system;
   const std::shared_ptr<Allocation> allocation = system.memory.find(address);
-  if (!allocation || allocation->range.address != address || allocation->pinned != pinned) {
+  if (!allocation || allocation->range.address != address || allocation->pinned != pinned ||
+      allocation->use != Use::buffer) {
     return request.fail(CUDA_ERROR_INVALID_VALUE, std::string{pinned ? "no pinned" : "no device"} +
                                                       " allocation starts at " + hex(address));
   }
@@ -74,6 +86,7 @@ CUresult get_device_pointer(Request& request, Context& /*current*/, CUdeviceptr*
 
 void bind_memory_calls(Bindings& bindings) {
   bindings.bind<allocate_device, Entry::cuMemAlloc>();
+  bindings.bind<allocate_pitched, Entry::cuMemAllocPitch>();
   bindings.bind<allocate_host, Entry::cuMemAllocHost_v1, Entry::cuMemAllocHost>();
   bindings.bind<allocate_host_with_flags, Entry::cuMemHostAlloc>();
   bindings.bind<free_device, Entry::cuMemFree>();

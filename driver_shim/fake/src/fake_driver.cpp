@@ -104,8 +104,11 @@ FakeCounts FakeDriver::counts() const {
                     .streams = system_->streams.size(),
                     .events = system_->events.size(),
                     .modules = system_->modules.size(),
-                    .queued_work = system_->scheduler.queued()};
+                    .queued_work = system_->scheduler.queued(),
+                    .libraries = system_->libraries.size(),
+                    .links = system_->links.size()};
   for (const auto& [address, allocation] : system_->memory.allocations()) {
+    if (allocation->use != fake::Use::buffer) continue;
     if (allocation->pinned) {
       ++counts.pinned_allocations;
     } else {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 namespace misfire::fake {
@@ -19,6 +20,10 @@ constexpr std::size_t footprint(std::size_t bytes) {
   return (bytes + Storage::kAlignment - 1) / Storage::kAlignment * Storage::kAlignment + kGapBytes;
 }
 
+std::string allocation_text(Range range) {
+  return "the " + std::to_string(range.bytes) + "-byte allocation at " + hex(range.address);
+}
+
 std::uint64_t physical_memory() {
   static const auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return bytes;
@@ -31,12 +36,14 @@ std::string hex(std::uint64_t value) {
   return "0x" + std::string{digits, std::to_chars(std::begin(digits), std::end(digits), value, 16).ptr};
 }
 
-std::optional<CUdeviceptr> Memory::allocate(std::size_t bytes, CUcontext context, CUdevice device) {
-  if (bytes > free_bytes(device) || bytes > kDeviceSpace.bytes) return std::nullopt;
-  const std::optional<CUdeviceptr> address = place(footprint(bytes));
+std::optional<CUdeviceptr> Memory::allocate(std::size_t bytes, CUcontext context, CUdevice device,
+                                            std::size_t alignment) {
+  if (bytes > free_bytes(device) || std::max(bytes, alignment) > kDeviceSpace.bytes) return std::nullopt;
+  const std::size_t step = std::bit_ceil(std::max(alignment, Storage::kAlignment));
+  const std::optional<CUdeviceptr> address = place(footprint(bytes) + step - Storage::kAlignment);
   if (!address) return std::nullopt;
   auto allocation = std::make_shared<Allocation>(bytes, context, device);
-  allocation->range.address = *address;
+  allocation->range.address = (*address + step - 1) / step * step;
   return add(std::move(allocation));
 }
 
@@ -78,6 +85,7 @@ CUdeviceptr Memory::add(std::shared_ptr<Allocation> allocation) {
 
 Memory::Map::iterator Memory::remove(Map::iterator position) {
   account_of(*position->second) -= position->second->range.bytes;
+  released_[releases_++ % released_.size()] = position->second->range;
   return allocations_.erase(position);
 }
 
@@ -99,6 +107,29 @@ const std::shared_ptr<Allocation>& Memory::find(CUdeviceptr address) const {
   if (above == allocations_.begin()) return none_;
   const std::shared_ptr<Allocation>& candidate = std::prev(above)->second;
   return candidate->range.contains(address) ? candidate : none_;
+}
+
+std::string Memory::whereabouts(Range access) const {
+  if (const auto& holder = find(access.address)) {
+    const Range whole = holder->range;
+    if (!whole.contains(access)) return "partly past the end of " + allocation_text(whole);
+    return "in " + allocation_text(whole) + (holder->use == Use::constant ? ", which is constant" : "");
+  }
+  for (const Range gone : released_) {
+    if (gone.contains(access.address)) return "in freed memory, once " + allocation_text(gone);
+  }
+  const auto above = allocations_.upper_bound(access.address);
+  const Range below = above == allocations_.begin() ? Range{} : std::prev(above)->second->range;
+  const std::uint64_t past = access.address - (below.address + below.bytes);
+  const std::uint64_t before =
+      above == allocations_.end() ? ~std::uint64_t{0} : above->first - access.address;
+  if (below.bytes != 0 && past <= before && past < kGapBytes + below.bytes) {
+    return std::to_string(past) + " bytes past the end of " + allocation_text(below);
+  }
+  if (before <= kGapBytes)
+    return std::to_string(before) + " bytes before " + allocation_text(above->second->range);
+  if (access.address < kGapBytes) return "at or near a null pointer";
+  return kDeviceSpace.contains(access.address) ? "in no allocation" : "in neither device nor pinned memory";
 }
 
 std::uint64_t Memory::free_bytes(CUdevice device) const {

@@ -3,8 +3,9 @@
 
 #include "storage.h"
 
-#include <cuda.h>
+#include <misfire/launch_report.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -20,20 +21,10 @@ namespace misfire::fake {
 
 [[nodiscard]] std::string hex(std::uint64_t value);
 
-struct Range {
-  CUdeviceptr address = 0;
-  std::size_t bytes = 0;
+using Range = AddressRange;
 
-  [[nodiscard]] bool contains(CUdeviceptr point) const noexcept {
-    return point >= address && point - address < bytes;
-  }
-  [[nodiscard]] bool contains(Range inner) const noexcept {
-    return contains(inner.address) && inner.bytes <= bytes - (inner.address - address);
-  }
-  [[nodiscard]] bool overlaps(Range other) const noexcept {
-    return bytes != 0 && other.bytes != 0 && (contains(other.address) || other.contains(address));
-  }
-};
+/// Only a buffer is the program's to free.
+enum class Use { buffer, variable, constant, heap };
 
 /// Queued work shares ownership, so that it never touches freed host memory.
 struct Allocation {
@@ -48,6 +39,7 @@ struct Allocation {
   CUcontext context;
   CUdevice device;
   bool pinned = false;
+  Use use = Use::buffer;
   std::uint64_t id = 0;
   Storage storage;
 };
@@ -60,7 +52,8 @@ class Memory {
   Memory(std::size_t devices, std::uint64_t device_bytes) : capacity_{device_bytes}, used_(devices) {}
 
   /// Empty when there is no room. `bytes` is not zero.
-  [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t bytes, CUcontext context, CUdevice device);
+  [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t bytes, CUcontext context, CUdevice device,
+                                                    std::size_t alignment = Storage::kAlignment);
   [[nodiscard]] std::optional<CUdeviceptr> allocate_pinned(std::size_t bytes, CUcontext context,
                                                            CUdevice device);
 
@@ -70,6 +63,10 @@ class Memory {
 
   /// The allocation that holds this byte, or null. The reference is valid until memory is next released.
   [[nodiscard]] const std::shared_ptr<Allocation>& find(CUdeviceptr address) const;
+
+  /// Where an access that was not allowed fell, such as "4 bytes past the end of the 16-byte allocation at
+  /// 0x40".
+  [[nodiscard]] std::string whereabouts(Range access) const;
 
   [[nodiscard]] std::uint64_t free_bytes(CUdevice device) const;
   [[nodiscard]] const auto& allocations() const noexcept { return allocations_; }
@@ -88,6 +85,9 @@ class Memory {
   CUdeviceptr next_address_ = kDeviceSpace.address;
   std::uint64_t last_id_ = 0;
   Map allocations_;
+  /// The latest allocations to be released, in a ring.
+  std::array<Range, 256> released_{};
+  std::size_t releases_ = 0;
   const std::shared_ptr<Allocation> none_;
 };
 

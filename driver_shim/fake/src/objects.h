@@ -1,10 +1,9 @@
 // The objects behind the driver's handles.
 #pragma once
 
+#include "module.h"
 #include "threads.h"
 #include "work.h"
-
-#include <misfire/ptx/outline.h>
 
 #include <deque>
 #include <memory>
@@ -68,6 +67,20 @@ struct Event : std::enable_shared_from_this<Event> {
   std::uint64_t time = 0;  ///< on the virtual clock, once `point` is reached
 };
 
+/// What a program can set for a context's kernels.
+struct Limits {
+  std::size_t stack_bytes = 1024;
+  std::size_t printf_bytes = 8'650'752;
+  std::size_t heap_bytes = std::size_t{8} << 20;
+  std::size_t pending_launches = 2048;
+  std::size_t fetch_bytes = 64;
+  std::size_t persisting_slices = 3;  ///< sixteenths of the L2 cache
+  CUfunc_cache cache = CU_FUNC_CACHE_PREFER_NONE;
+
+  std::size_t heap_used = 0;
+  bool is_heap_fixed = false;  ///< since a kernel has called malloc
+};
+
 struct Context : std::enable_shared_from_this<Context> {
   CUcontext handle = nullptr;
   CUdevice device = 0;
@@ -76,6 +89,7 @@ struct Context : std::enable_shared_from_this<Context> {
   bool is_primary = false;
   /// False once destroyed. A thread's stack may still hold it, and a primary context can start again.
   bool is_active = false;
+  Limits limits;
   std::shared_ptr<Stream> legacy_stream;
   std::unordered_map<ThreadId, std::shared_ptr<Stream>> thread_streams;
 };
@@ -84,29 +98,6 @@ struct Device {
   std::shared_ptr<Context> primary;
   unsigned primary_flags = 0;
   std::uint64_t primary_users = 0;
-};
-
-/// A module's PTX. The outline points into the text, so it is never moved.
-struct Program {
-  std::string text;
-  ptx::Outline outline;
-};
-
-struct Module {
-  CUmodule handle = nullptr;
-  CUcontext context = nullptr;
-  std::shared_ptr<const Program> program;
-  /// Those that have been looked up, by name.
-  std::unordered_map<std::string_view, CUfunction> functions;
-};
-
-struct Function : std::enable_shared_from_this<Function> {
-  CUfunction handle = nullptr;
-  CUcontext context = nullptr;
-  CUmodule module = nullptr;
-  std::string name;
-  /// Keeps its whole program alive.
-  std::shared_ptr<const ptx::Kernel> kernel;
 };
 
 }  // namespace misfire::fake

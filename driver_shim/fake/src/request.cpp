@@ -48,9 +48,13 @@ Found<Stream> Request::stream(CUstream handle) {
   return own.get();
 }
 
+Found<Array> Request::array(CUarray handle) { return find(system.arrays, handle, "array"); }
 Found<Event> Request::event(CUevent handle) { return find(system.events, handle, "event"); }
 Found<Module> Request::module(CUmodule handle) { return find(system.modules, handle, "module"); }
 Found<Function> Request::function(CUfunction handle) { return find(system.functions, handle, "function"); }
+Found<Library> Request::library(CUlibrary handle) { return find(system.libraries, handle, "library"); }
+Found<Kernel> Request::kernel(CUkernel handle) { return find(system.kernels, handle, "kernel"); }
+Found<Link> Request::link(CUlinkState handle) { return find(system.links, handle, "link"); }
 
 Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
   Point point = system.scheduler.submit(stream, {std::move(work), std::move(after), call.deferred_fault});
@@ -65,6 +69,11 @@ CUresult Request::perform(Stream& stream, Work work) {
 CUresult Request::fail(CUresult code, std::string reason) {
   system.thread().explanation = {call.entry, code, std::move(reason)};
   return code;
+}
+
+std::string_view Request::explanation() {
+  const auto& latest = system.thread().explanation;
+  return latest && latest->entry == call.entry ? latest->text : std::string_view{};
 }
 
 CUresult Request::report(CUresult code, const std::string& reason) {

@@ -24,9 +24,13 @@ class Request {
   [[nodiscard]] Found<Context> context(CUcontext handle = nullptr);
   /// Resolves the default streams, which need a current context.
   [[nodiscard]] Found<Stream> stream(CUstream handle);
+  [[nodiscard]] Found<Array> array(CUarray handle);
   [[nodiscard]] Found<Event> event(CUevent handle);
   [[nodiscard]] Found<Module> module(CUmodule handle);
   [[nodiscard]] Found<Function> function(CUfunction handle);
+  [[nodiscard]] Found<Library> library(CUlibrary handle);
+  [[nodiscard]] Found<Kernel> kernel(CUkernel handle);
+  [[nodiscard]] Found<Link> link(CUlinkState handle);
 
   /// Leaves work queued, and with it any fault that the call asked to defer. It must be the last step that
   /// can fail.
@@ -36,6 +40,8 @@ class Request {
 
   /// Fails as a driver would, and keeps the reason for `Hooks::explain`.
   [[nodiscard]] CUresult fail(CUresult code, std::string reason);
+  /// The reason that this call has given to `fail`, or nothing.
+  [[nodiscard]] std::string_view explanation();
   /// As `fail`, and tells the user too. For failures that they could not understand from the code alone.
   [[nodiscard]] CUresult report(CUresult code, const std::string& reason);
   /// Turns down something that a real driver would do.

@@ -1,5 +1,6 @@
 #include "scheduler.h"
 
+#include "launch.h"
 #include "system.h"
 
 #include <misfire/result_code.h>
@@ -158,10 +159,21 @@ void Scheduler::run_next(Lock& lock, Stream& stream) {
 void Scheduler::run_on_device(const Work& work) {
   const InsideWork inside{system_};
   try {
-    if (auto fault = execute(work, system_.memory, clock_)) raise(std::move(*fault));
+    execute(work, clock_);
+    if (const auto* launch = std::get_if<Launch>(&work)) run_launch(*launch);
   } catch (const std::bad_alloc&) {
     // The call that queued the work has already reported success, so nothing milder can tell of the loss.
     raise({CUDA_ERROR_LAUNCH_FAILED, "the host has no memory left to stand for the device's"});
+  }
+}
+
+void Scheduler::run_launch(const Launch& launch) {
+  if (!launch.stand_in && !launch.code) return;
+  LaunchOutcome outcome = launch.stand_in ? run_stand_in(launch, system_.memory) : run_ptx(launch, system_);
+  clock_ += outcome.nanoseconds;
+  raise({outcome.report.fault, std::move(outcome.message)});
+  if (const auto& listener = system_.options.on_launch) {
+    system_.when_unlocked([&listener, report = std::move(outcome.report)] { listener(report); });
   }
 }
 

@@ -59,6 +59,7 @@ class Scheduler {
   void advance(Lock& lock, Point goal, Demand demand);
   void run_next(Lock& lock, Stream& stream);
   void run_on_device(const Work& work);
+  void run_launch(const Launch& launch);
   void run_host_call(Lock& lock, Stream& stream, const HostCall& call);
   [[nodiscard]] bool hand_over(Lock& lock, const Point& host_call);
   void settle(Stream& stream) noexcept;

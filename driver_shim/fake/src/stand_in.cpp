@@ -1,6 +1,7 @@
+#include "launch.h"
 #include "objects.h"
-#include "work.h"
 
+#include <algorithm>
 #include <exception>
 
 namespace misfire::fake {
@@ -9,11 +10,27 @@ namespace {
 /// Not a std::exception, so that a stand-in's own handlers let it pass.
 struct KernelEnded {};
 
+/// Sorts the ranges, and joins those that touch.
+void coalesce(std::vector<Range>& ranges) {
+  std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.address < b.address; });
+  std::vector<Range> joined;
+  for (const Range range : ranges) {
+    if (joined.empty() || range.address > joined.back().address + joined.back().bytes) {
+      joined.push_back(range);
+    } else {
+      Range& last = joined.back();
+      last.bytes = std::max<std::size_t>(last.bytes, range.address + range.bytes - last.address);
+    }
+  }
+  ranges = std::move(joined);
+}
+
 class StandInLaunch final : public KernelLaunch {
  public:
-  StandInLaunch(const Launch& launch, const Memory& memory) : launch_{launch}, memory_{memory} {}
+  StandInLaunch(const Launch& launch, const Memory& memory)
+      : launch_{launch}, memory_{memory}, outcome_{.report = {.kernel = launch.function->name}} {}
 
-  std::optional<Fault> run() && {
+  LaunchOutcome run() && {
     try {
       (*launch_.stand_in)(*this);
     } catch (const std::exception& error) {
@@ -21,7 +38,9 @@ class StandInLaunch final : public KernelLaunch {
     } catch (...) {
       record(CUDA_ERROR_LAUNCH_FAILED, "threw an exception");
     }
-    return std::move(fault_);
+    coalesce(outcome_.report.reads);
+    coalesce(outcome_.report.writes);
+    return std::move(outcome_);
   }
 
   Extent grid() const noexcept override { return launch_.grid; }
@@ -31,7 +50,7 @@ class StandInLaunch final : public KernelLaunch {
  private:
   /// The first fault stands, even if the stand-in catches everything.
   void record(CUresult code, const std::string& what) {
-    if (!fault_) fault_ = Fault{code, "kernel " + launch_.function->name + " " + what};
+    if (outcome_.report.fault == CUDA_SUCCESS) outcome_.fail(code, " " + what);
   }
 
   [[noreturn]] void end(CUresult code, const std::string& what) {
@@ -40,7 +59,7 @@ class StandInLaunch final : public KernelLaunch {
   }
 
   const void* parameter_bytes(std::size_t index, std::size_t size) override {
-    const auto& declared = launch_.function->kernel->parameters;
+    const auto& declared = launch_.function->declaration().parameters;
     if (index < declared.size() && declared[index].size == size) {
       return &launch_.parameters[declared[index].offset];
     }
@@ -61,24 +80,26 @@ class StandInLaunch final : public KernelLaunch {
       end(CUDA_ERROR_MISALIGNED_ADDRESS,
           what() + ", which is not a multiple of " + std::to_string(alignment));
     }
+    const Range range{address, count > SIZE_MAX / size ? SIZE_MAX : count * size};
     const auto& allocation = memory_.find(address);
-    if (!allocation) end(CUDA_ERROR_ILLEGAL_ADDRESS, what() + ", which is in no allocation");
-    const Range whole = allocation->range;
-    if (count > whole.bytes / size || !whole.contains(Range{address, count * size})) {
-      end(CUDA_ERROR_ILLEGAL_ADDRESS, what() + ", past the end of the " + std::to_string(whole.bytes) +
-                                          " bytes at " + hex(whole.address));
+    LaunchReport& report = outcome_.report;
+    if (!allocation || !allocation->range.contains(range) ||
+        (kind == Access::write && allocation->use == Use::constant)) {
+      if (report.fault == CUDA_SUCCESS) report.illegal_access = range;
+      end(CUDA_ERROR_ILLEGAL_ADDRESS, what() + ", which is " + memory_.whereabouts(range));
     }
-    return allocation->touch({address, count * size});
+    (kind == Access::read ? report.reads : report.writes).push_back(range);
+    return allocation->touch(range);
   }
 
   const Launch& launch_;
   const Memory& memory_;
-  std::optional<Fault> fault_;
+  LaunchOutcome outcome_;
 };
 
 }  // namespace
 
-std::optional<Fault> run_stand_in(const Launch& launch, const Memory& memory) {
+LaunchOutcome run_stand_in(const Launch& launch, const Memory& memory) {
   return StandInLaunch{launch, memory}.run();
 }
 

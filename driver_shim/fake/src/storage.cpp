@@ -48,6 +48,13 @@ std::byte* Storage::touch(std::size_t offset, std::size_t bytes) {
   return data_ + offset;
 }
 
+std::byte* Storage::clear() {
+  if (data_ == nullptr) acquire();
+  if (!is_mapped() || madvise(data_, size_, MADV_DONTNEED) != 0) std::memset(data_, 0, size_);
+  filled_chunks_.assign(filled_chunks_.size(), true);
+  return data_;
+}
+
 std::byte* Storage::expose(std::size_t bytes) {
   std::byte* start = touch(0, bytes);
   filled_chunks_.assign(filled_chunks_.size(), true);

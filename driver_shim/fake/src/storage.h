@@ -25,6 +25,9 @@ class Storage {
   /// For memory that the host uses directly: fills the first `bytes` now, and never fills the rest.
   [[nodiscard]] std::byte* expose(std::size_t bytes);
 
+  /// Sets every byte to zero, which for a large size takes no host memory, and returns the first's address.
+  [[nodiscard]] std::byte* clear();
+
  private:
   [[nodiscard]] bool is_mapped() const noexcept;
   void acquire();

@@ -22,6 +22,17 @@ bool System::is_forked() const noexcept {
   return generation != 0 && generation != process_generation();
 }
 
+void System::say(std::string message) {
+  when_unlocked([this, message = std::move(message)] {
+    try {
+      if (options.on_message) return options.on_message(message);
+    } catch (...) {
+      // The message goes the default way.
+    }
+    std::fprintf(stderr, "misfire: %s\n", message.c_str());
+  });
+}
+
 void System::deliver_messages(Lock& lock) noexcept {
   while (findings_told_ < findings.size()) {
     const Finding finding = findings[findings_told_++];
@@ -31,19 +42,14 @@ void System::deliver_messages(Lock& lock) noexcept {
     lock.lock();
   }
   if (outbox_.empty()) return;
-  const std::vector<std::string> messages = std::exchange(outbox_, {});
+  const auto waiting = std::exchange(outbox_, {});
   lock.unlock();
-  for (const std::string& message : messages) {
-    bool heard = false;
+  for (const auto& tell : waiting) {
     try {
-      if (options.on_message) {
-        options.on_message(message);
-        heard = true;
-      }
+      tell();
     } catch (...) {
-      // Nothing may leave a driver call, so the message goes the default way.
+      // Nothing may leave a driver call.
     }
-    if (!heard) std::fprintf(stderr, "misfire: %s\n", message.c_str());
   }
   lock.lock();
 }
@@ -53,6 +59,7 @@ void System::activate(Context& context, unsigned flags) {
   context.legacy_stream->context = context.handle;
   context.legacy_stream->is_legacy = true;
   context.flags = flags;
+  context.limits = {};
   context.id = ++last_context_id_;
   context.is_active = true;
   ++active_contexts;
@@ -66,6 +73,8 @@ void System::deactivate(Lock& lock, Context& context) {
   const auto is_owned = [&](const auto& object) { return object.context == context.handle; };
   streams.erase_if(is_owned);
   events.erase_if(is_owned);
+  arrays.erase_if(is_owned);
+  textures.release_all(context.handle);
   functions.erase_if(is_owned);
   modules.erase_if(is_owned);
   memory.release_all(context.handle);

@@ -5,11 +5,13 @@
 #include "objects.h"
 #include "registry.h"
 #include "scheduler.h"
+#include "textures.h"
 #include "watcher.h"
 
 #include <misfire/fake_driver.h>
 
 #include <atomic>
+#include <set>
 
 namespace misfire::fake {
 
@@ -35,7 +37,9 @@ struct System : std::enable_shared_from_this<System> {
   [[nodiscard]] bool is_forked() const noexcept;
 
   /// Keeps a message until the lock can be released, so that `on_message` is free to use the fake.
-  void say(std::string message) { outbox_.push_back(std::move(message)); }
+  void say(std::string message);
+  /// The same for a call of any other listener. An exception from it is dropped.
+  void when_unlocked(std::function<void()> tell) { outbox_.push_back(std::move(tell)); }
   void deliver_messages(Lock& lock) noexcept;
 
   /// Adds to `findings`, and tells `on_finding` along with the messages.
@@ -57,9 +61,16 @@ struct System : std::enable_shared_from_this<System> {
   Registry<Context, 0xc0> contexts;
   Registry<Stream, 0x50> streams;
   Registry<Event, 0xe0> events;
+  Registry<Array, 0xa0> arrays;
+  Textures textures;
   Registry<Module, 0xd0> modules;
   Registry<Function, 0xf0> functions;
+  Registry<Library, 0xd1> libraries;
+  Registry<Kernel, 0xf1> kernels;
+  Registry<Link, 0xd2> links;
   std::unordered_map<std::string, std::shared_ptr<const HostKernel>> stand_ins;
+  std::set<std::string> skipped_kernels;
+  std::uint64_t grids = 0;  ///< how many have run
   std::size_t active_contexts = 0;
   std::vector<Finding> findings;
 
@@ -68,7 +79,7 @@ struct System : std::enable_shared_from_this<System> {
   std::unordered_map<ThreadId, ThreadState> threads_;
   /// Calls come in runs from one thread, and a hash look-up would be much of a simple call's cost.
   std::pair<ThreadId, ThreadState*> last_thread_{0, nullptr};
-  std::vector<std::string> outbox_;
+  std::vector<std::function<void()>> outbox_;
   std::size_t findings_told_ = 0;
 };
 

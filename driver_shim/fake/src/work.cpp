@@ -12,15 +12,6 @@ namespace {
 constexpr std::uint64_t kNanosecondsPerOperation = 2000;
 constexpr std::uint64_t kBytesPerNanosecond = 32;
 
-void fill_region(const Fill& fill) {
-  std::byte* start = fill.to.touch();
-  const std::size_t bytes = fill.to.range.bytes;
-  std::memcpy(start, &fill.value, fill.width);
-  for (std::size_t done = fill.width; done < bytes; done *= 2) {
-    std::memcpy(start + done, start, std::min(done, bytes - done));
-  }
-}
-
 const Region* destination_of(const Work& work) {
   if (const auto* copy = std::get_if<Copy>(&work)) return &copy->to;
   if (const auto* staged = std::get_if<StagedCopy>(&work)) return &staged->to;
@@ -40,21 +31,19 @@ bool points_into(const Launch& launch, Range range, const Memory& memory) {
 
 }  // namespace
 
-std::optional<Fault> execute(const Work& work, const Memory& memory, std::uint64_t& clock) {
+void execute(const Work& work, std::uint64_t& clock) {
   clock += kNanosecondsPerOperation;
-  if (const Region* to = destination_of(work)) clock += to->range.bytes / kBytesPerNanosecond;
+  if (const Region* to = destination_of(work)) clock += to->shape.bytes() / kBytesPerNanosecond;
 
-  if (const auto* launch = std::get_if<Launch>(&work)) return run_stand_in(*launch, memory);
   if (const auto* copy = std::get_if<Copy>(&work)) {
-    std::memmove(copy->to.touch(), copy->from.touch(), copy->to.range.bytes);
+    transfer(*copy);
   } else if (const auto* staged = std::get_if<StagedCopy>(&work)) {
-    std::memcpy(staged->to.touch(), staged->bytes.data(), staged->bytes.size());
+    transfer(*staged);
   } else if (const auto* fill = std::get_if<Fill>(&work)) {
-    fill_region(*fill);
+    transfer(*fill);
   } else if (const auto* marker = std::get_if<Marker>(&work)) {
     if (marker->event && marker->event->recordings == marker->recording) marker->event->time = clock;
   }
-  return std::nullopt;
 }
 
 bool refers_to(const Work& work, Range range, const Memory& memory) {

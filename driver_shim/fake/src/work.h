@@ -1,7 +1,7 @@
 // The kinds of work that a stream can hold.
 #pragma once
 
-#include "memory.h"
+#include "transfer.h"
 
 #include <misfire/kernel_launch.h>
 
@@ -10,6 +10,10 @@
 #include <string>
 #include <variant>
 #include <vector>
+
+namespace misfire::ptx {
+struct Code;
+}
 
 namespace misfire::fake {
 
@@ -24,40 +28,14 @@ struct Marker {
   std::uint64_t recording = 0;
 };
 
-/// One end of a copy or fill. Without an allocation it is pageable host memory.
-struct Region {
-  std::shared_ptr<Allocation> allocation;
-  Range range;
-
-  [[nodiscard]] bool is_pageable() const noexcept { return allocation == nullptr; }
-  [[nodiscard]] bool is_on_device() const noexcept { return allocation != nullptr && !allocation->pinned; }
-  [[nodiscard]] std::byte* touch() const {
-    return is_pageable() ? reinterpret_cast<std::byte*>(range.address) : allocation->touch(range);
-  }
-};
-
-struct Copy {
-  Region to;
-  Region from;
-};
-
-/// A copy whose source was read during the call.
-struct StagedCopy {
-  Region to;
-  std::vector<std::byte> bytes;
-};
-
-struct Fill {
-  Region to;
-  std::uint32_t value = 0;
-  std::size_t width = 1;
-};
-
+/// Has either `stand_in` or `code`, or neither if the kernel is skipped.
 struct Launch {
   std::shared_ptr<const Function> function;
   std::shared_ptr<const HostKernel> stand_in;
+  std::shared_ptr<const ptx::Code> code;
   Extent grid;
   Extent block;
+  std::size_t shared_bytes = 0;  ///< the dynamic part
   std::vector<std::byte> parameters;
 };
 
@@ -76,11 +54,9 @@ struct Fault {
   std::string message;
 };
 
-/// Does any work but a host call, and moves the virtual clock on by the nanoseconds that it stands for.
-[[nodiscard]] std::optional<Fault> execute(const Work& work, const Memory& memory, std::uint64_t& clock);
-
-/// Runs a launch's host stand-in.
-[[nodiscard]] std::optional<Fault> run_stand_in(const Launch& launch, const Memory& memory);
+/// Moves the virtual clock on by the nanoseconds that the work stands for, and does it unless it is a launch
+/// or a host call.
+void execute(const Work& work, std::uint64_t& clock);
 
 [[nodiscard]] bool refers_to(const Work& work, Range range, const Memory& memory);
 

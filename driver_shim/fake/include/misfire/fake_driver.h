@@ -4,6 +4,7 @@
 #include <misfire/driver.h>
 #include <misfire/finding.h>
 #include <misfire/kernel_launch.h>
+#include <misfire/launch_report.h>
 
 #include <chrono>
 #include <cstddef>
@@ -34,9 +35,20 @@ struct FakeOptions {
   std::chrono::milliseconds host_function_grace{100};
   /// Hears of each finding as it is made. Called as `on_message` is.
   std::function<void(const Finding&)> on_finding;
+  /// A kernel times out after this many warp instructions in which none of its warps has ended.
+  std::uint64_t kernel_budget = 1'000'000'000;
+  /// Whether the launch of a kernel that cannot be run here succeeds and does nothing, in place of failing.
+  bool skip_unrunnable_kernels = false;
+  /// Hears the name of each such kernel, once. Called as `on_message` is, as are the rest.
+  std::function<void(std::string_view)> on_skipped_kernel;
+  /// Gets what a launch printed. By default printf goes to standard output and assert to standard error.
+  std::function<void(std::string_view)> on_kernel_output;
+  /// Hears of each launch once it has run.
+  std::function<void(const LaunchReport&)> on_launch;
 };
 
-/// What is alive. Default streams and inactive primary contexts do not count.
+/// What is alive. Default streams, inactive primary contexts, and the memory of modules and of kernels'
+/// malloc do not count.
 struct FakeCounts {
   std::size_t contexts = 0;
   std::size_t allocations = 0;      ///< of device memory
@@ -46,6 +58,8 @@ struct FakeCounts {
   std::size_t events = 0;
   std::size_t modules = 0;
   std::size_t queued_work = 0;  ///< operations that have not finished
+  std::size_t libraries = 0;
+  std::size_t links = 0;
 
   friend bool operator==(const FakeCounts&, const FakeCounts&) = default;
 };

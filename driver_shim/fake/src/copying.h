@@ -1,0 +1,30 @@
+// What the calls that copy have in common: where their ends lie, and which of them wait.
+#pragma once
+
+#include "request.h"
+
+namespace misfire::fake {
+
+enum class Timing { synchronous, asynchronous };
+
+/// Whether a parameter can take pageable memory.
+enum class Pageable { refused, allowed };
+
+/// One end of a copy, as the entry point's parameters give it.
+struct CopyEnd {
+  CUdeviceptr address;
+  Pageable pageable;
+};
+
+[[nodiscard]] inline CopyEnd copy_end(CUdeviceptr device) { return {device, Pageable::refused}; }
+[[nodiscard]] inline CopyEnd copy_end(const void* host) { return {address_of(host), Pageable::allowed}; }
+
+using FoundRegion = tl::expected<Region, CUresult>;
+
+/// The shape is not empty, and its rows do not overlap.
+[[nodiscard]] FoundRegion find_region(Request& request, CopyEnd end, const Shape& shape);
+
+/// Queues the copy, and waits where a real driver would.
+[[nodiscard]] CUresult submit_copy(Request& request, Stream& stream, Copy copy, Timing timing);
+
+}  // namespace misfire::fake

@@ -1,0 +1,53 @@
+#include "kernel_device.h"
+#include "launch.h"
+
+namespace misfire::fake {
+namespace {
+
+Range from_executor(ptx::Range range) { return {range.address, range.bytes}; }
+
+std::vector<Range> from_executor(const std::vector<ptx::Range>& ranges) {
+  std::vector<Range> converted;
+  converted.reserve(ranges.size());
+  for (const ptx::Range range : ranges) converted.push_back(from_executor(range));
+  return converted;
+}
+
+void take_fault(LaunchOutcome& outcome, const ptx::Fault& fault, const Memory& memory) {
+  std::string what = ": " + fault.message;
+  if (fault.access) {
+    outcome.report.illegal_access = from_executor(*fault.access);
+    what += "; that is " + memory.whereabouts(*outcome.report.illegal_access);
+  }
+  outcome.report.overran_own_memory = fault.overran_own_memory;
+  outcome.fail(static_cast<CUresult>(fault.code), what);
+}
+
+}  // namespace
+
+LaunchOutcome run_ptx(const Launch& launch, System& system) {
+  // A context is not destroyed while it has work.
+  KernelDevice device{system, *system.contexts.find(launch.function->context)};
+  const ptx::Outcome ran = ptx::execute(*launch.code,
+                                        {.grid = {launch.grid.x, launch.grid.y, launch.grid.z},
+                                         .block = {launch.block.x, launch.block.y, launch.block.z},
+                                         .dynamic_shared_bytes = launch.shared_bytes,
+                                         .parameters = launch.parameters,
+                                         .budget = system.options.kernel_budget,
+                                         .start_time = system.scheduler.now(),
+                                         .grid_id = ++system.grids},
+                                        device);
+  device.flush();
+
+  LaunchOutcome outcome{.report = {.kernel = launch.function->name,
+                                   .reads = from_executor(ran.reads),
+                                   .writes = from_executor(ran.writes)},
+                        .nanoseconds = ran.nanoseconds};
+  if (ran.computed_from_unwritten) {
+    outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
+  }
+  if (ran.fault) take_fault(outcome, *ran.fault, system.memory);
+  return outcome;
+}
+
+}  // namespace misfire::fake
