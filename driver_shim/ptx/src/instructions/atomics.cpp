@@ -60,7 +60,7 @@ U64 atomic_sum_f32(U64 old, U64 operand, bool flushes) {
 
 U64 atomic_sum_f64(U64 old, U64 operand, bool is_global) {
   const U64 quiet = is_global ? 0 : kF64.least_normal() >> 1;
-  if (kF64.is_nan(operand)) return operand | quiet;
+  if (kF64.is_nan(operand) && (is_global || !kF64.is_nan(old))) return operand | quiet;
   if (kF64.is_nan(old)) return old | quiet;
   const double sum = std::bit_cast<double>(old) + std::bit_cast<double>(operand);
   return std::isnan(sum) ? kF64.sign() | kF64.infinity() | kF64.least_normal() >> 1 : std::bit_cast<U64>(sum);

@@ -125,7 +125,8 @@ Texel Sampler::gather(const Place& place, unsigned channel, unsigned lane) const
   const S64 x = blend_position(place, 0) >> 8;
   const S64 y = blend_position(place, 1) >> 8;
   const auto at = [&](S64 column, S64 row) {
-    return converted(stored(folded(column, 0), folded(row, 1), lane))[channel];
+    const U32 value = converted(stored(folded(column, 0), folded(row, 1), lane))[channel];
+    return holds_floats(texture_) ? static_cast<U32>(kF32.flushed(value)) : value;
   };
   return {at(x, y + 1), at(x + 1, y + 1), at(x + 1, y), at(x, y)};
 }

@@ -1,5 +1,5 @@
-// Reads a texture bit for bit as an H100 does. The arithmetic was found by experiment, and the differential
-// suite pins it down.
+// Reads a texture bit for bit as a Hopper GPU does. The arithmetic was found by experiment, and the
+// differential suite pins it down.
 #pragma once
 
 #include "../warp.h"
