@@ -1,10 +1,10 @@
 find_package(CLI11 REQUIRED)
 
 # The job is a library of its own so that the tests run the very code that the example does.
-add_library(wavelet_job STATIC wavelet/fault_sweep.cpp wavelet/host_kernels.cpp wavelet/job.cpp wavelet/pgm.cpp)
+add_library(wavelet_job STATIC wavelet/fault_sweep.cpp wavelet/job.cpp wavelet/pgm.cpp)
 misfire_configure_target(wavelet_job)
 target_include_directories(wavelet_job PUBLIC .)
-target_link_libraries(wavelet_job PUBLIC misfire::kernels misfire::fake PRIVATE misfire::faults misfire::trace fmt::fmt)
+target_link_libraries(wavelet_job PUBLIC misfire::kernels PRIVATE misfire::faults misfire::trace fmt::fmt)
 
 misfire_add_program(wavelet wavelet/main.cpp)
-target_link_libraries(wavelet PRIVATE wavelet_job misfire::faults CLI11::CLI11 fmt::fmt)
+target_link_libraries(wavelet PRIVATE wavelet_job misfire::fake misfire::faults CLI11::CLI11 fmt::fmt)

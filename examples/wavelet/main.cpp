@@ -1,12 +1,12 @@
 // Runs the wavelet job on a GPU or on the fake, with or without faults.
 #include <fmt/core.h>
+#include <misfire/fake_driver.h>
 #include <misfire/injector.h>
 #include <misfire/kernels/wavelet53.h>
 
 #include <CLI/CLI.hpp>
 
 #include "fault_sweep.h"
-#include "host_kernels.h"
 
 namespace {
 
@@ -94,7 +94,7 @@ int main(int argc, char** argv) {
   const auto image = read_pgm(path);
   if (!image) return complain(kBadInput, image.error());
 
-  std::function<misfire::Driver()> make_driver = [] { return make_fake().driver(); };
+  std::function<misfire::Driver()> make_driver = [] { return misfire::FakeDriver{}.driver(); };
   if (driver_name == "real") {
     const auto real = misfire::open_driver();
     if (!real) return complain(kJobFailed, real.error().message());

@@ -1,5 +1,6 @@
 // What holds of the job under any fault plan.
 #include <gtest/gtest.h>
+#include <misfire/fake_driver.h>
 #include <misfire/injector.h>
 #include <misfire/layer.h>
 #include <misfire/testing/generators.h>
@@ -9,7 +10,6 @@
 #include <set>
 
 #include "small_image.h"
-#include "wavelet/host_kernels.h"
 #include "wavelet/job.h"
 
 namespace wavelet {
@@ -51,7 +51,7 @@ rc::Gen<Plan> any_plan_for_the_job() {
   static const rc::Gen<Plan> plans = [] {
     std::vector<Entry> calls =
         calls_made_by([](const Driver& driver) { return run_job(driver, small_image(), kLevels); },
-                      {.driver = make_fake().driver()});
+                      {.driver = FakeDriver{}.driver()});
     calls.insert(calls.end(), 3, Entry::cuCtxSynchronize);
     return any_plan(std::move(calls));
   }();
@@ -61,7 +61,7 @@ rc::Gen<Plan> any_plan_for_the_job() {
 /// Runs the job under a generated plan of which at least one rule fires.
 FaultedRun run_with_faults() {
   const Plan plan = *any_plan_for_the_job();
-  const FakeDriver fake = make_fake({.on_message = [](std::string_view) {}});
+  const FakeDriver fake{{.on_message = [](std::string_view) {}}};
   const Injector injector{fake.driver(), plan};
   const auto watch = std::make_shared<ReuseWatch>(injector.driver(), fake);
   const TraceLog log{Layer::stack(watch)};

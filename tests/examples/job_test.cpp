@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
+#include <misfire/fake_driver.h>
 #include <misfire/injector.h>
 
 #include "small_image.h"
 #include "support/hardware.h"
 #include "support/results.h"
 #include "wavelet/fault_sweep.h"
-#include "wavelet/host_kernels.h"
 
 namespace wavelet {
 namespace {
@@ -25,7 +25,7 @@ void expect_a_failed_wait_to_poison(const Driver& driver) {
 }
 
 TEST(Job, GivesTheRightImageAndLeavesNothingBehind) {
-  const FakeDriver fake = make_fake();
+  const FakeDriver fake;
   const Outcome outcome = run_job(fake.driver(), small_image(), kLevels);
   EXPECT_TRUE(Expectation(small_image(), kLevels).is_met_by(test::must(outcome.result)));
   EXPECT_FALSE(Expectation(small_image(), kLevels - 1).is_met_by(*outcome.result));
@@ -33,7 +33,7 @@ TEST(Job, GivesTheRightImageAndLeavesNothingBehind) {
   EXPECT_EQ(fake.counts(), FakeCounts{});
 }
 
-TEST(Job, IsPoisonedByAFailedWaitOnTheFake) { expect_a_failed_wait_to_poison(make_fake().driver()); }
+TEST(Job, IsPoisonedByAFailedWaitOnTheFake) { expect_a_failed_wait_to_poison(FakeDriver{}.driver()); }
 
 TEST(Job, IsPoisonedByAFailedWaitOnAGpu) {
   MISFIRE_REAL_DRIVER_OR_SKIP(driver);
@@ -41,7 +41,7 @@ TEST(Job, IsPoisonedByAFailedWaitOnAGpu) {
 }
 
 TEST(Job, EndsAsTheClassOfTheFailedCallSays) {
-  const auto rows = test::must(sweep_faults([] { return make_fake().driver(); }, small_image(), kLevels));
+  const auto rows = test::must(sweep_faults([] { return FakeDriver{}.driver(); }, small_image(), kLevels));
   const auto row = [](const char* call, std::size_t recovered, std::size_t clean, std::size_t poisoned) {
     return ::testing::Contains(::testing::FieldsAre(call, recovered, clean, poisoned, ::testing::_, 0));
   };

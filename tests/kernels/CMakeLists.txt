@@ -1,1 +1,1 @@
-misfire_add_test(kernels SOURCES wavelet53_test.cpp LIBRARIES misfire::kernels wavelet_job)
+misfire_add_test(kernels SOURCES wavelet53_test.cpp LIBRARIES misfire::kernels misfire::fake)

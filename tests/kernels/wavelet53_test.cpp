@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <misfire/fake_driver.h>
 #include <misfire/kernels/wavelet53.h>
 #include <misfire/runtime.h>
 
@@ -6,7 +7,6 @@
 
 #include "support/hardware.h"
 #include "support/results.h"
-#include "wavelet/host_kernels.h"
 
 namespace misfire::test {
 namespace {
@@ -70,7 +70,7 @@ void expect_kernels_match_the_reference(const Driver& driver, std::initializer_l
 }
 
 TEST(Kernels53, MatchTheReferenceOnTheFake) {
-  expect_kernels_match_the_reference(wavelet::make_fake().driver(),
+  expect_kernels_match_the_reference(FakeDriver{}.driver(),
                                      {{1, 1}, {1, 7}, {7, 1}, {2, 2}, {3, 3}, {64, 16}, {65, 17}, {67, 30}});
 }
 
@@ -81,7 +81,7 @@ TEST(Kernels53, MatchTheReferenceOnAGpu) {
 }
 
 TEST(Kernels53, CheckTheirArgumentsBeforeQueueingAnything) {
-  const FakeDriver fake = wavelet::make_fake();
+  const FakeDriver fake;
   const Context context = must(Context::create(fake.driver()));
   const Wavelet53 wavelet = must(Wavelet53::load(context));
   const DeviceBuffer buffer = must(DeviceBuffer::allocate(context, 256));
