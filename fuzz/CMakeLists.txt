@@ -14,5 +14,6 @@ function(misfire_add_fuzzer name)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
+misfire_add_fuzzer(image SOURCES image_fuzzer.cpp LIBRARIES misfire::ptx)
 misfire_add_fuzzer(plan SOURCES plan_fuzzer.cpp LIBRARIES misfire::faults)
 misfire_add_fuzzer(scenario SOURCES scenario_fuzzer.cpp LIBRARIES misfire::model)

@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(support)
+add_subdirectory(images)
 
 # misfire_add_test(NAME SOURCES file... LIBRARIES target...): the GoogleTest program NAME_test.
 function(misfire_add_test name)

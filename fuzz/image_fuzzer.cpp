@@ -1,0 +1,39 @@
+// Any bytes are refused with a cause, or give texts that survive being bundled.
+#include <misfire/ptx/image.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+
+namespace {
+
+void require(bool holds, const char* what) {
+  if (holds) return;
+  std::cerr << what << '\n';
+  std::abort();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace misfire::ptx;
+  constexpr unsigned kArchitecture = 90;
+  const std::string_view image{reinterpret_cast<const char*>(data), size};
+  require(is_cubin(image) || !is_relocatable_cubin(image), "relocatable, but not a cubin");
+
+  const auto texts = extract_ptx(image, kArchitecture);
+  if (!texts) {
+    require(!texts.error().message.empty(), "refused with no cause");
+    return 0;
+  }
+  for (const std::string& text : *texts) {
+    require(text.size() <= kMaxImageBytes, "a text is over the limit");
+    require(!is_cubin(image) || stands_for_machine_code(text), "a cubin's kernels could be run");
+    if (text.empty()) return 0;
+  }
+  if (const auto bundled = bundle(*texts)) {
+    require(image_at(bundled->data()).value_or("") == *bundled, "a bundle does not know its size");
+    require(extract_ptx(*bundled, kArchitecture).value() == *texts, "a bundle does not give its texts back");
+  }
+  return 0;
+}

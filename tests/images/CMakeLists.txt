@@ -1,0 +1,28 @@
+add_library(misfire_test_images STATIC)
+misfire_configure_target(misfire_test_images)
+
+# test_image(NAME NVCC_FLAG...): one of the functions in images.h.
+function(test_image name)
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/generated/${name}")
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/sample.ptx")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed_file.cmake")
+  add_custom_command(
+    OUTPUT "${stem}.cpp"
+    BYPRODUCTS "${stem}.bin"
+    COMMAND "${MISFIRE_NVCC}" ${ARGN} -o "${stem}.bin" "${source}"
+    COMMAND "${CMAKE_COMMAND}" -DNAME=${name} "-DINPUT=${stem}.bin" "-DOUTPUT=${stem}.cpp" -P "${script}"
+    DEPENDS "${source}" "${script}"
+    VERBATIM)
+  target_sources(misfire_test_images PRIVATE "${stem}.cpp")
+endfunction()
+
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/generated")
+set(only_ptx -fatbin -gencode=arch=compute_75,code=compute_75)
+test_image(plain_fatbin ${only_ptx} --compress-mode=none)
+test_image(lz4_fatbin ${only_ptx} --compress-mode=speed)
+test_image(zstd_fatbin ${only_ptx} --compress-mode=size)
+test_image(cubin -cubin -arch=sm_90)
+test_image(relocatable_cubin -cubin -arch=sm_90 -rdc=true)
+test_image(machine_code_fatbin -fatbin -gencode=arch=compute_90,code=sm_90)
+test_image(foreign_cubin -cubin -arch=sm_80)
+test_image(foreign_fatbin -fatbin -gencode=arch=compute_80,code=sm_80)
