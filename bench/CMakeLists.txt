@@ -8,3 +8,7 @@ function(misfire_add_benchmark name)
 endfunction()
 
 misfire_add_benchmark(scenario SOURCES scenario_bench.cpp LIBRARIES misfire::model)
+
+misfire_add_benchmark(executor SOURCES executor/executor_bench.cpp executor/native.cpp LIBRARIES misfire::fake)
+misfire_embed_kernels(executor_bench executor/workloads.cu)
+set_source_files_properties(executor/native.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -14,6 +14,7 @@ misfire_add_library(ptx
   src/frames.cpp
   src/global_memory.cpp
   src/grid.cpp
+  src/hoisting.cpp
   src/image.cpp
   src/instance.cpp
   src/lexer.cpp
@@ -58,8 +59,9 @@ misfire_add_library(ptx
   src/instructions/special.cpp
   src/instructions/texture.cpp
   src/instructions/video.cpp)
-# Each host operation has to round on its own, and registers are bytes that are read as many types. The other two
+# Each host operation has to round on its own, and registers are bytes that are read as many types. The others
 # let the loops over lanes vectorise.
-target_compile_options(misfire_ptx PRIVATE -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
+target_compile_options(misfire_ptx PRIVATE -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fno-trapping-math
+                                           -ftree-vectorize)
 target_include_directories(misfire_ptx SYSTEM PRIVATE ${MISFIRE_zstd_INCLUDE_DIR} ${MISFIRE_lz4_INCLUDE_DIR})
 target_link_libraries(misfire_ptx PUBLIC tl::expected PRIVATE ${MISFIRE_zstd_LIBRARY} ${MISFIRE_lz4_LIBRARY})

@@ -15,20 +15,24 @@ std::size_t ByteSet::count_without(const ByteSet& other, std::size_t offset,
 }
 
 void ByteSet::append_to(std::vector<Range>& ranges, std::uint64_t origin) const {
-  for (std::uint64_t word : words_) {
-    while (word != 0) {
-      const int start = std::countr_zero(word);
-      const auto bytes = static_cast<std::size_t>(std::countr_one(word >> start));
-      const std::uint64_t address = origin + static_cast<unsigned>(start);
-      if (!ranges.empty() && ranges.back().address + ranges.back().bytes == address) {
-        ranges.back().bytes += bytes;
-      } else {
-        ranges.push_back({address, bytes});
-      }
-      // The carry clears the lowest run.
-      word &= word + (std::uint64_t{1} << start);
+  const auto append = [&](std::uint64_t offset, std::size_t bytes) {
+    if (!ranges.empty() && ranges.back().address + ranges.back().bytes == origin + offset) {
+      ranges.back().bytes += bytes;
+    } else {
+      ranges.push_back({origin + offset, bytes});
     }
-    origin += kWordBits;
+  };
+  for (std::size_t index = 0; index < words_.size(); ++index) {
+    const std::size_t first = index;
+    // The last word is never full.
+    while (words_[index] == kFull) ++index;
+    if (index != first) append(first * kWordBits, (index - first) * kWordBits);
+    // Adding its lowest bit clears a word's lowest run.
+    for (std::uint64_t word = words_[index]; word != 0; word &= word + (word & (0 - word))) {
+      const int start = std::countr_zero(word);
+      append(index * kWordBits + static_cast<unsigned>(start),
+             static_cast<std::size_t>(std::countr_one(word >> start)));
+    }
   }
 }
 

@@ -149,6 +149,8 @@ struct Routine {
   /// The last one never falls through.
   std::vector<Instruction> instructions;
   std::vector<Constant> constants;
+  /// Run once for each new frame, with all lanes, after the constants are in place.
+  std::vector<Instruction> set_up;
   std::size_t register_bytes = 0;
   /// A wide row that holds the local address of the frame.
   Row frame_pointer{};

@@ -4,7 +4,7 @@
 
 namespace misfire::ptx {
 
-Frame* FramePool::take(const Routine& routine) {
+Frame* FramePool::take(const Routine& routine, Warp& warp) {
   if (std::vector<Frame*>& idle = idle_[routine.index]; !idle.empty()) {
     Frame* frame = idle.back();
     idle.pop_back();
@@ -27,6 +27,8 @@ Frame* FramePool::take(const Routine& routine) {
       std::fill_n(registers.lanes<std::uint64_t>(constant.row), kLanes, constant.bits);
     }
   }
+  for (const Instruction& instruction : routine.set_up)
+    instruction.run(instruction, registers, kAllLanes, warp);
   return &frame;
 }
 

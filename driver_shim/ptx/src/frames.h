@@ -32,7 +32,7 @@ class FramePool {
   explicit FramePool(const Code& code) : idle_(code.routines.size()) {}
 
   /// Null once the frames of one launch would take more memory than is reasonable.
-  [[nodiscard]] Frame* take(const Routine& routine);
+  [[nodiscard]] Frame* take(const Routine& routine, Warp& warp);
   void give_back(Frame& frame) { idle_[frame.routine->index].push_back(&frame); }
 
   [[nodiscard]] bool has_room_to_spare() const noexcept { return bytes_ < kMaxBytes / 2; }

@@ -149,7 +149,7 @@ const Program::Symbol* RoutineBuilder::find_function(std::string_view name) cons
 }
 
 void RoutineBuilder::define_label(const Token& label) {
-  if (!scopes_[scope_].labels.emplace(label.text, routine_.instructions.size()).second) {
+  if (!scopes_[scope_].labels.emplace(label.text, steps_.size()).second) {
     refuse(label.line, "label " + quoted(label.text) + " is defined twice");
   }
 }
@@ -178,17 +178,18 @@ std::size_t RoutineBuilder::target_of(std::size_t use) const {
   }
 }
 
-void RoutineBuilder::append(const std::vector<Instruction>& instructions) {
-  routine_.instructions.insert(routine_.instructions.end(), instructions.begin(), instructions.end());
+void RoutineBuilder::append(Step step) {
+  steps_.push_back(std::move(step));
   rows_.release_temporaries();
 }
 
 void RoutineBuilder::finish() {
+  const std::vector<std::size_t> starts = lay_out(steps_, routine_);
   for (Instruction& instruction : routine_.instructions) {
-    if (instruction.flow == Flow::branch) instruction.immediate = target_of(instruction.immediate);
+    if (instruction.flow == Flow::branch) instruction.immediate = starts[target_of(instruction.immediate)];
   }
   for (std::vector<std::size_t>& table : routine_.branch_tables) {
-    for (std::size_t& target : table) target = target_of(target);
+    for (std::size_t& target : table) target = starts[target_of(target)];
   }
   rows_.mark_loads(routine_.instructions);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code_builder.h"
+#include "hoisting.h"
 #include "operand.h"
 #include "rows.h"
 
@@ -51,7 +52,7 @@ class RoutineBuilder {
   void define_branch_table(std::string_view name, std::vector<std::size_t> uses);
   [[nodiscard]] std::optional<std::size_t> find_branch_table(std::string_view name) const;
 
-  void append(const std::vector<Instruction>& instructions);
+  void append(Step step);
   void finish();
 
  private:
@@ -84,6 +85,7 @@ class RoutineBuilder {
   [[nodiscard]] Slot declare_parameter(const Variable& parameter);
   /// Also gives a register's number in its run.
   [[nodiscard]] std::pair<Declared*, std::size_t> find(std::string_view name);
+  /// Gives the step.
   [[nodiscard]] std::size_t target_of(std::size_t use) const;
 
   CodeBuilder& code_;
@@ -94,6 +96,7 @@ class RoutineBuilder {
   std::deque<Scope> scopes_{1};
   std::size_t scope_ = 0;
   std::size_t local_end_ = 0;
+  std::vector<Step> steps_;
   std::vector<LabelUse> label_uses_;
   std::unordered_map<std::string_view, std::size_t> branch_tables_;
 };

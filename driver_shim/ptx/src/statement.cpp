@@ -83,28 +83,30 @@ void Statement::unsupported(std::string_view why) const {
 
 void Statement::invalid(const std::string& why) const { refuse(word_.line, quoted(word_.text) + ": " + why); }
 
-std::vector<Instruction> Statement::finish(const std::optional<Operand>& guard) && {
+Step Statement::finish(const std::optional<Operand>& guard) && {
   if (!modifiers_.empty()) unsupported("modifier " + quoted(modifiers_.front()) + " is not known here");
   if (std::find(is_used_.begin(), is_used_.end(), false) != is_used_.end())
     invalid("it has too many operands");
   for (const auto& [to, from, type] : widenings_) emit_widening(*this, to, from, is_signed(type));
-  if (!guard) return std::move(emitted_);
+  if (guard) apply_guard(*guard);
+  return {std::move(emitted_), std::move(sources_), std::move(destinations_),
+          is_pure_ && !is_varying_ && !guard};
+}
 
-  const std::optional<Register> predicate = builder_.find_register(*guard);
-  if (!predicate || predicate->type != Type::pred) invalid(quoted(guard->name) + " is not a predicate");
+void Statement::apply_guard(const Operand& guard) {
+  const std::optional<Register> predicate = builder_.find_register(guard);
+  if (!predicate || predicate->type != Type::pred) invalid(quoted(guard.name) + " is not a predicate");
   const bool overwrites_guard =
-      emitted_.size() > 1 &&
-      std::count(written_predicates_.begin(), written_predicates_.end(), predicate->row) != 0;
+      emitted_.size() > 1 && std::count(destinations_.begin(), destinations_.end(), predicate->row) != 0;
   const Row row = overwrites_guard ? temporary(Type::pred) : predicate->row;
   for (Instruction& instruction : emitted_) {
     instruction.guard = row;
-    instruction.guard_flip = guard->is_negated ? kAllLanes : 0;
+    instruction.guard_flip = guard.is_negated ? kAllLanes : 0;
   }
   if (overwrites_guard) {
     emit_copy(*this, row, predicate->row, Width::predicate);
     std::rotate(emitted_.begin(), emitted_.end() - 1, emitted_.end());
   }
-  return std::move(emitted_);
 }
 
 }  // namespace misfire::ptx

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "code.h"
+#include "hoisting.h"
 #include "operand.h"
 #include "vocabulary.h"
 
@@ -94,8 +94,12 @@ class Statement {
   /// other.
   void note_copy(Row to, Row from);
 
-  /// Checks that all was used, and gives the instructions.
-  [[nodiscard]] std::vector<Instruction> finish(const std::optional<Operand>& guard) &&;
+  /// As `Step::is_pure`. The second goes before the first, whichever is said first.
+  void note_pure() noexcept { is_pure_ = true; }
+  void note_varying() noexcept { is_varying_ = true; }
+
+  /// Checks that all was used.
+  [[nodiscard]] Step finish(const std::optional<Operand>& guard) &&;
 
  private:
   struct Widening {
@@ -104,6 +108,7 @@ class Statement {
     Type type;
   };
 
+  void apply_guard(const Operand& guard);
   Row value_of(const Operand& operand, Type type, bool is_computed_with);
   Row named_value(const Operand& operand, Type type, bool is_computed_with);
   Row resized(Row row, Width from, Type type);
@@ -117,7 +122,10 @@ class Statement {
   std::vector<Instruction> emitted_;
   /// Destinations whose registers are not of the width that was written.
   std::vector<Widening> widenings_;
-  std::vector<Row> written_predicates_;
+  std::vector<Row> sources_;
+  std::vector<Row> destinations_;
+  bool is_pure_ = false;
+  bool is_varying_ = false;
 };
 
 }  // namespace misfire::ptx

@@ -31,6 +31,7 @@ Row Statement::named_value(const Operand& operand, Type type, bool is_computed_w
   if (const std::optional<Register> named = builder_.find_register(operand)) {
     if (operand.literal.bits != 0) invalid("only an address can have an offset");
     if (is_computed_with) builder_.rows().note_computed_with(named->row);
+    sources_.push_back(named->row);
     return resized(named->row, width_of(named->type), type);
   }
   if (const std::optional<Place> place = builder_.find_place(operand.name)) {
@@ -39,6 +40,7 @@ Row Statement::named_value(const Operand& operand, Type type, bool is_computed_w
     if (place->base != Place::Base::frame) {
       return builder_.rows().constant(offset, width_of(type), place->base == Place::Base::dynamic_shared);
     }
+    note_varying();
     const Row address = temporary(Type::u64);
     emit_offset(*this, address, builder_.routine().frame_pointer, offset);
     return resized(address, Width::wide, type);
@@ -71,7 +73,7 @@ Row Statement::destination(const Operand& operand, Type type) {
   if (is_plain && operand.name == "_") return builder_.rows().fresh(width_of(type));
   const std::optional<Register> named = is_plain ? builder_.find_register(operand) : std::nullopt;
   if (!named) invalid("the destination " + quoted(operand.name) + " is not a register");
-  if (named->type == Type::pred) written_predicates_.push_back(named->row);
+  destinations_.push_back(named->row);
   if (width_of(named->type) == width_of(type)) return named->row;
   if (width_of(named->type) != Width::wide || type == Type::pred)
     invalid(quoted(operand.name) + " cannot hold the result");
@@ -126,7 +128,10 @@ Row Statement::constant(std::uint64_t bits, Type type) {
 
 Row Statement::temporary(Type type) { return builder_.rows().temporary(width_of(type)); }
 
-Row Statement::carry() { return builder_.rows().carry(); }
+Row Statement::carry() {
+  note_varying();
+  return builder_.rows().carry();
+}
 
 void Statement::note_copy(Row to, Row from) { builder_.rows().note_copy(to, from); }
 

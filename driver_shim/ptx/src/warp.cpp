@@ -37,7 +37,7 @@ void Warp::start() {
   has_started_ = true;
   const Routine& kernel = grid_.code.routines.front();
   instruction_ = kernel.instructions.data();
-  Frame* frame = grid_.frames.take(kernel);
+  Frame* frame = grid_.frames.take(kernel, *this);
   if (frame == nullptr) fault(Fault::Code::trap, 0, "found no room for its registers");
   frame->lanes = alive_;
   reserve_local(frame->local_end());

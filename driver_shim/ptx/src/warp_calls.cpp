@@ -44,7 +44,8 @@ void Warp::enter(const Path& path, const CallPlan& plan, const Routine& callee) 
   }
   // Every call takes some of the stack, so that endless recursion comes to an end.
   const std::size_t local_start = align_up(path.frame->local_end() + 1, callee.local_alignment);
-  Frame* frame = local_start + callee.local_bytes <= kMaxLocalBytes ? grid_.frames.take(callee) : nullptr;
+  Frame* frame =
+      local_start + callee.local_bytes <= kMaxLocalBytes ? grid_.frames.take(callee, *this) : nullptr;
   if (frame == nullptr)
     fault(Fault::Code::illegal_address, lane, "overflowed its stack in a call of " + quoted(callee.name));
 

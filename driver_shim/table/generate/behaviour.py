@@ -42,7 +42,8 @@ TRAITS = {
     "kSurvivesFault": (
         r"cuInit|cuDriverGetVersion|cuGet\w+|cuDevice(?!PrimaryCtxRetain)\w+|cuPointerGetAttributes?"
         r"|cuCtx((Get|Set|Push|Pop)Current|Destroy|GetDevice|GetFlags|GetApiVersion|GetId)"
-        r"|cuLibrary(Load\w+|GetKernel|Unload)|cuKernelGetName|cuModuleGetLoadingMode"
+        r"|cuLibrary(Load\w+|GetKernel(Count)?|EnumerateKernels|Unload)|cuKernelGet(Name|Library)"
+        r"|cuLink(AddData|Destroy)|cuModuleGetLoadingMode"
         r"|cuGraphCreate|cuMemAddressReserve|cuThreadExchangeStreamCaptureMode"
     ),
     "kObservesWork": (

@@ -50,17 +50,13 @@ class Transfer {
   /// Also for generic addresses: no page holds those of other spaces, so they end up lane by lane.
   void in_global_memory(Mask active) const {
     U64 breaks = 0;
-    U64 differences = 0;
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      breaks |= bases_[lane] - bases_[0] - kSteps[lane];
-      differences |= bases_[lane] - bases_[0];
-    }
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kLanes; ++lane) breaks |= (bases_[lane] - kSteps[lane]) ^ bases_[0];
     if (active == kAllLanes && breaks == 0 && instruction_.elements == 1) {
-      if (std::byte* data = try_run(0, kLanes)) return move_all(cells_of(0), data);
-    }
-    if (access == Access::read && differences == 0) {
-      if (std::byte* data = try_run(0, 1))
-        return for_each_lane(active, [&](unsigned lane) { serve_lane(lane, data); });
+      const U64 address = bases_[0] + instruction_.immediate;
+      std::byte* data =
+          address % sizeof(T) == 0 ? warp_.try_global(address, kLanes * sizeof(T), access) : nullptr;
+      if (data != nullptr) return move_all(cells_of(0), data);
     }
     run_by_run(active);
   }
@@ -84,16 +80,17 @@ class Transfer {
   }
 
   static void move_all(Cell<T>* __restrict cells, std::byte* __restrict data) noexcept {
-    T values[kLanes];
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      values[lane] = access == Access::read ? reinterpret_cast<T*>(data)[lane] : static_cast<T>(cells[lane]);
+    // Blocks go through an image in more strips at once than the processor's own prefetching follows.
+    for (const std::uintptr_t ahead : {256U, 320U}) {
+      __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) + ahead),
+                         access == Access::write);
     }
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      if constexpr (access == Access::read) {
-        cells[lane] = values[lane];  // NOLINT(bugprone-signed-char-misuse): as above
-      } else {
-        reinterpret_cast<T*>(data)[lane] = values[lane];
-      }
+    if constexpr (sizeof(T) < sizeof(Cell<T>)) {
+      for (unsigned lane = 0; lane < kLanes; ++lane) move(cells[lane], data + lane * sizeof(T));
+    } else if constexpr (access == Access::read) {
+      copy_lanes<T>(cells, data);
+    } else {
+      copy_lanes<T>(data, cells);
     }
   }
 
@@ -108,12 +105,18 @@ class Transfer {
 
   [[nodiscard]] std::byte* try_run(unsigned first, unsigned lanes) const {
     const U64 address = bases_[first] + instruction_.immediate;
-    if ((address & (bytes_ - 1)) != 0 || space_of(address) != Space::global) return nullptr;
+    if ((address & (bytes_ - 1)) != 0) return nullptr;
     return warp_.try_global(address, lanes * bytes_, access);
   }
 
   /// Neighbouring lanes whose accesses follow each other are checked and recorded as one.
-  void run_by_run(Mask active) const {
+  [[gnu::noinline]] void run_by_run(Mask active) const {
+    if (space_of(bases_[first_lane(active)] + instruction_.immediate) != Space::global)
+      return lane_by_lane(active);
+    if (access == Access::read && std::count(bases_, bases_ + kLanes, bases_[0]) == kLanes) {
+      if (std::byte* data = try_run(0, 1))
+        return for_each_lane(active, [&](unsigned lane) { serve_lane(lane, data); });
+    }
     Mask follows = 0;
     for (unsigned lane = 1; lane < kLanes; ++lane)
       follows |= Mask{bases_[lane] == bases_[lane - 1] + bytes_} << lane;
@@ -124,8 +127,9 @@ class Transfer {
       if (data == nullptr) return lane_by_lane(static_cast<Mask>(low_bits(lanes) << first));
       for (unsigned element = 0; element < instruction_.elements; ++element) {
         Cell<T>* const cells = cells_of(element) + first;
+        const std::size_t step = bytes_;
         for (unsigned index = 0; index < lanes; ++index)
-          move(cells[index], data + index * bytes_ + element * sizeof(T));
+          move(cells[index], data + index * step + element * sizeof(T));
       }
     });
   }
@@ -156,11 +160,12 @@ void transfer(const Instruction& instruction, Registers registers, Mask active, 
 
 template <class T>
 void load_parameter(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
-  T value = 0;
-  std::memcpy(&value, &warp.grid().parameters[instruction.immediate], sizeof value);
-  T values[kLanes];
-  for (T& lane : values) lane = value;
-  write_lanes(registers.lanes<T>(instruction.rows[1]), values, active);
+  for (unsigned element = 0; element < instruction.elements; ++element) {
+    T value = 0;
+    std::memcpy(&value, &warp.grid().parameters[instruction.immediate + element * sizeof value],
+                sizeof value);
+    lanes::fill<Cell<T>>(instruction.rows[1 + element], registers, active, value);
+  }
 }
 
 template <class T, Access access>
@@ -187,8 +192,11 @@ Handler access_handler(Access access, Type type, Space space) noexcept {
 }
 
 Handler parameter_handler(Type type) noexcept {
-  return size_of(type) == 8 ? vectorised<accesses::load_parameter<U64>>()
-                            : vectorised<accesses::load_parameter<U32>>();
+  if (type == Type::s8) return accesses::load_parameter<std::int8_t>;
+  if (type == Type::s16) return accesses::load_parameter<S16>;
+  constexpr Handler kBySize[] = {accesses::load_parameter<std::uint8_t>, accesses::load_parameter<U16>,
+                                 accesses::load_parameter<U32>, accesses::load_parameter<U64>};
+  return kBySize[std::countr_zero(size_of(type))];
 }
 
 }  // namespace misfire::ptx

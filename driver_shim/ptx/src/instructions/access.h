@@ -18,8 +18,7 @@ struct AccessForm {
 /// The type has at most 64 bits.
 [[nodiscard]] Handler access_handler(Access access, Type type, Space space) noexcept;
 
-/// For a load of one element of 32 or 64 bits, from a place in the kernel's parameters that is known at
-/// decoding.
+/// For a load from a place in the kernel's parameters that has been checked at decoding.
 [[nodiscard]] Handler parameter_handler(Type type) noexcept;
 
 }  // namespace misfire::ptx

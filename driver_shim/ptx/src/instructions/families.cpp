@@ -12,31 +12,19 @@ bool decode_by_opcode(Statement& statement, std::span<const Decoder> decoders) {
 }
 
 void decode_statement(Statement& statement) {
-  // clang-format off
-  static constexpr Family* kFamilies[] = {
-      decode_move,
-      decode_memory,
-      decode_hint,
-      decode_control,
-      decode_barrier,
-      decode_collective,
-      decode_atomic,
-      decode_texture,
-      decode_carry,
-      decode_integer,
-      decode_logic,
-      decode_bit_field,
-      decode_comparison,
-      decode_approximation,
-      decode_real_arithmetic,
-      decode_real_choice,
-      decode_packed_conversion,
-      decode_conversion,
-      decode_video,
-  };
-  // clang-format on
-  for (Family* family : kFamilies) {
+  static constexpr Family* kWithEffects[] = {decode_memory,     decode_hint,   decode_control, decode_barrier,
+                                             decode_collective, decode_atomic, decode_texture};
+  static constexpr Family* kPure[] = {decode_move,          decode_carry,
+                                      decode_integer,       decode_logic,
+                                      decode_bit_field,     decode_comparison,
+                                      decode_approximation, decode_real_arithmetic,
+                                      decode_real_choice,   decode_packed_conversion,
+                                      decode_conversion,    decode_video};
+  for (Family* family : kWithEffects) {
     if (family(statement)) return;
+  }
+  for (Family* family : kPure) {
+    if (family(statement)) return statement.note_pure();
   }
   statement.unsupported();
 }

@@ -42,12 +42,14 @@ using Cell = std::conditional_t<sizeof(T) >= 4, T,
 void blend_narrow(void* to, const void* from, Mask active) noexcept;
 void blend_wide(void* to, const void* from, Mask active) noexcept;
 
+/// Copies 32 cells in the largest pieces, since a later load that spans two stores would have to wait for
+/// them.
 template <class T>
-inline void write_lanes(T* row, const T (&values)[kLanes], Mask active) noexcept {
-  if (active == kAllLanes) {
-    for (unsigned lane = 0; lane < kLanes; ++lane) row[lane] = values[lane];
-  } else {
-    (sizeof(T) == 4 ? blend_narrow : blend_wide)(row, values, active);
+inline void copy_lanes(void* to, const void* from) noexcept {
+  using Piece [[gnu::vector_size(32), gnu::aligned(1)]] = char;
+#pragma GCC unroll 8
+  for (unsigned piece = 0; piece < kLanes * sizeof(T) / sizeof(Piece); ++piece) {
+    static_cast<Piece*>(to)[piece] = static_cast<const Piece*>(from)[piece];
   }
 }
 
@@ -90,6 +92,7 @@ template <auto function, class Result, class... Readers>
 inline void every_lane(Row row, Registers registers, Mask active, const Readers... readers) {
   if constexpr (std::is_same_v<Result, bool>) {
     Mask mask = 0;
+#pragma GCC unroll 8
     for (unsigned lane = 0; lane < kLanes; ++lane)
       mask |= kLaneBits[lane] & (Mask{0} - Mask{function(readers[lane]...)});
     registers.set_predicate(row, active, mask);
@@ -105,6 +108,20 @@ inline void every_lane(Row row, Registers registers, Mask active, const Readers.
     for (unsigned lane = 0; lane < kLanes; ++lane) results[lane] = function(readers[lane]...);
     if (active != kAllLanes) (sizeof(Result) == 8 ? blend_wide : blend_narrow)(cells, values, active);
   }
+}
+
+template <class T>
+inline void copy(Row row, Registers registers, Mask active, const T* values) noexcept {
+  if (active == kAllLanes) return copy_lanes<T>(registers.lanes<T>(row), values);
+  (sizeof(T) == 8 ? blend_wide : blend_narrow)(registers.lanes<T>(row), values, active);
+}
+
+template <class T>
+inline void fill(Row row, Registers registers, Mask active, T value) noexcept {
+  alignas(32) T values[kLanes];
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kLanes; ++lane) values[lane] = value;
+  copy(row, registers, active, values);
 }
 
 template <class Function>

@@ -11,9 +11,8 @@ namespace misfire::ptx {
 namespace loads {
 namespace {
 
-bool is_known_parameter(Statement& statement, const Address& address, Type type) {
-  const std::size_t bytes = size_of(type);
-  return address.space == Space::param && address.base == statement.constant(0, Type::u64) && bytes >= 4 &&
+bool is_known_parameter(Statement& statement, const Address& address, std::size_t bytes) {
+  return address.space == Space::param && address.base == statement.constant(0, Type::u64) &&
          address.offset % bytes == 0 && address.offset < kMaxParameterBytes &&
          address.offset + bytes <= statement.builder().function().parameter_bytes;
 }
@@ -31,7 +30,8 @@ void emit_access(Statement& statement, Access access, const Address& address, co
                                           : statement.stored_source(element, type));
   }
   const bool is_broadcast =
-      access == Access::read && count == 1 && is_known_parameter(statement, address, type);
+      access == Access::read && is_known_parameter(statement, address, count * size_of(type));
+  if (is_broadcast) statement.note_pure();
   Instruction& instruction =
       statement.emit(is_broadcast ? parameter_handler(type) : access_handler(access, type, address.space),
                      rows, options_of(AccessForm{address.space, polls}).bits);

@@ -15,10 +15,7 @@ constexpr U64 kCyclesPerNanosecond = 2;
 template <auto value_of>
 void uniform(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   const auto value = value_of(warp, instruction.options);
-  using T = std::remove_const_t<decltype(value)>;
-  T values[kLanes];
-  std::fill_n(values, kLanes, value);
-  write_lanes(registers.lanes<T>(instruction.rows[0]), values, active);
+  lanes::fill(instruction.rows[0], registers, active, value);
 }
 
 template <U32 value_of(U32 lane)>
@@ -28,9 +25,8 @@ void by_lane(const Instruction& instruction, Registers registers, Mask active, W
 }
 
 void thread_id(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
-  U32 values[kLanes];
-  std::copy_n(warp.grid().thread_ids[warp.index()][instruction.options].begin(), kLanes, values);
-  write_lanes(registers.lanes<U32>(instruction.rows[0]), values, active);
+  lanes::copy<U32>(instruction.rows[0], registers, active,
+                   warp.grid().thread_ids[warp.index()][instruction.options].data());
 }
 
 // clang-format off
@@ -58,47 +54,47 @@ T time(Warp& warp, U32 shift) {
   return static_cast<T>(warp.grid().read_clock() * rate >> shift);
 }
 
-constexpr Special kSpecials[] = {{"%tid.x", Type::u32, thread_id, 0},
-                                 {"%tid.y", Type::u32, thread_id, 1},
-                                 {"%tid.z", Type::u32, thread_id, 2},
-                                 {"%ntid.x", Type::u32, uniform<block_size>, 0},
-                                 {"%ntid.y", Type::u32, uniform<block_size>, 1},
-                                 {"%ntid.z", Type::u32, uniform<block_size>, 2},
-                                 {"%ctaid.x", Type::u32, uniform<block_id>, 0},
-                                 {"%ctaid.y", Type::u32, uniform<block_id>, 1},
-                                 {"%ctaid.z", Type::u32, uniform<block_id>, 2},
-                                 {"%nctaid.x", Type::u32, uniform<grid_size>, 0},
-                                 {"%nctaid.y", Type::u32, uniform<grid_size>, 1},
-                                 {"%nctaid.z", Type::u32, uniform<grid_size>, 2},
-                                 {"%gridid", Type::u64, uniform<grid_id>},
-                                 {"%warpid", Type::u32, uniform<warp_id>},
-                                 {"%nwarpid", Type::u32, uniform<fixed>, kWarpsOfMultiprocessor},
-                                 {"%smid", Type::u32, uniform<multiprocessor>},
-                                 {"%nsmid", Type::u32, uniform<fixed>, kMultiprocessors},
-                                 {"%dynamic_smem_size", Type::u32, uniform<dynamic_shared>},
-                                 {"%total_smem_size", Type::u32, uniform<all_shared>},
-                                 {"%laneid", Type::u32, by_lane<lane_id>},
-                                 {"%lanemask_eq", Type::u32, by_lane<this_lane>},
-                                 {"%lanemask_lt", Type::u32, by_lane<lower_lanes>},
-                                 {"%lanemask_le", Type::u32, by_lane<lanes_up_to>},
-                                 {"%lanemask_gt", Type::u32, by_lane<higher_lanes>},
-                                 {"%lanemask_ge", Type::u32, by_lane<lanes_from>},
-                                 {"%clock", Type::u32, uniform<time<U32, kCyclesPerNanosecond>>},
-                                 {"%clock_hi", Type::u32, uniform<time<U32, kCyclesPerNanosecond>>, 32},
-                                 {"%clock64", Type::u64, uniform<time<U64, kCyclesPerNanosecond>>},
-                                 {"%globaltimer", Type::u64, uniform<time<U64, 1>>},
-                                 {"%globaltimer_lo", Type::u32, uniform<time<U32, 1>>},
-                                 {"%globaltimer_hi", Type::u32, uniform<time<U32, 1>>, 32}};
+const Special* find(std::string_view name) {
+  static const Special kSpecials[] = {{"%tid.x", Type::u32, vectorised<thread_id>(), 0},
+                                      {"%tid.y", Type::u32, vectorised<thread_id>(), 1},
+                                      {"%tid.z", Type::u32, vectorised<thread_id>(), 2},
+                                      {"%ntid.x", Type::u32, uniform<block_size>, 0, true},
+                                      {"%ntid.y", Type::u32, uniform<block_size>, 1, true},
+                                      {"%ntid.z", Type::u32, uniform<block_size>, 2, true},
+                                      {"%ctaid.x", Type::u32, vectorised<uniform<block_id>>(), 0},
+                                      {"%ctaid.y", Type::u32, vectorised<uniform<block_id>>(), 1},
+                                      {"%ctaid.z", Type::u32, vectorised<uniform<block_id>>(), 2},
+                                      {"%nctaid.x", Type::u32, uniform<grid_size>, 0, true},
+                                      {"%nctaid.y", Type::u32, uniform<grid_size>, 1, true},
+                                      {"%nctaid.z", Type::u32, uniform<grid_size>, 2, true},
+                                      {"%gridid", Type::u64, uniform<grid_id>},
+                                      {"%warpid", Type::u32, uniform<warp_id>},
+                                      {"%nwarpid", Type::u32, uniform<fixed>, kWarpsOfMultiprocessor},
+                                      {"%smid", Type::u32, uniform<multiprocessor>},
+                                      {"%nsmid", Type::u32, uniform<fixed>, kMultiprocessors},
+                                      {"%dynamic_smem_size", Type::u32, uniform<dynamic_shared>},
+                                      {"%total_smem_size", Type::u32, uniform<all_shared>},
+                                      {"%laneid", Type::u32, by_lane<lane_id>},
+                                      {"%lanemask_eq", Type::u32, by_lane<this_lane>},
+                                      {"%lanemask_lt", Type::u32, by_lane<lower_lanes>},
+                                      {"%lanemask_le", Type::u32, by_lane<lanes_up_to>},
+                                      {"%lanemask_gt", Type::u32, by_lane<higher_lanes>},
+                                      {"%lanemask_ge", Type::u32, by_lane<lanes_from>},
+                                      {"%clock", Type::u32, uniform<time<U32, kCyclesPerNanosecond>>},
+                                      {"%clock_hi", Type::u32, uniform<time<U32, kCyclesPerNanosecond>>, 32},
+                                      {"%clock64", Type::u64, uniform<time<U64, kCyclesPerNanosecond>>},
+                                      {"%globaltimer", Type::u64, uniform<time<U64, 1>>},
+                                      {"%globaltimer_lo", Type::u32, uniform<time<U32, 1>>},
+                                      {"%globaltimer_hi", Type::u32, uniform<time<U32, 1>>, 32}};
+  const auto* found = std::find_if(std::begin(kSpecials), std::end(kSpecials),
+                                   [&](const Special& each) { return each.name == name; });
+  return found == std::end(kSpecials) ? nullptr : found;
+}
 
 }  // namespace
 }  // namespace special
 
-const Special* find_special(std::string_view name) noexcept {
-  for (const Special& candidate : special::kSpecials) {
-    if (candidate.name == name) return &candidate;
-  }
-  return nullptr;
-}
+const Special* find_special(std::string_view name) noexcept { return special::find(name); }
 
 bool is_special_of_hardware(std::string_view name) noexcept {
   constexpr std::string_view kStarts[] = {"%cluster",   "%ncluster",     "%is_explicit_cluster",

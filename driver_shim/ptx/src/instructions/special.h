@@ -7,12 +7,16 @@ namespace misfire::ptx {
 
 struct Special {
   /// Fills a row of the register's type.
-  void emit(Statement& statement, Row to) const { statement.emit(handler, {to}, axis); }
+  void emit(Statement& statement, Row to) const {
+    statement.emit(handler, {to}, axis);
+    if (!is_fixed) statement.note_varying();
+  }
 
   std::string_view name;
   Type type;
   Handler handler;
   std::uint32_t axis = 0;
+  bool is_fixed = false;  ///< for a whole launch
 };
 
 [[nodiscard]] const Special* find_special(std::string_view name) noexcept;

@@ -1,0 +1,1 @@
+misfire_add_test(ptx SOURCES access_test.cpp control_test.cpp text_test.cpp LIBRARIES misfire::ptx)
