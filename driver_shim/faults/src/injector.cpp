@@ -15,7 +15,8 @@ namespace misfire {
 /// The lock is never held across a call to the next table, which may block or call back.
 class Injector::State final : public Layer {
  public:
-  State(Driver next, Plan plan) : Layer{std::move(next)}, rulebook_{plan.seed.value_or(0)} {
+  State(Driver next, Plan plan, Listener listener)
+      : Layer{std::move(next)}, listener_{std::move(listener)}, rulebook_{plan.seed.value_or(0)} {
     for (Rule& rule : plan.rules) rulebook_.add(std::move(rule));
     publish_duties();
   }
@@ -115,8 +116,8 @@ class Injector::State final : public Layer {
   void stall(const Firing& firing) {
     // Beyond this a deadline would overflow the clock.
     constexpr std::chrono::years kLongestTimedWait{100};
+    record(firing);
     std::unique_lock lock{mutex_};
-    rulebook_.record(firing);
     const auto is_cleared = [&] { return rulebook_.edition() != firing.edition; };
     if (*firing.delay > kLongestTimedWait) {
       cleared_.wait(lock, is_cleared);
@@ -127,7 +128,11 @@ class Injector::State final : public Layer {
 
   void note(Call& call, const Firing& firing) {
     call.injected = firing.injection.code;
-    if (firing.delay) return;
+    if (!firing.delay) record(firing);
+  }
+
+  void record(const Firing& firing) {
+    if (listener_) listener_(firing.injection);
     const std::scoped_lock lock{mutex_};
     rulebook_.record(firing);
   }
@@ -194,6 +199,7 @@ class Injector::State final : public Layer {
     next().hooks().fault_device(code);
   }
 
+  const Listener listener_;
   /// Written under the lock, and read without it.
   std::array<std::atomic<std::uint8_t>, kEntryCount> duties_{};
   detail::KernelNames kernels_;
@@ -207,8 +213,9 @@ class Injector::State final : public Layer {
   Fault pending_;
 };
 
-Injector::Injector(Driver next, Plan plan)
-    : state_{std::make_shared<State>(std::move(next), std::move(plan))}, driver_{Layer::stack(state_)} {}
+Injector::Injector(Driver next, Plan plan, Listener listener)
+    : state_{std::make_shared<State>(std::move(next), std::move(plan), std::move(listener))},
+      driver_{Layer::stack(state_)} {}
 
 std::vector<Injection> Injector::injections() const {
   return state_->read([](const Rulebook& rulebook) { return rulebook.injections(); });

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -34,7 +35,10 @@ class Injector {
  public:
   static constexpr std::size_t kMaxInjectionsKept = 10'000;
 
-  explicit Injector(Driver next, Plan plan = {});
+  /// Hears of each firing as `injections` would list it, on the thread that made the call. It must not throw.
+  using Listener = std::function<void(const Injection&)>;
+
+  explicit Injector(Driver next, Plan plan = {}, Listener listener = {});
 
   [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
 

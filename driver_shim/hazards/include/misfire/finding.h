@@ -69,6 +69,8 @@ struct Finding {
   std::string plan;
   std::size_t runs = 1;
   std::vector<NearbyCall> timeline;
+  /// The end of what the program wrote to standard error in that run.
+  std::string output;
 
   friend bool operator==(const Finding&, const Finding&) = default;
 };

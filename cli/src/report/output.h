@@ -1,0 +1,19 @@
+// The forms of a report.
+#pragma once
+
+#include "report.h"
+
+namespace misfire::cli {
+
+/// For standard error. It is empty for a `run` that has nothing to tell.
+[[nodiscard]] std::string terminal_text(const Report& report, bool in_colour);
+[[nodiscard]] std::string json_text(const Report& report);
+[[nodiscard]] std::string junit_text(const Report& report);
+[[nodiscard]] std::string html_text(const Report& report);
+
+/// Throws `Failure` unless each path has an extension that names a form, and can be written.
+void check_report_paths(const std::vector<std::string>& paths);
+/// Writes each file whole or not at all. It tries all of them before it throws `Failure`.
+void write_reports(const Report& report, const std::vector<std::string>& paths);
+
+}  // namespace misfire::cli

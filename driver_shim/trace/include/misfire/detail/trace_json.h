@@ -1,0 +1,16 @@
+// A trace as JSON Lines. docs/formats.md describes it.
+#pragma once
+
+#include <misfire/trace.h>
+
+#include <string>
+
+namespace misfire::detail {
+
+/// The first line of a file, with its newline. `driver` is "fake" or "real".
+[[nodiscard]] std::string trace_header_line(std::string_view driver);
+
+/// With its newline. `site` is the record's `site_name`.
+[[nodiscard]] std::string trace_json_line(const TraceRecord& record, std::string_view site, int process);
+
+}  // namespace misfire::detail
