@@ -8,6 +8,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "structures.h"
+
 namespace misfire {
 namespace {
 
@@ -20,6 +22,9 @@ std::uint64_t thread_serial() noexcept {
 
 TraceArgument capture_argument(const Call& call, std::size_t index, const Parameter& parameter) {
   TraceArgument argument{call.bits(index)};
+  if (parameter.kind == Parameter::Kind::pointer && parameter.role == Parameter::Role::input) {
+    argument.fields = fields_of(parameter.type, reinterpret_cast<const void*>(argument.bits.value_or(0)));
+  }
   if (parameter.kind != Parameter::Kind::text || argument.bits.value_or(0) == 0) return argument;
   const auto* text = reinterpret_cast<const char*>(*argument.bits);
   const std::size_t length = strnlen(text, TraceArgument::kMaxText + 1);

@@ -3,19 +3,12 @@
 #include <misfire/trace.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <charconv>
 #include <ostream>
+
+#include "digits.h"
 
 namespace misfire {
 namespace {
-
-template <class Number, class... Format>
-std::string digits_of(Number number, Format... format) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, format...).ptr};
-}
 
 /// Keeps the program's text on one line, and away from the terminal's controls.
 std::string escaped(std::string_view text) {
@@ -39,10 +32,7 @@ std::string value_text(const Parameter& parameter, const TraceArgument& argument
   switch (parameter.kind) {
     case Kind::integer: return std::to_string(static_cast<std::int64_t>(bits));
     case Kind::natural: return std::to_string(bits);
-    case Kind::real:
-      return parameter.size == sizeof(float)
-                 ? digits_of(std::bit_cast<float>(static_cast<std::uint32_t>(bits)))
-                 : digits_of(std::bit_cast<double>(bits));
+    case Kind::real: return real_digits(bits, parameter.size);
     case Kind::text:
       return bits == 0 ? "NULL" : '"' + escaped(argument.text) + (argument.truncated ? "\"..." : "\"");
     default: return bits == 0 ? "NULL" : "0x" + digits_of(bits, 16);

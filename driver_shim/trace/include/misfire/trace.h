@@ -11,9 +11,17 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace misfire {
+
+/// One member of a structure that an argument points at.
+struct TraceField {
+  std::string_view name;
+  Parameter::Kind kind{};
+  std::uint64_t bits = 0;
+};
 
 /// One argument as plain data. `info(entry).parameters` has its name, type and kind.
 struct TraceArgument {
@@ -25,6 +33,8 @@ struct TraceArgument {
   /// The first `kMaxText` bytes of a string that is not null.
   std::string text;
   bool truncated = false;
+  /// For the description of a 2D or 3D copy, an array or a launch.
+  std::vector<TraceField> fields;
 };
 
 /// A call that has returned. It points at none of the caller's data, apart from the literals in `site`.

@@ -7,10 +7,12 @@
 
 namespace misfire::detail {
 
+inline constexpr int kTraceFormat = 1;
+
 /// The first line of a file, with its newline. `driver` is "fake" or "real".
 [[nodiscard]] std::string trace_header_line(std::string_view driver);
 
-/// With its newline. `site` is the record's `site_name`.
+/// With its newline. `site` is the record's `site_name`. Locks as `site_function` does.
 [[nodiscard]] std::string trace_json_line(const TraceRecord& record, std::string_view site, int process);
 
 }  // namespace misfire::detail

@@ -1,0 +1,110 @@
+#include <misfire/detail/json_text.h>
+#include <misfire/detail/site_cache.h>
+#include <misfire/detail/trace_json.h>
+#include <misfire/result_code.h>
+#include <misfire/site.h>
+
+#include <algorithm>
+
+#include "digits.h"
+
+namespace misfire::detail {
+namespace {
+
+class JsonObject {
+ public:
+  /// The key needs no escapes, and the value is JSON already.
+  void add(std::string_view key, std::string_view value) {
+    text_.append(text_.size() == 1 ? "\"" : ",\"").append(key).append("\":").append(value);
+  }
+
+  void add_unless_empty(std::string_view key, std::string_view text) {
+    if (!text.empty()) add(key, json_string(text));
+  }
+
+  [[nodiscard]] std::string close() && { return std::move(text_) + '}'; }
+
+ private:
+  std::string text_{'{'};
+};
+
+std::string hex_json(std::uint64_t bits) { return "\"0x" + digits_of(bits, 16) + '"'; }
+
+/// Many readers keep numbers as doubles, which would lose the low bits of a large one.
+std::string natural_json(std::uint64_t value) {
+  return value < std::uint64_t{1} << 53 ? digits_of(value) : hex_json(value);
+}
+
+std::string scalar_json(Parameter::Kind kind, std::uint64_t bits) {
+  if (kind == Parameter::Kind::integer) return digits_of(static_cast<std::int64_t>(bits));
+  return kind == Parameter::Kind::natural ? natural_json(bits) : hex_json(bits);
+}
+
+std::string argument_json(const Parameter& parameter, const TraceArgument& argument) {
+  if (!argument.bits) return "null";
+  if (!argument.fields.empty()) {
+    JsonObject structure;
+    for (const TraceField& field : argument.fields)
+      structure.add(field.name, scalar_json(field.kind, field.bits));
+    return std::move(structure).close();
+  }
+  if (parameter.kind == Parameter::Kind::text) {
+    return *argument.bits == 0 ? "null" : json_string(argument.text + (argument.truncated ? "..." : ""));
+  }
+  if (parameter.kind != Parameter::Kind::real) return scalar_json(parameter.kind, *argument.bits);
+  const std::string digits = real_digits(*argument.bits, parameter.size);
+  return digits.ends_with("inf") || digits.ends_with("nan") ? json_string(digits) : digits;
+}
+
+std::string arguments_json(const TraceRecord& record) {
+  const std::span<const Parameter> parameters = info(record.entry).parameters;
+  JsonObject arguments;
+  for (std::size_t index = 0; index < std::min(parameters.size(), record.arguments.size()); ++index) {
+    arguments.add(parameters[index].name, argument_json(parameters[index], record.arguments[index]));
+  }
+  return std::move(arguments).close();
+}
+
+std::string calling_function(const CallSite& site) {
+  if (site.function != nullptr || site.address == nullptr) return site_function(site);
+  // Never destroyed, since a program may call the driver while statics are being destroyed.
+  static auto* const functions = new SiteCache<std::string>;
+  return *functions->get(site.address, [&] { return site_function(site); });
+}
+
+}  // namespace
+
+std::string trace_header_line(std::string_view driver) {
+  JsonObject header;
+  header.add("format", digits_of(kTraceFormat));
+  header.add("driver", json_string(driver));
+  return std::move(header).close() + '\n';
+}
+
+std::string trace_json_line(const TraceRecord& record, std::string_view site, int process) {
+  const EntryInfo& entry = info(record.entry);
+  const std::string_view result = result_name(record.result);
+  JsonObject line;
+  line.add("sequence", digits_of(record.sequence));
+  line.add("process", digits_of(process));
+  line.add("thread", digits_of(record.thread));
+  line.add("call", json_string(entry.name));
+  line.add("symbol", json_string(entry.symbol));
+  line.add("arguments", arguments_json(record));
+  line.add("result", result.empty() ? "null" : json_string(result));
+  line.add("code", digits_of(static_cast<int>(record.result)));
+  line.add("injected", record.injected == CUDA_SUCCESS ? "false" : "true");
+  if (record.injected != CUDA_SUCCESS && record.result == CUDA_SUCCESS) {
+    line.add("deferred", digits_of(static_cast<int>(record.injected)));
+  }
+  line.add_unless_empty("site", site);
+  line.add_unless_empty("function", calling_function(record.site));
+  line.add("start_ns", digits_of(std::chrono::nanoseconds{record.start.time_since_epoch()}.count()));
+  line.add("duration_ns", digits_of(record.duration.count()));
+  line.add_unless_empty("kernel", record.kernel);
+  if (record.bytes) line.add("bytes", natural_json(*record.bytes));
+  if (record.stream) line.add("stream", hex_json(reinterpret_cast<std::uintptr_t>(*record.stream)));
+  return std::move(line).close() + '\n';
+}
+
+}  // namespace misfire::detail
