@@ -9,6 +9,7 @@ CUresult admit_and_run(System& system, Call& call, Needs needs, CUresult (*body)
   // These come before the lock, which a kernel's own thread holds and a forked child may never get.
   if (InsideWork::of(system)) return CUDA_ERROR_NOT_PERMITTED;
   if (system.is_forked()) return CUDA_ERROR_NOT_INITIALIZED;
+  if (system.is_shut_down.load(std::memory_order_relaxed)) return CUDA_ERROR_DEINITIALIZED;
 
   Request request{system, call};
   auto& explanation = system.thread().explanation;

@@ -98,6 +98,8 @@ bool FakeDriver::is_in_use(CUdeviceptr address, std::size_t bytes) const {
   return system_->scheduler.is_in_use({address, bytes});
 }
 
+void FakeDriver::shut_down() const { system_->is_shut_down = true; }
+
 FakeCounts FakeDriver::counts() const {
   const fake::Lock lock{system_->mutex};
   FakeCounts counts{.contexts = system_->active_contexts,

@@ -53,6 +53,7 @@ struct System : std::enable_shared_from_this<System> {
   std::mutex mutex;
   /// The process generation that called cuInit, or 0.
   std::atomic<unsigned> initialised_in{0};
+  std::atomic<bool> is_shut_down{false};
 
   std::vector<Device> devices;
   Memory memory;

@@ -23,7 +23,7 @@ bool Watcher::hurry(Point host_call) {
 
 void Watcher::run() {
   Lock lock{system_.mutex};
-  while (!watched_.empty()) {
+  while (!watched_.empty() && !system_.is_shut_down) {
     const Clock::time_point due = watched_.front().due;
     if (watched_.front().point.reached()) {
       watched_.pop_front();

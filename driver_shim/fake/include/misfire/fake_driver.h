@@ -81,6 +81,10 @@ class FakeDriver {
   /// points into. Runs nothing.
   [[nodiscard]] bool is_in_use(CUdeviceptr address, std::size_t bytes) const;
 
+  /// Does what a real driver's exit handler does: from now on calls return CUDA_ERROR_DEINITIALIZED, and no
+  /// host function runs unless a wait is already under way. Takes no lock, so it is safe in any exit handler.
+  void shut_down() const;
+
   [[nodiscard]] FakeCounts counts() const;
 
   /// What the program has done wrong so far.
