@@ -11,6 +11,9 @@ namespace misfire::cli {
 [[nodiscard]] std::string junit_text(const Report& report);
 [[nodiscard]] std::string html_text(const Report& report);
 
+/// Reads what `json_text` of this or an earlier release wrote. Throws `Failure`, naming the source.
+[[nodiscard]] Report parse_report(std::string_view json, const std::string& source);
+
 /// Throws `Failure` unless each path has an extension that names a form, and can be written.
 void check_report_paths(const std::vector<std::string>& paths);
 /// Writes each file whole or not at all. It tries all of them before it throws `Failure`.

@@ -14,6 +14,8 @@ struct SourcePlace {
   std::string function;
   std::string file;
   unsigned line = 0;
+  /// If the function was inlined: its caller, that one's caller, and so on.
+  std::vector<SourcePlace> inlined_into;
 
   friend bool operator==(const SourcePlace&, const SourcePlace&) = default;
 };
@@ -38,6 +40,8 @@ struct Report {
   /// The shards that it covers, counted from 1, out of `shard_count`.
   std::vector<std::size_t> shards{1};
   std::size_t shard_count = 1;
+  /// Whether it is a merge that is incomplete only for want of some shards.
+  bool awaits_shards = false;
   /// For a `run`, completes "the program ...".
   std::string ending;
   double seconds = 0;

@@ -1,0 +1,78 @@
+#include "grid.h"
+
+#include <algorithm>
+
+namespace misfire::cli {
+namespace {
+
+const Finding::Step* last_step_of(const Finding& finding, bool is_fault) {
+  const auto found = std::find_if(
+      finding.steps.rbegin(), finding.steps.rend(),
+      [&](const Finding::Step& step) { return (step.role == Finding::kInjectedRole) == is_fault; });
+  return found == finding.steps.rend() ? nullptr : &*found;
+}
+
+/// A confirmed plan may be simpler than that of any run.
+Grid::Cell* cell_for(const Finding& finding, Grid::Row& row) {
+  Grid::Cell* first_gone_wrong = nullptr;
+  for (auto& [fault, cell] : row.cells) {
+    for (const SweepRun* run : cell.runs) {
+      if (run->outcome != SweepRun::Outcome::finding) continue;
+      if (run->plan == finding.plan) return &cell;
+      if (first_gone_wrong == nullptr) first_gone_wrong = &cell;
+    }
+  }
+  return first_gone_wrong;
+}
+
+}  // namespace
+
+const Finding::Step* last_fault_of(const Finding& finding) { return last_step_of(finding, true); }
+
+const Finding::Step* telling_step_of(const Finding& finding) {
+  const Finding::Step* own = last_step_of(finding, false);
+  return own != nullptr ? own : last_fault_of(finding);
+}
+
+Grid::Grid(const Report& report) {
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> row_at;
+  for (const SweepRun& run : report.results.runs) {
+    const auto [known, is_new] = row_at.try_emplace({run.call, run.site}, rows.size());
+    if (is_new) rows.push_back({run.call, run.site});
+    rows[known->second].cells[run.fault].runs.push_back(&run);
+    if (std::ranges::find(faults, run.fault) == faults.end()) faults.push_back(run.fault);
+  }
+
+  const auto list = [&](const std::vector<Finding>& some, ListedFinding::Standing standing) {
+    for (const Finding& finding : some) {
+      findings.push_back({&finding, standing, findings.size() + 1});
+      const Finding::Step* fault = last_fault_of(finding);
+      const auto row = fault == nullptr ? row_at.end() : row_at.find({fault->call, fault->site});
+      Cell* cell = row == row_at.end() ? nullptr : cell_for(finding, rows[row->second]);
+      (cell == nullptr ? unplaced : cell->findings).push_back(findings.back());
+    }
+  };
+  list(report.results.findings, ListedFinding::Standing::confirmed);
+  list(report.results.unconfirmed, ListedFinding::Standing::unconfirmed);
+  list(report.suppressed, ListedFinding::Standing::suppressed);
+}
+
+const ListedFinding* Grid::finding_shown_by(const SweepRun& run, const Row& row) const {
+  const std::vector<ListedFinding>& own = row.cells.at(run.fault).findings;
+  const auto exact = std::ranges::find_if(
+      own, [&](const ListedFinding& listed) { return listed.finding->plan == run.plan; });
+  if (exact != own.end()) return &*exact;
+  if (!own.empty()) return &own.front();
+  for (const auto& [fault, cell] : row.cells) {
+    if (!cell.findings.empty()) return &cell.findings.front();
+  }
+  // Faults at other sites lead only to a finding that is known by steps of its own.
+  const auto may_be_it = [](const ListedFinding& listed) {
+    const Finding& finding = *listed.finding;
+    return finding.runs > 1 && !finding.injected_call.empty() && last_step_of(finding, false) != nullptr;
+  };
+  return std::ranges::count_if(findings, may_be_it) == 1 ? &*std::ranges::find_if(findings, may_be_it)
+                                                         : nullptr;
+}
+
+}  // namespace misfire::cli

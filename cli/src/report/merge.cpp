@@ -1,0 +1,121 @@
+#include "merge.h"
+
+#include "../failure.h"
+#include "../files.h"
+#include "output.h"
+
+#include <misfire/detail/sweep_engine.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace misfire::cli {
+namespace {
+
+constexpr std::size_t kMaxReportBytes = std::size_t{128} << 20;
+
+void check_same_sweep(const Report& first, const Report& other, const std::string& names) {
+  const auto check = [&](bool is_same, const char* what) {
+    if (!is_same) throw Failure{names + " are not shards of one sweep: " + what};
+  };
+  check(first.mode == Report::Mode::sweep && other.mode == Report::Mode::sweep, "one is the report of a run");
+  check(first.command == other.command, "their commands differ");
+  check(first.run_options == other.run_options && first.sweep_options == other.sweep_options,
+        "their options differ");
+  check(first.shard_count == other.shard_count, "their numbers of shards differ");
+}
+
+std::vector<Report> read_shard_reports(const std::vector<std::string>& paths) {
+  if (paths.empty()) throw Failure{"there are no reports to merge"};
+  std::vector<Report> parts;
+  std::map<std::size_t, std::string> path_by_shard;
+  for (const std::string& path : paths) {
+    const Report& part = parts.emplace_back(parse_report(read_file(path, kMaxReportBytes), path));
+    if (parts.size() > 1) check_same_sweep(parts.front(), part, paths.front() + " and " + path);
+    for (const std::size_t shard : part.shards) {
+      if (const auto [known, is_new] = path_by_shard.try_emplace(shard, path); !is_new) {
+        throw Failure{"shard " + std::to_string(shard) + " of " + std::to_string(part.shard_count) +
+                      " is given twice, in " + known->second + " and in " + path};
+      }
+    }
+  }
+  std::ranges::sort(parts, {}, &Report::shards);
+  return parts;
+}
+
+/// The faults were dealt out in turn, so this brings back the order of the program's calls.
+std::vector<SweepRun> interleaved_runs(const std::vector<Report>& parts) {
+  std::size_t most = 0;
+  for (const Report& part : parts) most = std::max(most, part.results.runs.size());
+  std::vector<SweepRun> runs;
+  for (std::size_t index = 0; index < most; ++index) {
+    for (const Report& part : parts) {
+      if (index < part.results.runs.size()) runs.push_back(part.results.runs[index]);
+    }
+  }
+  return runs;
+}
+
+/// Keeps one finding for each cause: the one from the earliest run, in the first list that has it.
+void group_findings(Report& report) {
+  std::map<std::string_view, std::size_t> position_of_plan;
+  for (const SweepRun& run : report.results.runs)
+    position_of_plan.emplace(run.plan, position_of_plan.size() + 1);
+  const auto position = [&](const Finding& finding) -> std::size_t {
+    if (finding.injected_call.empty()) return 0;
+    const auto found = position_of_plan.find(finding.plan);
+    return found == position_of_plan.end() ? position_of_plan.size() + 1 : found->second;
+  };
+
+  std::map<std::string, Finding*> by_cause;
+  for (std::vector<Finding>* list :
+       {&report.results.findings, &report.suppressed, &report.results.unconfirmed}) {
+    std::vector<Finding> all = std::exchange(*list, {});
+    std::ranges::stable_sort(all, {}, position);
+    list->reserve(all.size());  // `by_cause` points into it
+    for (Finding& finding : all) {
+      if (Finding*& kept = by_cause[detail::cause_of(finding)]; kept == nullptr) {
+        kept = &list->emplace_back(std::move(finding));
+      } else {
+        kept->runs += finding.runs;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Report merge_reports(const std::vector<std::string>& paths) {
+  const std::vector<Report> parts = read_shard_reports(paths);
+  const Report& first = parts.front();
+  Report merged{.mode = first.mode,
+                .command = first.command,
+                .run_options = first.run_options,
+                .sweep_options = first.sweep_options,
+                .shards = {},
+                .shard_count = first.shard_count,
+                .ending = first.ending};
+  SweepReport& results = merged.results;
+  const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
+  for (const Report& part : parts) {
+    append(merged.shards, part.shards);
+    append(merged.suppressed, part.suppressed);
+    append(results.findings, part.results.findings);
+    append(results.unconfirmed, part.results.unconfirmed);
+    for (const std::string& note : part.results.notes) {
+      if (std::ranges::find(results.notes, note) == results.notes.end()) results.notes.push_back(note);
+    }
+    if (results.error.empty()) results.error = part.results.error;
+    results.complete &= part.results.complete || part.awaits_shards;
+    merged.places.insert(part.places.begin(), part.places.end());
+    merged.seconds += part.seconds;
+  }
+  std::ranges::sort(merged.shards);
+  if (merged.shards.size() < merged.shard_count)
+    merged.awaits_shards = std::exchange(results.complete, false);
+  results.runs = interleaved_runs(parts);
+  group_findings(merged);
+  return merged;
+}
+
+}  // namespace misfire::cli

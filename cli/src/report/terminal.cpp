@@ -1,0 +1,85 @@
+#include "output.h"
+#include "plain_text.h"
+#include "wording.h"
+
+#include <algorithm>
+
+namespace misfire::cli {
+namespace {
+
+class TerminalReport {
+ public:
+  TerminalReport(const Report& report, bool in_colour)
+      : report_{report}, in_colour_{in_colour}, program_{shell_words(report.command)} {}
+
+  std::string text() && {
+    const SweepReport& results = report_.results;
+    const std::size_t shown = results.findings.size() + results.unconfirmed.size();
+    if (shown > 1 && program_.size() > kLongestRepeatedCommand) abbreviate_program();
+    add_findings(results.findings, "", kRed);
+    add_findings(results.unconfirmed, "seen once only: ", kYellow);
+    for (const std::string& note : results.notes) add_line("note: " + printable(note));
+
+    const std::string shortfall = shortfall_of(report_);
+    const bool has_any = shown + report_.suppressed.size() != 0;
+    if (has_any ||
+        (report_.mode == Report::Mode::sweep && (results.error.empty() || !results.runs.empty()))) {
+      const bool is_clear = shown == 0 && shortfall.empty();
+      add_line(extent_of(report_));
+      add_line(painted(verdict_of(report_), is_clear ? kGreen : results.findings.empty() ? kYellow : kRed));
+    }
+    if (!shortfall.empty()) add_line(painted(shortfall, kRed));
+    return std::move(text_);
+  }
+
+ private:
+  static constexpr std::size_t kLongestRepeatedCommand = 60;
+  static constexpr std::string_view kRed = "\033[1;31m";
+  static constexpr std::string_view kGreen = "\033[1;32m";
+  static constexpr std::string_view kYellow = "\033[1;33m";
+
+  std::string painted(const std::string& text, std::string_view colour) const {
+    return in_colour_ ? std::string{colour} + text + "\033[0m" : text;
+  }
+
+  void add_line(const std::string& line) { text_ += "misfire: " + line + '\n'; }
+
+  /// The positional parameters are the one list that every POSIX shell has.
+  void abbreviate_program() {
+    text_ += "Paste this first, so that \"$@\" below stands for the program:\n  set -- " + program_ + "\n\n";
+    program_ = "\"$@\"";
+  }
+
+  /// Findings with the same title share one block.
+  void add_findings(const std::vector<Finding>& findings, const std::string& prefix,
+                    std::string_view colour) {
+    std::vector<std::string> titles;
+    std::map<std::string, std::vector<const Finding*>> blocks;
+    for (const Finding& finding : findings) {
+      const auto [block, is_new] = blocks.try_emplace(title_of(finding));
+      if (is_new) titles.push_back(block->first);
+      block->second.push_back(&finding);
+    }
+    for (const std::string& title : titles) {
+      const std::vector<const Finding*>& block = blocks[title];
+      const std::size_t kind_end = title.find(':') + 1;
+      text_ += painted(prefix + title.substr(0, kind_end), colour) + title.substr(kind_end);
+      text_ += block.size() == 1 ? "\n" : " (" + counted(block.size(), "finding") + ")\n";
+      for (const Finding* finding : block) text_ += finding_lines(report_, *finding, program_);
+      text_ += '\n';
+    }
+  }
+
+  const Report& report_;
+  bool in_colour_;
+  std::string program_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string terminal_text(const Report& report, bool in_colour) {
+  return TerminalReport{report, in_colour}.text();
+}
+
+}  // namespace misfire::cli

@@ -1,0 +1,125 @@
+#include "wording.h"
+
+#include "plain_text.h"
+
+#include <fmt/core.h>
+#include <misfire/plan.h>
+
+#include <algorithm>
+
+namespace misfire::cli {
+namespace {
+
+std::string frame_text(const SourcePlace& place, const std::string& site) {
+  constexpr std::size_t kLongestFunction = 80;
+  const std::string position = place.file.empty() || place.line == 0
+                                   ? site
+                                   : fmt::format("{}:{}", file_name_in(place.file), place.line);
+  return place.function.empty() ? position
+                                : clipped(place.function, kLongestFunction) + " (" + position + ')';
+}
+
+void add_plan_options(std::vector<std::string>& words, const std::string& plan_text) {
+  const auto plan = parse_plan(plan_text);
+  // A later release may have written what this one cannot parse.
+  const std::string text = plan ? to_string(*plan) : plan_text;
+  for (const std::string_view line : lines_of(text)) {
+    const std::size_t equals = line.find(" = ");
+    if (equals == std::string_view::npos || line.find(':') < equals) {
+      words.insert(words.end(), {"--inject", std::string{line}});
+    } else if (line.substr(0, equals) == "seed") {
+      words.insert(words.end(), {"--seed", std::string{line.substr(equals + 3)}});
+    } else {
+      words.insert(words.end(), {"--inject", std::string{line}.replace(equals, 3, "=")});
+    }
+  }
+}
+
+std::string missing_shards_text(const Report& report) {
+  constexpr std::size_t kMostNamed = 10;
+  const std::size_t missing = report.shard_count - report.shards.size();
+  std::string numbers;
+  for (std::size_t shard = 1, named = 0; named < std::min(missing, kMostNamed); ++shard) {
+    if (std::ranges::find(report.shards, shard) == report.shards.end())
+      numbers += (named++ == 0 ? "" : ", ") + std::to_string(shard);
+  }
+  if (missing == 1) return fmt::format("shard {} of {} is missing", numbers, report.shard_count);
+  return fmt::format("shards {}{} of {} are missing", numbers, missing > kMostNamed ? " and more" : "",
+                     report.shard_count);
+}
+
+}  // namespace
+
+std::string_view file_name_in(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string place_text(const Report& report, const std::string& site) {
+  const auto found = report.places.find(site);
+  if (found == report.places.end()) return printable(site);
+  const SourcePlace& place = found->second;
+  std::string text = frame_text(place, site);
+  if (!place.inlined_into.empty()) text += " in " + frame_text(place.inlined_into.front(), site);
+  return printable(text);
+}
+
+std::string title_of(const Finding& finding) {
+  return std::string{to_string(finding.kind)} + ": " + printable(finding.message);
+}
+
+std::string action_of(const Finding::Step& step) {
+  return printable(step.detail.empty() ? step.call : step.call + ' ' + step.detail);
+}
+
+std::string again_command(const Report& report, const Finding& finding, std::string_view program) {
+  // A run cannot tell a leak from what the program always leaves to its exit.
+  const bool needs_clean_run = finding.kind == FindingKind::leak;
+  std::vector<std::string> words{"misfire", needs_clean_run ? "sweep" : "run"};
+  words.insert(words.end(), report.run_options.begin(), report.run_options.end());
+  if (needs_clean_run) words.insert(words.end(), report.sweep_options.begin(), report.sweep_options.end());
+  add_plan_options(words, finding.plan);
+  return shell_words(words) + " -- " + std::string{program};
+}
+
+std::string finding_lines(const Report& report, const Finding& finding, std::string_view program) {
+  std::size_t width = 0;
+  for (const Finding::Step& step : finding.steps) width = std::max(width, action_of(step).size());
+  constexpr std::size_t kWidestColumn = 72;
+  width = std::min(width, kWidestColumn);
+
+  std::string text;
+  for (const Finding::Step& step : finding.steps) {
+    const std::string place = place_text(report, step.site);
+    text += fmt::format("  {:<9} {:<{}}{}\n", printable(step.role), action_of(step),
+                        place.empty() ? 0 : width, place.empty() ? "" : "    " + place);
+  }
+  return text + "  again     " + again_command(report, finding, program) + '\n';
+}
+
+std::string verdict_of(const Report& report) {
+  const SweepReport& results = report.results;
+  std::string text = results.findings.empty() ? "no findings" : counted(results.findings.size(), "finding");
+  if (!results.unconfirmed.empty()) text += fmt::format(", {} seen once only", results.unconfirmed.size());
+  if (!report.suppressed.empty()) text += fmt::format(", {} suppressed", report.suppressed.size());
+  return text;
+}
+
+std::string extent_of(const Report& report) {
+  if (report.mode == Report::Mode::run)
+    return report.ending.empty() ? "one run" : "the program " + printable(report.ending);
+  std::string shards;
+  if (report.shard_count > 1) {
+    shards = report.shards.size() == 1 ? fmt::format("shard {}", report.shards.front())
+                                       : counted(report.shards.size(), "shard");
+    shards += fmt::format(" of {}, ", report.shard_count);
+  }
+  return fmt::format("{} ({}{:.1f} s)", summary_of(report.results), shards, report.seconds);
+}
+
+std::string shortfall_of(const Report& report) {
+  if (!report.results.error.empty()) return printable(report.results.error);
+  if (report.results.complete) return {};
+  if (report.awaits_shards) return "the sweep is incomplete: " + missing_shards_text(report);
+  return report.mode == Report::Mode::run ? "the run was interrupted"
+                                          : "the sweep is incomplete: it was interrupted";
+}
+
+}  // namespace misfire::cli
