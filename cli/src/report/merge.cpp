@@ -14,13 +14,21 @@ namespace {
 
 constexpr std::size_t kMaxReportBytes = std::size_t{128} << 20;
 
+/// A shard that met a hang adds the time-out that it worked out for itself.
+std::vector<std::string> without_timeout(std::vector<std::string> options) {
+  const auto found = std::ranges::find(options, "--timeout");
+  if (options.end() - found >= 2) options.erase(found, found + 2);
+  return options;
+}
+
 void check_same_sweep(const Report& first, const Report& other, const std::string& names) {
   const auto check = [&](bool is_same, const char* what) {
     if (!is_same) throw Failure{names + " are not shards of one sweep: " + what};
   };
   check(first.mode == Report::Mode::sweep && other.mode == Report::Mode::sweep, "one is the report of a run");
   check(first.command == other.command, "their commands differ");
-  check(first.run_options == other.run_options && first.sweep_options == other.sweep_options,
+  check(without_timeout(first.run_options) == without_timeout(other.run_options) &&
+            first.sweep_options == other.sweep_options,
         "their options differ");
   check(first.shard_count == other.shard_count, "their numbers of shards differ");
 }
@@ -90,7 +98,6 @@ Report merge_reports(const std::vector<std::string>& paths) {
   const Report& first = parts.front();
   Report merged{.mode = first.mode,
                 .command = first.command,
-                .run_options = first.run_options,
                 .sweep_options = first.sweep_options,
                 .shards = {},
                 .shard_count = first.shard_count,
@@ -105,6 +112,7 @@ Report merge_reports(const std::vector<std::string>& paths) {
     for (const std::string& note : part.results.notes) {
       if (std::ranges::find(results.notes, note) == results.notes.end()) results.notes.push_back(note);
     }
+    if (part.run_options.size() > merged.run_options.size()) merged.run_options = part.run_options;
     if (results.error.empty()) results.error = part.results.error;
     results.complete &= part.results.complete || part.awaits_shards;
     merged.places.insert(part.places.begin(), part.places.end());
