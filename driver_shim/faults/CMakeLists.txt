@@ -1,4 +1,5 @@
 misfire_add_library(faults
+  src/call_globs.cpp
   src/call_set.cpp
   src/injector.cpp
   src/narrowing.cpp

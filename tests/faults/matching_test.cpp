@@ -39,6 +39,38 @@ TEST(Matching, EveryRuleCountsAndTheFirstDueWins) {
   EXPECT_THAT(rig.injector.unfired_rules(), ::testing::ElementsAre(Rule::any_call().when(1)));
 }
 
+TEST(Matching, TimesCapsFirings) {
+  EXPECT_EQ(Rig{"cuMemAlloc:when=2+2:times=2"}.pattern(7), ".x.x...");
+  EXPECT_EQ(Rig{"seed=7\n*:p=0.5:times=3"}.pattern(10), ".xx.x.....");
+  EXPECT_EQ(Rig{"*:times=1\n*:times=2"}.pattern(4), "xxx.");
+}
+
+TEST(Matching, ACallThatFailsByItselfSpendsNoneOfTheTimes) {
+  for (const char* plan : {"*:effect=after:times=1", "*:effect=deferred:times=1"}) {
+    const Rig rig{plan};
+    rig.back_end->answer = [](Call& call) {
+      return call.entry == Entry::cuInit ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+    };
+    EXPECT_EQ(rig.driver.cuInit(0), CUDA_ERROR_NO_DEVICE);
+    (void)rig.pattern(2);
+    EXPECT_EQ(rig.injector.tallies().at(0).fired, 1U) << plan;
+  }
+}
+
+TEST(Matching, AnExcludedCallIsNotCounted) {
+  const Rig rig{"*,!cuInit:when=1"};
+  EXPECT_EQ(rig.driver.cuInit(0), CUDA_SUCCESS);
+  EXPECT_EQ(rig.pattern(2), "x.");
+}
+
+TEST(Matching, EachAddressKeepsItsOwnSite) {
+  const Rig rig{"*:site=0x10"};
+  for (const std::uintptr_t address : {0x10U, 0x20U, 0x10U, 0x20U}) {
+    EXPECT_EQ(rig.allocate(1, {.address = reinterpret_cast<const void*>(address)}) != CUDA_SUCCESS,
+              address == 0x10);
+  }
+}
+
 TEST(Matching, NarrowingComesBeforeCounting) {
   const Rig rig{"*:min-bytes=1K:when=2"};
   EXPECT_EQ(rig.driver.cuInit(0), CUDA_SUCCESS);

@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <gmock/gmock.h>
 #include <misfire/rule.h>
 
@@ -21,6 +22,7 @@ TEST(Rule, BuildsWhatItsTextSays) {
       {Rule::any_call().site("a/b.cpp:41").when(2, 8, 3), "*:site=a/b.cpp:41:when=2..8+3"},
       {Rule::any_call().kernel("ns::k #\"\n").delay(1500ms), R"(*:delay=1500ms:kernel="ns::k #\"\x0a")"},
       {Rule::any_call().delay(Rule::kForever).sticky(false), "*:sticky=no:delay=forever"},
+      {Rule::any_call().except(Entry::cuInit).except(CallClass::wait).times(2), "*,!cuInit,!@wait:times=2"},
   };
   for (const auto& [rule, text] : cases) {
     EXPECT_EQ(to_string(rule), text);
@@ -38,6 +40,7 @@ TEST(Rule, IsReadAsPeopleWriteIt) {
            {"*:when= 2 .. 2:min_bytes = 1.5 k:delay='0.25 S'", "*:delay=250ms:min-bytes=1536:when=2"},
            {"*:site = Upload.cpp : 41 : when = 2", "*:site=Upload.cpp:41:when=2"},
            {"*:kernel=Codec::Lift*:sticky=TRUE", "*:sticky=yes:kernel=\"Codec::Lift*\""},
+           {"cuMem* , ! CUMEMCPY*,!cuInit,cuMemcpy:TIMES='2'", "cuMem*,!cuMemcpy*,cuMemcpy:times=2"},
            {"*:site=libA.so+0X00AB", "*:site=libA.so+0xab"},
        }) {
     EXPECT_EQ(to_string(parse_rule(written).value()), canonical);
@@ -53,6 +56,10 @@ TEST(Rule, IsRefusedWithTheCause) {
            {"launch", "did you mean '@launch'?"},
            {"@lanuch", "did you mean 'launch'?"},
            {"cuNothing*", "matches no call"},
+           {"!cuInit", "write '*,!cuInit'"},
+           {"cuInit,!cuI*", "leaves no call"},
+           {"*,!", "a call is missing"},
+           {"*:times=0", "would never fire"},
            {"*:wen=1", "did you mean 'when'?"},
            {"*:colour=red", "use error, effect,"},
            {"*:error=out_of_memry", "did you mean 'out_of_memory'?"},
@@ -92,6 +99,7 @@ TEST(Rule, CannotBeBuiltWithoutSense) {
   EXPECT_THROW((void)rule.when(0), std::invalid_argument);
   EXPECT_THROW((void)rule.probability(std::nan("")), std::invalid_argument);
   EXPECT_THROW((void)rule.delay(-1ns), std::invalid_argument);
+  EXPECT_THROW((void)Rule{Entry::cuInit}.except(CallClass::context), std::invalid_argument);
   EXPECT_THROW((void)rule.site(""), std::invalid_argument);
 }
 
@@ -108,6 +116,17 @@ TEST(Rule, MatchesGlobsAgainstBaseNames) {
   const Rule rule = parse_rule("cuMemsetD*2").value();
   EXPECT_TRUE(rule.covers(Entry::cuMemsetD32));
   EXPECT_FALSE(rule.covers(Entry::cuMemsetD8));
+}
+
+TEST(Rule, MatchesGlobsAsAShellDoes) {
+  for (const char* glob : {"cu*", "??????", "*a*a*a", "*2D?*", "c?Mem*Async", "*WithFlags", "*?t"}) {
+    const Rule rule = parse_rule(glob).value();
+    for (const EntryInfo& entry : all_entries()) {
+      ASSERT_LT(entry.name.size(), 64U);
+      ASSERT_EQ(rule.covers(entry.entry), fnmatch(glob, std::string{entry.name}.c_str(), FNM_CASEFOLD) == 0)
+          << glob << ' ' << entry.name;
+    }
+  }
 }
 
 TEST(Rule, KeepsEveryErrorCodeThroughText) {

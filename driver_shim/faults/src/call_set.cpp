@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "call_globs.h"
 #include "text.h"
 
 namespace misfire::detail {
@@ -90,13 +91,28 @@ void CallSet::add(const CallSet& other) {
   text_ += other.text_;
 }
 
+void CallSet::remove(const CallSet& other) {
+  if ((other.entries_ & entries_).none()) return;
+  entries_ &= ~other.entries_;
+  text_.append(",!").append(other.text_);
+}
+
 tl::expected<CallSet, std::string> CallSet::parse(std::string_view text) {
   CallSet set;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size());
-    auto one = parse_one(text::trim(text.substr(start, end - start)));
+    const std::string_view word = text::trim(text.substr(start, end - start));
+    const bool excludes = word.starts_with('!');
+    auto one = parse_one(excludes ? text::trim(word.substr(1)) : word);
     if (!one) return one;
-    set.add(*one);
+    if (!excludes) {
+      set.add(*one);
+    } else if (start == 0) {
+      return text::refuse("'!' takes calls out of those before it; write '*,!" + one->text_ + '\'');
+    } else {
+      set.remove(*one);
+      if (set.entries_.none()) return text::refuse(text::cite(word) + " leaves no call");
+    }
     start = end + 1;
   }
   return set;
@@ -118,13 +134,11 @@ tl::expected<CallSet, std::string> CallSet::parse_glob(std::string_view glob) {
       pattern.end());
   if (pattern == "*") return all();
   CallSet set;
-  for (const auto& [spelling, entry] : entries_by_spelling()) {
-    // Base names only, or "cuMemsetD*2" would take cuMemsetD8_v2.
-    if (spelling.size() != info(entry).name.size() || !text::glob_matches(pattern, spelling)) continue;
-    if (set.text_.empty()) set.text_ = cased_like(pattern, info(entry).name);
-    set_all_forms(set.entries_, entry);
-  }
-  if (set.text_.empty()) return text::refuse("the glob " + text::cite(glob) + " matches no call");
+  set.entries_ = entries_matching(pattern);
+  if (set.entries_.none()) return text::refuse("the glob " + text::cite(glob) + " matches no call");
+  std::size_t first = 0;
+  while (!set.entries_[first]) ++first;
+  set.text_ = cased_like(pattern, all_entries()[first].name);
   return set;
 }
 

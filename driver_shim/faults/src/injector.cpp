@@ -1,4 +1,5 @@
 #include <misfire/detail/kernel_names.h>
+#include <misfire/detail/site_cache.h>
 #include <misfire/injector.h>
 #include <misfire/layer.h>
 
@@ -93,6 +94,7 @@ class Injector::State final : public Layer {
     if (injection.effect == Effect::before) {
       call.clear_outputs();
     } else if (const CUresult own = forward(call); own != CUDA_SUCCESS) {
+      withdraw(*firing);
       return own;
     }
     note(call, *firing);
@@ -105,11 +107,16 @@ class Injector::State final : public Layer {
     CallFacts facts;
     if ((duties & kBytes) != 0) facts.bytes = call.bytes();
     if ((duties & kKernel) != 0) facts.set_kernel(kernels_.name_in(call));
-    if ((duties & kSite) != 0) facts.set_site(call.site);
+    if ((duties & kSite) != 0) facts.site = names_of(call.site);
 
     const std::scoped_lock lock{mutex_};
     std::optional<Firing> firing = rulebook_.count(call, facts);
     return is_dead(info(call.entry)) ? std::nullopt : firing;
+  }
+
+  std::shared_ptr<const SiteNames> names_of(const CallSite& site) {
+    if (site.file != nullptr || site.function != nullptr) return std::make_shared<SiteNames>(site);
+    return sites_.get(site.address, [&] { return SiteNames{site}; });
   }
 
   /// Records the firing first, so that a call that never returns is on record.
@@ -131,6 +138,12 @@ class Injector::State final : public Layer {
     if (!firing.delay) record(firing);
   }
 
+  /// For a call that failed by itself. A delay has been recorded already.
+  void withdraw(const Firing& firing) {
+    const std::scoped_lock lock{mutex_};
+    if (!firing.delay) rulebook_.withdraw(firing);
+  }
+
   void record(const Firing& firing) {
     if (listener_) listener_(firing.injection);
     const std::scoped_lock lock{mutex_};
@@ -143,7 +156,10 @@ class Injector::State final : public Layer {
     if (offered) call.deferred_fault = firing.injection.code;
     const CUresult result = forward(call);
     const bool arranged = offered && std::exchange(call.deferred_fault, CUDA_SUCCESS) == CUDA_SUCCESS;
-    if (!arranged && result != CUDA_SUCCESS) return result;
+    if (!arranged && result != CUDA_SUCCESS) {
+      withdraw(firing);
+      return result;
+    }
 
     note(call, firing);
     if (!arranged) imitate({firing.injection.code, firing.sticky});
@@ -203,6 +219,7 @@ class Injector::State final : public Layer {
   /// Written under the lock, and read without it.
   std::array<std::atomic<std::uint8_t>, kEntryCount> duties_{};
   detail::KernelNames kernels_;
+  detail::SiteCache<SiteNames> sites_;
 
   mutable std::mutex mutex_;
   std::condition_variable cleared_;

@@ -64,30 +64,34 @@ bool matches_any(std::string_view pattern, const std::vector<std::string>& names
 
 void CallFacts::set_kernel(const std::string& symbol) { add_function_names(kernel_names, symbol); }
 
-void CallFacts::set_site(const CallSite& site) {
+SiteNames::SiteNames(const CallSite& site) {
   if (site.file != nullptr) {
-    add_suffixes(site_names, site.file, "/");
-    add_suffixes(site_names, std::string{site.file} + ':' + std::to_string(site.line), "/");
+    add_suffixes(names_, site.file, "/");
+    add_suffixes(names_, std::string{site.file} + ':' + std::to_string(site.line), "/");
   } else if (const std::string name = site_name(site); !name.empty()) {
-    site_names.push_back(name);
-    site_names.push_back(name.substr(0, name.rfind('+')));
+    names_.push_back(name);
+    names_.push_back(name.substr(0, name.rfind('+')));
   }
-  add_function_names(site_names, site_function(site));
+  add_function_names(names_, site_function(site));
   if (site.function != nullptr) {
     // GCC gives a template's arguments with its name, and Clang does not.
     const std::string_view function = site.function;
-    unscoped_function = function.substr(0, function.find('<'));
-    site_names.push_back(unscoped_function);
+    unscoped_function_ = function.substr(0, function.find('<'));
+    names_.push_back(unscoped_function_);
   }
+}
+
+bool SiteNames::match(std::string_view pattern) const {
+  if (matches_any(pattern, names_)) return true;
+  const std::size_t scope = pattern.rfind("::");
+  return scope != std::string_view::npos && !unscoped_function_.empty() &&
+         pattern.substr(scope + 2) == unscoped_function_;
 }
 
 bool CallFacts::satisfy(const Rule::Terms& terms) const {
   if (terms.min_bytes && (!bytes || *bytes < *terms.min_bytes)) return false;
   if (!terms.kernel.empty() && !matches_any(terms.kernel, kernel_names)) return false;
-  if (terms.site.empty() || matches_any(terms.site, site_names)) return true;
-  const std::size_t scope = terms.site.rfind("::");
-  return scope != std::string::npos && !unscoped_function.empty() &&
-         std::string_view{terms.site}.substr(scope + 2) == unscoped_function;
+  return terms.site.empty() || (site && site->match(terms.site));
 }
 
 }  // namespace misfire

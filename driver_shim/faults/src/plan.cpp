@@ -15,14 +15,13 @@
 namespace misfire {
 namespace {
 
-constexpr std::uint64_t kMaxDevices = 1024;
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 constexpr std::array<std::string_view, 4> kSettingNames{"seed", "device-memory", "devices", "driver-version"};
 
 text::Parsed<int> parse_devices(std::string_view value) {
   const auto count = detail::parse_natural(value);
   if (!count) return text::refuse(count.error());
-  if (*count > kMaxDevices) return text::refuse("the limit is " + std::to_string(kMaxDevices));
+  if (*count > kMaxPlanDevices) return text::refuse("the limit is " + std::to_string(kMaxPlanDevices));
   return static_cast<int>(*count);
 }
 

@@ -46,6 +46,17 @@ Rule Rule::also(CallClass call_class) const {
   return copy;
 }
 
+Rule Rule::without(const detail::CallSet& calls) const {
+  Rule copy = *this;
+  copy.calls_.remove(calls);
+  require(copy.calls_.entries().any(), "no call is left");
+  return copy;
+}
+
+Rule Rule::except(Entry entry) const { return without(detail::CallSet{entry}); }
+
+Rule Rule::except(CallClass call_class) const { return without(detail::CallSet{call_class}); }
+
 Rule Rule::error(CUresult code) const {
   require(code != CUDA_SUCCESS, "success is not an error");
   require(code <= CUDA_ERROR_UNKNOWN, "error codes end at 999");
@@ -72,6 +83,11 @@ Rule Rule::when_from(std::uint64_t first, std::uint64_t step) const {
 Rule Rule::probability(double probability) const {
   require(probability >= 0 && probability <= 1, "a probability lies between 0 and 1");
   return with(&Terms::probability, probability);
+}
+
+Rule Rule::times(std::uint64_t count) const {
+  require(count > 0, "the rule would never fire");
+  return with(&Terms::times, count);
 }
 
 Rule Rule::min_bytes(std::uint64_t bytes) const { return with(&Terms::min_bytes, bytes); }

@@ -95,6 +95,12 @@ std::string show_probability(const Rule::Terms& terms) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), terms.probability).ptr};
 }
 
+Parsed<Rule> read_times(const Rule& rule, std::string_view value) {
+  return detail::parse_natural(value).map([&](std::uint64_t count) { return rule.times(count); });
+}
+
+std::string show_times(const Rule::Terms& terms) { return terms.times ? std::to_string(*terms.times) : ""; }
+
 Parsed<Rule> read_min_bytes(const Rule& rule, std::string_view value) {
   return detail::parse_size(value).map([&](std::uint64_t bytes) { return rule.min_bytes(bytes); });
 }
@@ -144,6 +150,7 @@ constexpr RuleKey kRuleKeys[] = {
     {"site", read_site, show_site, true},
     {"when", read_when, show_when},
     {"p", read_probability, show_probability},
+    {"times", read_times, show_times},
 };
 
 Parsed<const RuleKey*> take_key(std::string_view& rest) {

@@ -23,6 +23,7 @@ constexpr double draw(std::uint64_t seed, std::uint64_t rule, std::uint64_t coun
 }  // namespace
 
 void Rulebook::add(Rule rule) {
+  spent_.resize(tallies_.size() + 1);
   const Rule& added = tallies_.emplace_back(RuleTally{std::move(rule)}).rule;
   const detail::EntryBits& entries = added.calls_.entries();
   coverage_.any |= entries;
@@ -35,6 +36,7 @@ void Rulebook::clear() noexcept {
   ++edition_;
   coverage_ = {};
   tallies_.clear();
+  spent_.clear();
   injections_.clear();
 }
 
@@ -46,6 +48,8 @@ std::optional<Firing> Rulebook::count(const Call& call, const CallFacts& facts) 
     if (!tally.rule.covers(call.entry) || !facts.satisfy(terms)) continue;
     const std::uint64_t count = ++tally.matched;
     if (chosen || !terms.when.contains(count) || draw(seed_, index, count) >= terms.probability) continue;
+    if (spent_[index] == terms.times) continue;
+    ++spent_[index];
     const CUresult code = tally.rule.code_for(call.entry);
     chosen = Firing{.injection = {index, call.entry, code, terms.effect, count, call.site},
                     .sticky = terms.sticky.value_or(is_sticky(code)),
@@ -53,6 +57,10 @@ std::optional<Firing> Rulebook::count(const Call& call, const CallFacts& facts) 
                     .edition = edition_};
   }
   return chosen;
+}
+
+void Rulebook::withdraw(const Firing& firing) noexcept {
+  if (firing.edition == edition_) --spent_[firing.injection.rule];
 }
 
 void Rulebook::record(const Firing& firing) noexcept {

@@ -40,6 +40,8 @@ class Rulebook {
   [[nodiscard]] std::optional<Firing> count(const Call& call, const CallFacts& facts);
   /// Notes that a chosen rule did fire.
   void record(const Firing& firing) noexcept;
+  /// Notes that it did not, which gives it back one of its `times`.
+  void withdraw(const Firing& firing) noexcept;
 
   [[nodiscard]] std::uint64_t edition() const noexcept { return edition_; }
   [[nodiscard]] const Coverage& coverage() const noexcept { return coverage_; }
@@ -51,6 +53,8 @@ class Rulebook {
   std::uint64_t edition_ = 0;
   Coverage coverage_;
   std::vector<RuleTally> tallies_;
+  /// By rule: its firings, with those that are under way, so that threads cannot overrun `times`.
+  std::vector<std::uint64_t> spent_;
   std::vector<Injection> injections_;
 };
 

@@ -17,6 +17,7 @@ namespace misfire {
 
 inline constexpr std::size_t kMaxPlanBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxPlanRules = 10'000;
+inline constexpr std::size_t kMaxPlanDevices = 1024;
 
 /// An injector uses the rules and the seed. The other settings are for whoever makes the driver.
 struct Plan {

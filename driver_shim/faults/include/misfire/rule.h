@@ -56,6 +56,7 @@ class Rule {
     std::optional<bool> sticky;
     Occurrences when;
     double probability = 1;
+    std::optional<std::uint64_t> times;
     std::optional<std::uint64_t> min_bytes;
     std::string kernel;
     std::string site;
@@ -72,6 +73,9 @@ class Rule {
   /// Covers more calls, which share the rule's one count.
   [[nodiscard]] Rule also(Entry entry) const;
   [[nodiscard]] Rule also(CallClass call_class) const;
+  /// Covers fewer calls. At least one must be left.
+  [[nodiscard]] Rule except(Entry entry) const;
+  [[nodiscard]] Rule except(CallClass call_class) const;
 
   [[nodiscard]] Rule error(CUresult code) const;
   [[nodiscard]] Rule effect(Effect effect) const;
@@ -82,6 +86,8 @@ class Rule {
   /// `when=N+` and `when=N+STEP`.
   [[nodiscard]] Rule when_from(std::uint64_t first, std::uint64_t step = 1) const;
   [[nodiscard]] Rule probability(double probability) const;
+  /// Fires at most this often.
+  [[nodiscard]] Rule times(std::uint64_t count) const;
   [[nodiscard]] Rule min_bytes(std::uint64_t bytes) const;
   [[nodiscard]] Rule kernel(std::string_view pattern) const;
   /// `site_name` gives the pattern for a known site.
@@ -105,6 +111,7 @@ class Rule {
 
   template <class Field, class Value>
   [[nodiscard]] Rule with(Field Terms::*field, Value value) const;
+  [[nodiscard]] Rule without(const detail::CallSet& calls) const;
 
   detail::CallSet calls_;
   Terms terms_;

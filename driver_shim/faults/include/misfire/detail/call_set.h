@@ -19,11 +19,13 @@ class CallSet {
   explicit CallSet(CallClass call_class);
   [[nodiscard]] static CallSet all();
 
-  /// Names, globs and classes, separated by commas. The error is the cause.
+  /// Names, globs and classes, separated by commas; a '!' takes one out. The error is the cause.
   [[nodiscard]] static tl::expected<CallSet, std::string> parse(std::string_view text);
 
   /// A set that adds no entry point leaves the text as it is.
   void add(const CallSet& other);
+  /// Likewise. `other` is one name, glob or class. The caller must refuse a set that is left empty.
+  void remove(const CallSet& other);
 
   [[nodiscard]] const EntryBits& entries() const noexcept { return entries_; }
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
