@@ -1,6 +1,10 @@
 #include <gmock/gmock.h>
+#include <misfire/detail/json_text.h>
+#include <misfire/detail/trace_json.h>
 #include <misfire/trace.h>
 
+#include <exception>
+#include <limits>
 #include <set>
 #include <thread>
 
@@ -109,6 +113,59 @@ TEST(Trace, GivesEachThreadASmallNumberAndLosesNoCall) {
   }
   EXPECT_EQ(calls, 600U);
   EXPECT_THAT(numbers, ::testing::ElementsAre(1, 2, 3));
+}
+
+std::string latest_json(const TraceLog& log) { return detail::trace_json_line(log.records().back(), "", 1); }
+
+TEST(TraceJson, HasAHeaderAndALineForEachCall) {
+  const TraceLog log{agreeable()};
+  ASSERT_EQ(log.driver().cuMemsetD8Async(0xa00, 7, 64, nullptr, kSite), CUDA_SUCCESS);
+  TraceRecord record = log.records().at(0);
+  record.start = std::chrono::steady_clock::time_point{std::chrono::seconds{1}};
+  record.duration = std::chrono::nanoseconds{50};
+  record.injected = CUDA_ERROR_ILLEGAL_ADDRESS;
+  EXPECT_EQ(detail::trace_header_line("real"), "{\"format\":1,\"driver\":\"real\"}\n");
+  EXPECT_EQ(detail::trace_json_line(record, "upload.cpp:41", 9),
+            R"({"sequence":1,"process":9,"thread":1,"call":"cuMemsetD8Async","symbol":"cuMemsetD8Async",)"
+            R"("arguments":{"dstDevice":"0xa00","uc":7,"N":64,"hStream":"0x0"},"result":"CUDA_SUCCESS",)"
+            R"("code":0,"injected":true,"deferred":700,"site":"upload.cpp:41","function":"send",)"
+            R"("start_ns":1000000000,"duration_ns":50,"bytes":64,"stream":"0x0"})"
+            "\n");
+}
+
+TEST(TraceJson, QuotesNumbersThatJsonCannotHold) {
+  const TraceLog log{agreeable()};
+  float milliseconds = std::numeric_limits<float>::infinity();
+  ASSERT_EQ(log.driver().cuEventElapsedTime(&milliseconds, nullptr, nullptr), CUDA_SUCCESS);
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"("pMilliseconds":"inf")"));
+  ASSERT_EQ(log.driver().cuMemAllocHost(nullptr, SIZE_MAX), CUDA_SUCCESS);
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"({"pp":null,"bytesize":"0xffffffffffffffff"})"));
+}
+
+TEST(TraceJson, DecodesCopiesAndLaunchConfigurations) {
+  const TraceLog log{agreeable()};
+  const CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = 0xa00, .Depth = 3};
+  ASSERT_EQ(log.driver().cuMemcpy3D(&copy), CUDA_SUCCESS);
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"("pCopy":{"srcMemoryType":2,"srcDevice":"0xa00",)"));
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"("Depth":3)"));
+  const CUlaunchConfig config{.gridDimX = 5};
+  ASSERT_EQ(log.driver().cuLaunchKernelEx(&config, nullptr, nullptr, nullptr), CUDA_SUCCESS);
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"("config":{"gridDimX":5,)"));
+  ASSERT_EQ(log.driver().cuMemcpy2D(nullptr), CUDA_SUCCESS);
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"("pCopy":"0x0")"));
+}
+
+TEST(TraceJson, NamesTheFunctionAtAReturnAddress) {
+  const TraceLog log{agreeable()};
+  ASSERT_EQ(log.driver().cuInit(0, {.address = reinterpret_cast<const char*>(&std::get_terminate) + 1}),
+            CUDA_SUCCESS);
+  EXPECT_THAT(latest_json(log), ::testing::HasSubstr(R"("function":"_ZSt13get_terminatev")"));
+}
+
+TEST(TraceJson, KeepsUtf8AndReplacesOtherBytes) {
+  EXPECT_EQ(detail::json_string("\u00e4\U0001f600\"\\"), "\"\u00e4\U0001f600\\\"\\\\\"");
+  EXPECT_EQ(detail::json_string("\n\x1b\xc2\x9b\xff\xc0\x80\xe2"),
+            R"("\u000a\u001b\u009b\ufffd\ufffd\ufffd\ufffd")");
 }
 
 }  // namespace
