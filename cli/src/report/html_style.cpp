@@ -39,7 +39,9 @@ pre {
 .good { color: var(--green); }
 .bad { color: var(--red); }
 .place { color: var(--quiet); font-size: 13px; font-weight: 400; overflow-wrap: anywhere; }
-.note { margin: .6rem 0 0; padding: .3rem .7rem; border-left: 3px solid var(--amber); background: var(--panel); }
+.note {
+  margin: .6rem 0 0; padding: .3rem .7rem; border-left: 3px solid var(--amber); background: var(--panel);
+}
 .shortfall { border-color: var(--red); font-weight: 600; }
 
 .survived { background: var(--green-fill); color: var(--green); }
@@ -52,9 +54,12 @@ pre {
 .kind { padding: .1rem .5rem; border-radius: 4px; font-size: 13px; font-weight: 600; white-space: nowrap; }
 .mark {
   display: inline-block; min-width: 18px; margin: 1px; padding: 0 3px; border-radius: 3px;
-  font-size: 12px; font-weight: 700; line-height: 18px; text-align: center;
+  font-size: 12px; font-weight: 700; line-height: 18px; text-align: center; white-space: nowrap;
 }
-.key { display: flex; flex-wrap: wrap; gap: .2rem 1.2rem; margin: 0 0 .5rem; color: var(--quiet); font-size: 13px; }
+.key {
+  display: flex; flex-wrap: wrap; gap: .2rem 1.2rem; margin: 0 0 .5rem; color: var(--quiet);
+  font-size: 13px;
+}
 
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: separate; border-spacing: 0; }
@@ -64,15 +69,20 @@ thead th {
   font-size: 12px; vertical-align: bottom;
 }
 .index td, .grid td, .grid tbody th { border-bottom: 1px solid var(--line); }
-.index td:nth-child(4), .grid tbody th { min-width: 16rem; }
+.index td:nth-child(4), .grid tbody th { min-width: min(23rem, 40vw); }
 .index tbody tr:hover, .grid tbody tr:hover, .timeline tbody tr:hover { background: var(--panel); }
 .scroll:has(.grid) { max-height: 90vh; }
 .grid thead th { position: sticky; top: 0; }
-.grid td { padding: .15rem .3rem; border-left: 1px solid var(--line); white-space: nowrap; }
+.grid td { padding: .15rem .3rem; border-left: 1px solid var(--line); }
 
-article { margin: 0 0 1rem; padding: 1rem; border: 1px solid var(--line); border-radius: 8px; scroll-margin: 1rem; }
+article {
+  margin: 0 0 1rem; padding: 1rem; border: 1px solid var(--line); border-radius: 8px; scroll-margin: 1rem;
+}
 article:target { border-color: var(--link); box-shadow: 0 0 0 2px var(--link); }
-dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .3rem 1rem; align-items: baseline; margin: 0; }
+dl {
+  display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .3rem 1rem; align-items: baseline;
+  margin: 0;
+}
 dt { color: var(--quiet); }
 dd { margin: 0; }
 summary { margin: .7rem 0 .3rem; color: var(--quiet); font-weight: 600; cursor: pointer; }
@@ -82,7 +92,10 @@ summary { margin: .7rem 0 .3rem; color: var(--quiet); font-weight: 600; cursor: 
 .timeline th:not(:last-child), .lane { min-width: 12rem; text-align: center; }
 .timeline td:last-child { min-width: 14rem; }
 .lane { background: linear-gradient(var(--line), var(--line)) center / 2px 100% no-repeat; }
-.call { display: inline-block; padding: 0 .5rem; border: 1px solid var(--line); border-radius: 4px; background: var(--panel); }
+.call {
+  display: inline-block; padding: 0 .5rem; border: 1px solid var(--line); border-radius: 4px;
+  background: var(--panel);
+}
 .call code { font-size: 12px; }
 .call small { display: block; font-size: 11px; font-weight: 600; white-space: nowrap; }
 .call.injected { border-color: var(--red); background: var(--red); color: var(--on-red); }
