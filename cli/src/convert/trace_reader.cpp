@@ -45,6 +45,15 @@ const Json* member_of(const Json& object, std::string_view key) {
   return nullptr;
 }
 
+/// Other tools may have quoted it, or given it a decimal point.
+std::optional<std::uint64_t> natural_of(const Json& value) {
+  if (value.is_number_unsigned()) return value.get<std::uint64_t>();
+  std::string digits = value.is_string() ? value.get<std::string>() : value.dump();
+  if (digits.ends_with(".0")) digits.resize(digits.size() - 2);
+  const auto natural = detail::parse_natural(digits);
+  return natural ? std::optional{*natural} : std::nullopt;
+}
+
 class TraceReader {
  public:
   TraceReader(const std::string& path, const std::function<void(TracedCall, std::string_view)>& take)
@@ -137,8 +146,8 @@ class TraceReader {
     const auto learn = [&](std::optional<std::uint64_t>& fact, std::string_view argument) {
       const Json* arguments = member_of(object_, "arguments");
       const Json* value = arguments == nullptr ? nullptr : member_of(*arguments, argument);
-      if (value != nullptr && value->is_number_unsigned())
-        fact = std::max(fact.value_or(0), value->get<std::uint64_t>());
+      if (const auto known = value == nullptr ? std::nullopt : natural_of(*value))
+        fact = std::max(fact, known);
     };
     MachineFacts& machine = summary_.machine;
     if (call == "cuDeviceGetCount") learn(machine.devices, "count");
@@ -150,10 +159,9 @@ class TraceReader {
   [[nodiscard]] std::uint64_t number(std::string_view key) const {
     const Json* value = member_of(object_, key);
     if (value == nullptr) refuse(cite(key) + " is missing");
-    if (value->is_number_unsigned()) return value->get<std::uint64_t>();
-    const auto quoted = detail::parse_natural(value->is_string() ? words(key) : "");
-    if (!quoted) refuse(cite(key) + " is not a whole number from 0 up");
-    return *quoted;
+    const std::optional<std::uint64_t> natural = natural_of(*value);
+    if (!natural) refuse(cite(key) + " is not a whole number from 0 up");
+    return *natural;
   }
 
   [[nodiscard]] CUresult code(std::string_view key) const {

@@ -26,6 +26,13 @@ TEST(TraceFile, MayHaveBeenThroughWindows) {
   EXPECT_EQ(plan_of(converted(cli::plan_from_trace, text)), kSavedPlan);
 }
 
+TEST(TraceFile, MayHaveItsNumbersRespelled) {
+  std::string text = saved_trace();
+  text.replace(text.find("12040"), 5, R"("12040")");
+  text.insert(text.find(R"(,"driver")"), ".0");
+  EXPECT_EQ(plan_of(converted(cli::plan_from_trace, text)), kSavedPlan);
+}
+
 TEST(TraceFile, IsReadUpToACutAnywhereInALine) {
   const std::string text = saved_trace();
   for (std::size_t size = text.rfind("{\"seq") + 1; size < text.size() - 1; ++size) {
