@@ -12,3 +12,13 @@ misfire_add_benchmark(scenario SOURCES scenario_bench.cpp LIBRARIES misfire::mod
 misfire_add_benchmark(executor SOURCES executor/executor_bench.cpp executor/native.cpp LIBRARIES misfire::fake)
 misfire_embed_kernels(executor_bench executor/workloads.cu)
 set_source_files_properties(executor/native.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+if(MISFIRE_BUILD_COMMAND)
+  # A driver that does nothing, so that all the time of a call is Misfire's.
+  misfire_add_mock_driver(idle_driver command/idle_driver.cpp)
+  misfire_add_client(call_loop command/call_loop.cpp)
+  misfire_add_benchmark(command SOURCES command/command_bench.cpp LIBRARIES misfire_cli)
+  target_compile_definitions(command_bench PRIVATE MISFIRE_BIN="${PROJECT_BINARY_DIR}/bin"
+                                                   MISFIRE_IDLE_DRIVER="$<TARGET_FILE_DIR:idle_driver>")
+  add_dependencies(command_bench misfire call_loop idle_driver)
+endif()

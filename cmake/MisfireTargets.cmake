@@ -31,3 +31,22 @@ function(misfire_add_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   misfire_configure_target(${name})
 endfunction()
+
+# misfire_add_client(NAME SOURCE...): a program like a user's, which needs a libcuda.so.1 and does not say where.
+# The drop-in serves to link it, since not every toolkit has NVIDIA's stub.
+function(misfire_add_client name)
+  misfire_add_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE misfire_dropin misfire::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${name} PRIVATE -g)
+  set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+endfunction()
+
+# misfire_add_mock_driver(NAME SOURCE...): a libcuda.so.1 in a folder of its own, to pass for a real one.
+function(misfire_add_mock_driver name)
+  add_library(${name} SHARED ${ARGN})
+  misfire_configure_target(${name})
+  target_link_libraries(${name} PRIVATE misfire::cuda_headers)
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                           LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+endfunction()

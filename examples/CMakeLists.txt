@@ -8,3 +8,8 @@ target_link_libraries(wavelet_job PUBLIC misfire::kernels PRIVATE misfire::fault
 
 misfire_add_program(wavelet wavelet/main.cpp)
 target_link_libraries(wavelet PRIVATE wavelet_job misfire::fake misfire::faults CLI11::CLI11 fmt::fmt)
+
+if(MISFIRE_BUILD_COMMAND)
+  misfire_add_client(squares squares/squares.cpp)
+  misfire_embed_kernels(squares squares/square_kernel.cu)
+endif()

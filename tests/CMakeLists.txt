@@ -14,6 +14,6 @@ function(misfire_add_test name)
                        NO_PRETTY_VALUES)
 endfunction()
 
-foreach(folder table faults trace ptx fake conformance differential kit runtime model kernels examples cli)
+foreach(folder table faults trace ptx fake conformance differential kit runtime model kernels examples cli command)
   add_subdirectory(${folder})
 endforeach()

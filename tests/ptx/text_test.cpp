@@ -51,6 +51,13 @@ TEST_F(Text, OneKernelsUnsupportedInstructionDoesNotStopAnother) {
   EXPECT_TRUE(decoded({kernel_with("", ".entry other() { wgmma.fence.sync.aligned; }")}));
 }
 
+TEST_F(Text, VariablesInMemoryCanBeDeclaredInARun) {
+  ASSERT_THAT(run(".param .u32 %P<2>; st.param.u32 [%P0], 3; st.param.u32 [%P1], 4; ld.param.u32 %r0, [%P0]; "
+                  "st.u32 [out], %r0;"),
+              Ends());
+  EXPECT_EQ(words[0], 3U);
+}
+
 TEST_F(Text, NumbersAreReadInEveryForm) {
   ASSERT_THAT(
       run("st.v4.u32 [out], {0x1e-2, 017, 0b101U, 2 + 3 * (WARP_SZ >> 4)}; st.v2.f32 [out+16], {-1.5e0, 2};"),

@@ -45,6 +45,8 @@ Grid::Grid(const Report& report) {
 
   const auto list = [&](const std::vector<Finding>& some, ListedFinding::Standing standing) {
     for (const Finding& finding : some) {
+      by_plan_.emplace(finding.plan, findings.size());
+      for (const std::string& plan : finding.seen_with) by_plan_.emplace(plan, findings.size());
       findings.push_back({&finding, standing, findings.size() + 1});
       const Finding::Step* fault = last_fault_of(finding);
       const auto row = fault == nullptr ? row_at.end() : row_at.find({fault->call, fault->site});
@@ -57,22 +59,9 @@ Grid::Grid(const Report& report) {
   list(report.suppressed, ListedFinding::Standing::suppressed);
 }
 
-const ListedFinding* Grid::finding_shown_by(const SweepRun& run, const Row& row) const {
-  const std::vector<ListedFinding>& own = row.cells.at(run.fault).findings;
-  const auto exact = std::ranges::find_if(
-      own, [&](const ListedFinding& listed) { return listed.finding->plan == run.plan; });
-  if (exact != own.end()) return &*exact;
-  if (!own.empty()) return &own.front();
-  for (const auto& [fault, cell] : row.cells) {
-    if (!cell.findings.empty()) return &cell.findings.front();
-  }
-  // Faults at other sites lead only to a finding that is known by steps of its own.
-  const auto may_be_it = [](const ListedFinding& listed) {
-    const Finding& finding = *listed.finding;
-    return finding.runs > 1 && !finding.injected_call.empty() && last_step_of(finding, false) != nullptr;
-  };
-  return std::ranges::count_if(findings, may_be_it) == 1 ? &*std::ranges::find_if(findings, may_be_it)
-                                                         : nullptr;
+const ListedFinding* Grid::finding_shown_by(const SweepRun& run) const {
+  const auto found = by_plan_.find(run.plan);
+  return found == by_plan_.end() ? nullptr : &findings[found->second];
 }
 
 }  // namespace misfire::cli

@@ -30,8 +30,8 @@ struct Grid {
 
   explicit Grid(const Report& report);
 
-  /// The finding that a run of the row showed, if the report says enough to tell.
-  [[nodiscard]] const ListedFinding* finding_shown_by(const SweepRun& run, const Row& row) const;
+  /// The first finding that the run showed, or null.
+  [[nodiscard]] const ListedFinding* finding_shown_by(const SweepRun& run) const;
 
   /// Both are in the order of their first runs.
   std::vector<Row> rows;
@@ -39,6 +39,9 @@ struct Grid {
   std::vector<ListedFinding> findings;
   /// Those that are in no cell, as when no fault was needed.
   std::vector<ListedFinding> unplaced;
+
+ private:
+  std::map<std::string_view, std::size_t> by_plan_;
 };
 
 /// The last fault on the way to the finding, or null.

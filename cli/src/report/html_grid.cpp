@@ -31,22 +31,22 @@ struct MarkedRuns {
   std::size_t count = 1;
 };
 
-MarkedRuns marked(const SweepRun& run, const Grid& grid, const Grid::Row& row) {
+MarkedRuns marked(const SweepRun& run, const Grid& grid) {
   const OutcomeMark& mark = kOutcomeMarks[static_cast<std::size_t>(run.outcome)];
   if (run.outcome != SweepRun::Outcome::finding)
     return {fmt::format(R"(<span class="mark {}")", mark.style), mark.sign, "</span>", run.plan};
-  const ListedFinding* listed = grid.finding_shown_by(run, row);
+  const ListedFinding* listed = grid.finding_shown_by(run);
   const bool is_set_aside = listed != nullptr && listed->standing != ListedFinding::Standing::confirmed;
   return {fmt::format(R"(<a class="mark {}" href="#{}")", is_set_aside ? "aside" : mark.style,
                       listed == nullptr ? "findings" : fmt::format("finding-{}", listed->number)),
           mark.sign, "</a>", run.plan};
 }
 
-std::string cell_html(const Grid::Cell& cell, const Grid& grid, const Grid::Row& row) {
+std::string cell_html(const Grid::Cell& cell, const Grid& grid) {
   constexpr std::size_t kMostSingleMarks = 6;
   std::vector<MarkedRuns> marks;
   for (const SweepRun* run : cell.runs) {
-    MarkedRuns next = marked(*run, grid, row);
+    MarkedRuns next = marked(*run, grid);
     const auto same = std::ranges::find(marks, next.opening, &MarkedRuns::opening);
     if (cell.runs.size() > kMostSingleMarks && same != marks.end()) {
       ++same->count;
@@ -83,7 +83,7 @@ std::string html_grid(const Report& report, const Grid& grid) {
                         html_place(report, row.site));
     for (const std::string& fault : grid.faults) {
       const auto cell = row.cells.find(fault);
-      html += "<td>" + (cell == row.cells.end() ? "" : cell_html(cell->second, grid, row)) + "</td>";
+      html += "<td>" + (cell == row.cells.end() ? "" : cell_html(cell->second, grid)) + "</td>";
     }
     html += "</tr>\n";
   }

@@ -161,6 +161,7 @@ Json write_finding(const Finding& finding, const Report& report) {
   json["plan"] = as_unicode(finding.plan);
   json["again"] = again_command(report, finding, shell_words(report.command));
   json["runs"] = finding.runs;
+  json["seen_with"] = json_list(finding.seen_with, [](const std::string& plan) { return as_unicode(plan); });
   json["steps"] = json_list(finding.steps, write_step);
   json["timeline"] = json_list(finding.timeline, write_nearby_call);
   json["stderr"] = as_unicode(finding.output);
@@ -175,7 +176,8 @@ Finding read_finding(const ReportField& json) {
           .plan = json["plan"].text(),
           .runs = json["runs"].count(1),
           .timeline = json["timeline"].list(read_nearby_call),
-          .output = json["stderr"].text()};
+          .output = json["stderr"].text(),
+          .seen_with = json["seen_with"].list([](const ReportField& plan) { return plan.text(); })};
 }
 
 Json write_faulted_run(const SweepRun& run) {

@@ -86,6 +86,7 @@ void group_findings(Report& report) {
         kept = &list->emplace_back(std::move(finding));
       } else {
         kept->runs += finding.runs;
+        kept->seen_with.insert(kept->seen_with.end(), finding.seen_with.begin(), finding.seen_with.end());
       }
     }
   }

@@ -48,6 +48,24 @@ std::string missing_shards_text(const Report& report) {
                      report.shard_count);
 }
 
+/// Such as "with when=2, 3, 18": the other calls at which the finding's own fault shows it.
+std::string other_occurrences(const Finding& finding) {
+  constexpr std::string_view kKey = ":when=";
+  constexpr std::size_t kLongest = 60;
+  const std::size_t key = finding.plan.rfind(kKey);
+  if (key == std::string::npos) return {};
+  const std::string_view stem = std::string_view{finding.plan}.substr(0, key + kKey.size());
+  std::string text;
+  for (const std::string& plan : finding.seen_with) {
+    if (plan == finding.plan || !plan.starts_with(stem) ||
+        plan.find_first_not_of("0123456789", stem.size()) != std::string::npos)
+      continue;
+    if (text.size() > kLongest) return text + " and more";
+    text += (text.empty() ? "with when=" : ", ") + plan.substr(stem.size());
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string_view file_name_in(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -91,6 +109,8 @@ std::string finding_lines(const Report& report, const Finding& finding, std::str
     text += fmt::format("  {:<9} {:<{}}{}\n", printable(step.role), action_of(step),
                         place.empty() ? 0 : width, place.empty() ? "" : "    " + place);
   }
+  if (const std::string others = other_occurrences(finding); !others.empty())
+    text += "  also      " + others + '\n';
   return text + "  again     " + again_command(report, finding, program) + '\n';
 }
 

@@ -180,6 +180,7 @@ std::vector<Variable> read_parameters(Tokens& tokens) {
     const Space space = tokens.accept(".reg") ? Space::reg : Space::param;
     if (space == Space::param) tokens.expect(".param");
     read_shape(tokens, parameters.emplace_back(read_kind(tokens, space)));
+    if (parameters.back().count != 0) tokens.fail("a parameter cannot be a run of variables");
   } while (tokens.accept(","));
   tokens.expect(")");
   return parameters;

@@ -54,22 +54,25 @@ void RoutineBuilder::close_scope() {
 
 void RoutineBuilder::declare(const Variable& variable, std::uint32_t line) {
   if (variable.space == Space::reg) return add_name(variable, std::nullopt, line);
-  if (variable.space == Space::shared) {
-    return add_name(
-        variable, Place{Space::shared, Place::Base::zero, code_.place_shared(variable), variable.size}, line);
-  }
-  if (variable.space != Space::local && variable.space != Space::param) {
+  if (variable.space == Space::global || variable.space == Space::constant) {
     refuse(line, "a global or constant variable inside a function is not supported",
            Error::Code::not_supported);
   }
-  const Slot slot = reserve_local(variable.size, variable.alignment);
-  if (variable.space == Space::local) routine_.own_local_bytes += variable.size;
-  add_name(variable, Place{Space::local, Place::Base::frame, slot.offset, slot.bytes}, line);
+  // The members of a run lie one after another.
+  const std::size_t stride =
+      variable.count == 0 ? variable.size : align_up(variable.size, variable.alignment);
+  Variable whole = variable;
+  whole.size = stride * std::clamp<std::size_t>(variable.count, 1, kMaxLocalBytes + 1);
+  if (variable.space == Space::shared) {
+    return add_name(variable, Place{Space::shared, Place::Base::zero, code_.place_shared(whole), stride},
+                    line);
+  }
+  const Slot slot = reserve_local(whole.size, variable.alignment);
+  if (variable.space == Space::local) routine_.own_local_bytes += whole.size;
+  add_name(variable, Place{Space::local, Place::Base::frame, slot.offset, stride}, line);
 }
 
 void RoutineBuilder::add_name(const Variable& variable, std::optional<Place> place, std::uint32_t line) {
-  if (place && variable.count != 0)
-    refuse(line, "only registers can be declared in a run", Error::Code::not_supported);
   const bool is_pair = variable.type == Type::b128;
   const Declared declared{place, is_pair ? Type::b64 : variable.type, is_pair ? 2 : variable.vector,
                           variable.count};
@@ -124,7 +127,11 @@ unsigned RoutineBuilder::elements_of(std::string_view name) {
 }
 
 std::optional<Place> RoutineBuilder::find_place(std::string_view name) {
-  if (const Declared* declared = find(name).first) return declared->place;
+  if (const auto [declared, number] = find(name); declared != nullptr) {
+    std::optional<Place> place = declared->place;
+    if (place) place->offset += number * place->bytes;
+    return place;
+  }
   const Instance& instance = code_.instance();
   const Program::Symbol* symbol = instance.program().find(name, symbol_.unit);
   if (symbol == nullptr) return std::nullopt;

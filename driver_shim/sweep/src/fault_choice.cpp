@@ -41,12 +41,14 @@ bool can_be_aimed_at(std::string_view site) {
 }  // namespace
 
 Rule Fault::rule(Counting counting) const {
+  if (given) return *given;
   const Rule any = Rule{entry}.error(code).effect(effect);
   if (counting == Counting::by_site && can_be_aimed_at(site)) return any.site(site).when(occurrence.of_site);
   return any.when(occurrence.of_name);
 }
 
 std::string Fault::label() const {
+  if (given) return "as given";
   std::string text{result_name(code).substr(std::string_view{"CUDA_ERROR_"}.size())};
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return effect == Effect::before ? text : text + ", " + std::string{to_string(effect)};
@@ -55,6 +57,16 @@ std::string Fault::label() const {
 std::vector<Fault> first_faults(const RunLog& clean, const SweepSettings& settings) {
   std::vector<Fault> faults;
   for (const RunLog::Site& site : clean.sites()) add_faults_at(site, settings.every_effect, faults);
+  return faults;
+}
+
+std::vector<Fault> given_faults(const std::vector<Rule>& rules) {
+  std::vector<Fault> faults;
+  for (const Rule& rule : rules) {
+    const auto covered =
+        std::ranges::find_if(all_entries(), [&](const EntryInfo& entry) { return rule.covers(entry.entry); });
+    faults.push_back({.entry = covered == all_entries().end() ? Entry{} : covered->entry, .given = rule});
+  }
   return faults;
 }
 

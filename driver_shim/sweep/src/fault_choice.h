@@ -11,6 +11,8 @@ struct Fault {
   RunLog::Occurrence occurrence;
   CUresult code = CUDA_SUCCESS;
   Effect effect = Effect::before;
+  /// Set if the user chose it. Of the members above, only `entry` then means anything.
+  std::optional<Rule> given;
 
   /// Counting at the site is steadier when threads take turns. Counting by name still works after a rebuild.
   enum class Counting { by_name, by_site };
@@ -20,6 +22,8 @@ struct Fault {
 
 /// In the order of the program's calls.
 [[nodiscard]] std::vector<Fault> first_faults(const RunLog& clean, const SweepSettings& settings);
+
+[[nodiscard]] std::vector<Fault> given_faults(const std::vector<Rule>& rules);
 
 /// Faults in the clean-up that the run's faults caused.
 [[nodiscard]] std::vector<Fault> further_faults(const RunLog& clean, const Run& faulted,

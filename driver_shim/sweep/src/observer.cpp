@@ -17,11 +17,21 @@ std::uint32_t observed_thread() noexcept {
 
 class Observer final : public Layer {
  public:
-  Observer(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit)
-      : Layer{std::move(next)}, sink_{std::move(sink)}, fatal_call_limit_{fatal_call_limit} {}
+  Observer(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit, Watch watch)
+      : Layer{std::move(next)},
+        sink_{std::move(sink)},
+        fatal_call_limit_{fatal_call_limit},
+        is_watching_{watch == Watch::all_calls} {}
 
   CUresult handle(Call& call) override {
     const CUresult result = next().invoke(call);
+    if (call.injected != CUDA_SUCCESS) is_watching_.store(true, std::memory_order_relaxed);
+    if (is_watching_.load(std::memory_order_relaxed)) record(call, result);
+    return result;
+  }
+
+ private:
+  [[gnu::noinline]] void record(const Call& call, CUresult result) {
     CallEvent event{
         .entry = call.entry, .result = result, .injected = call.injected, .thread = observed_thread()};
     if (const auto stream = call.stream()) {
@@ -40,19 +50,18 @@ class Observer final : public Layer {
     } else if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && info(call.entry).observes_work) {
       sink_->on_failed_wait(busy_objects());
     }
-    return result;
   }
 
- private:
   const std::shared_ptr<RunSink> sink_;
   const std::uint64_t fatal_call_limit_;
+  std::atomic<bool> is_watching_;
   std::atomic<std::uint64_t> fatal_calls_{0};
 };
 
 }  // namespace
 
-Driver observe(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit) {
-  return Layer::stack(std::make_shared<Observer>(std::move(next), std::move(sink), fatal_call_limit));
+Driver observe(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit, Watch watch) {
+  return Layer::stack(std::make_shared<Observer>(std::move(next), std::move(sink), fatal_call_limit, watch));
 }
 
 }  // namespace misfire::detail

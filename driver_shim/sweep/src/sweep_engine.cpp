@@ -51,7 +51,7 @@ class Sweep {
     std::optional<Run> first = make_run({settings_.base, settings_.per_site});
     if (!first) return false;
     clean_ = std::move(*first);
-    collect(findings_in(clean_), {});
+    collect(findings_in(clean_), {}, nullptr);
     if (clean_.log.calls() == 0) {
       report_.error = "the program " + clean_.how + " without making a driver call";
     } else if (clean_.ending != Run::Ending::succeeded && leads_.empty()) {
@@ -80,6 +80,7 @@ class Sweep {
   }
 
   std::vector<Faults> first_round() const {
+    if (!settings_.only.empty()) return {given_faults(settings_.only)};
     std::vector<Faults> round;
     const Faults all = first_faults(clean_.log, settings_);
     for (std::size_t index = settings_.shard; index < all.size(); index += settings_.shards)
@@ -98,7 +99,7 @@ class Sweep {
     for (std::size_t index = 0; index < round.size(); ++index) {
       if (!verdicts[index]) continue;
       report_.runs.push_back(std::move(verdicts[index]->run));
-      collect(std::move(verdicts[index]->findings), round[index]);
+      collect(std::move(verdicts[index]->findings), round[index], &report_.runs.back());
       for (Fault& fault : verdicts[index]->further)
         next.emplace_back(round[index]).push_back(std::move(fault));
     }
@@ -117,7 +118,9 @@ class Sweep {
     verdict.run.plan = to_string(trial.plan);
     if (!verdict.run.plan.empty()) verdict.run.plan.pop_back();
     for (Finding& finding : verdict.findings) {
-      if (!finding.injected_call.empty() || faults.empty()) finding.plan = verdict.run.plan;
+      finding.output = run->last_words;
+      if (!finding.injected_call.empty() || faults.empty() || faults.back().given)
+        finding.plan = verdict.run.plan;
     }
     if (faults.empty()) return verdict;
 
@@ -140,7 +143,8 @@ class Sweep {
     return run.ending == Run::Ending::succeeded ? SweepRun::Outcome::survived : SweepRun::Outcome::reported;
   }
 
-  void collect(std::vector<Finding> findings, const Faults& faults) {
+  /// The clean run is not among the report's.
+  void collect(std::vector<Finding> findings, const Faults& faults, const SweepRun* run) {
     std::set<std::string> seen;
     for (Finding& finding : findings) {
       const std::string cause = cause_of(finding);
@@ -152,6 +156,8 @@ class Sweep {
       } else {
         ++leads_[known->second].finding.runs;
       }
+      if (run != nullptr && !clean_causes_.contains(cause))
+        leads_[known->second].finding.seen_with.push_back(run->plan);
     }
   }
 
@@ -168,6 +174,7 @@ class Sweep {
         const auto again = std::ranges::find(verdict->findings, cause, cause_of);
         if (again == verdict->findings.end()) continue;
         again->runs = lead.finding.runs;
+        again->seen_with = std::move(lead.finding.seen_with);
         lead.finding = std::move(*again);
         lead.is_confirmed = true;
         return;

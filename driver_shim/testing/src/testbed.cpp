@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <misfire/detail/plan_settings.h>
 #include <misfire/testing/testbed.h>
 
 #include <algorithm>
@@ -18,9 +19,7 @@ Plan plan_from(std::string_view text) {
 std::optional<FakeDriver> detail::make_fake(BackEnd back_end, const Plan& plan) {
   if (back_end.driver) return std::nullopt;
   FakeOptions& options = back_end.fake;
-  options.devices = plan.devices.value_or(options.devices);
-  options.device_memory = plan.device_memory.value_or(options.device_memory);
-  options.driver_version = plan.driver_version.value_or(options.driver_version);
+  apply_settings(plan, options);
   if (!options.on_message) options.on_message = [](std::string_view) {};
   FakeDriver fake{std::move(options)};
   if (back_end.prepare) back_end.prepare(fake);

@@ -15,6 +15,7 @@ class Merge : public WithFiles {
       shards_[index].shard_count = 2;
       shards_[index].results = {.findings = {sample_leak()}, .notes = {"unstable"}};
       shards_[index].results.findings[0].runs = 1;
+      shards_[index].results.findings[0].seen_with = {sample_leak().seen_with[1 - index]};
     }
     for (std::size_t index = 0; index < runs.size(); ++index)
       shards_[index % 2].results.runs.push_back(runs[index]);

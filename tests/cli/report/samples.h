@@ -28,7 +28,8 @@ inline Finding sample_leak() {
           .timeline = {{"cuStreamCreate", "app+0x10"},
                        {"cuMemsetD8Async", "app+0x18", 0x50},
                        {"cuMemAlloc", "app+0x20", std::nullopt, 2, true}},
-          .output = "out of memory\n"};
+          .output = "out of memory\n",
+          .seen_with = {"cuMemAlloc:error=out_of_memory:when=1", "cuMemcpyHtoD:error=invalid_value:when=1"}};
 }
 
 inline Finding sample_swallowed_error() {

@@ -71,6 +71,8 @@ struct Finding {
   std::vector<NearbyCall> timeline;
   /// The end of what the program wrote to standard error in that run.
   std::string output;
+  /// The plans of the sweep's runs that showed it.
+  std::vector<std::string> seen_with;
 
   friend bool operator==(const Finding&, const Finding&) = default;
 };

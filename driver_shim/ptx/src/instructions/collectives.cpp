@@ -43,20 +43,28 @@ Mask lanes_with(const Exchange& exchange, U64 value) {
 enum class Shuffle : U32 { up, down, butterfly, index };
 
 /// Row 4 chooses the lane, and row 5 holds the segment's mask and the clamp.
+template <Shuffle mode>
 void shuffle(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
-  const auto mode = static_cast<Shuffle>(instruction.options);
-  answer_each<false>(instruction, registers, active, warp, [&](unsigned lane, Mask /*members*/) {
-    const U32 choice = registers.lanes<U32>(instruction.rows[4])[lane] % kLanes;
-    const U32 bounds = registers.lanes<U32>(instruction.rows[5])[lane];
-    const U32 segment = (bounds >> 8) % kLanes;
-    const U32 limit = (lane & segment) | (bounds % kLanes & ~segment);
+  const U32* choices = registers.lanes<U32>(instruction.rows[4]);
+  const U32* bounds = registers.lanes<U32>(instruction.rows[5]);
+  U32 sources[kLanes];
+  Mask valid = 0;
+  for (U32 lane = 0; lane < kLanes; ++lane) {
+    const U32 choice = choices[lane] % kLanes;
+    const U32 segment = (bounds[lane] >> 8) % kLanes;
+    const auto limit = static_cast<S32>((lane & segment) | (bounds[lane] % kLanes & ~segment));
     const U32 source = mode == Shuffle::up          ? lane - choice
                        : mode == Shuffle::down      ? lane + choice
                        : mode == Shuffle::butterfly ? lane ^ choice
                                                     : (lane & segment) | (choice & ~segment);
-    const bool is_valid = mode == Shuffle::up ? choice <= lane && source >= limit : source <= limit;
-    return Answer{static_cast<U32>(warp.exchange()[is_valid ? source : lane]), is_valid};
-  });
+    const bool is_valid =
+        mode == Shuffle::up ? static_cast<S32>(source) >= limit : static_cast<S32>(source) <= limit;
+    sources[lane] = pick(is_valid, source, lane);
+    valid |= kLaneBits[lane] & (0 - Mask{is_valid});
+  }
+  for (U32& source : sources) source = static_cast<U32>(warp.exchange()[source]);
+  lanes::copy<U32>(instruction.rows[2], registers, active, sources);
+  registers.set_predicate(instruction.rows[3], active, valid);
 }
 
 enum class Vote : U32 { all, any, uniform, ballot };
@@ -136,7 +144,10 @@ void decode_shuffle(Statement& statement) {
   if (size_of(type) != 4) statement.invalid("expected .b32");
   const Row brought = statement.stored_source(statement.operand(1), type);
   const Row choice = statement.source(2, Type::b32);
-  emit_collective(statement, shuffle, mode, type, brought, type, choice, statement.source(3, Type::b32));
+  const Handler handlers[] = {vectorised<shuffle<Shuffle::up>>(), vectorised<shuffle<Shuffle::down>>(),
+                              vectorised<shuffle<Shuffle::butterfly>>(),
+                              vectorised<shuffle<Shuffle::index>>()};
+  emit_collective(statement, handlers[mode], 0, type, brought, type, choice, statement.source(3, Type::b32));
 }
 
 void decode_vote(Statement& statement) {

@@ -40,7 +40,11 @@ class RunSink {
   virtual void on_fatal_loop() = 0;
 };
 
+/// Until the first fault, the second costs a call next to nothing.
+enum class Watch : std::uint8_t { all_calls, from_first_fault };
+
 /// Every `fatal_call_limit` calls that fail with a sticky code count as a loop.
-[[nodiscard]] Driver observe(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit);
+[[nodiscard]] Driver observe(Driver next, std::shared_ptr<RunSink> sink, std::uint64_t fatal_call_limit,
+                             Watch watch = Watch::all_calls);
 
 }  // namespace misfire::detail

@@ -28,6 +28,8 @@ struct Run {
   std::string how;
   /// A digest of each output, by its name in messages: "standard output".
   std::map<std::string, std::string> outputs;
+  /// For `Finding::output`.
+  std::string last_words;
 };
 
 /// Gives nothing once the sweep is to stop. With more than one job, it runs on that many threads at once, and
@@ -39,6 +41,8 @@ struct SweepSettings {
 
   /// Its settings go into every plan. It has no rules.
   Plan base;
+  /// If there are any, the sweep makes one run with these, in place of choosing faults.
+  std::vector<Rule> only;
   /// How many of a site's first calls are failed, besides its last.
   std::size_t per_site = 4;
   /// The most faults in one run.

@@ -1,0 +1,50 @@
+// What the command line asks for.
+#pragma once
+
+#include <misfire/plan.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace misfire::cli {
+
+/// In an argument or a compared path, this stands for an empty folder that each run has to itself.
+inline constexpr std::string_view kOwnFolder = "{dir}";
+
+struct ReportOptions {
+  std::vector<std::string> files;
+  std::vector<std::string> suppressions;
+  std::string new_suppressions;
+};
+
+/// What `run` and `sweep` share.
+struct ProgramOptions {
+  std::vector<std::string> command;
+  bool uses_real_driver = false;
+  Plan plan;
+  bool skips_kernels = false;
+  std::optional<std::uint64_t> kernel_budget;
+  std::optional<std::chrono::nanoseconds> timeout;
+  std::string input_file;
+  ReportOptions reports;
+};
+
+struct RunOptions {
+  ProgramOptions program;
+  std::string trace_file;
+};
+
+struct SweepOptions {
+  ProgramOptions program;
+  std::vector<std::string> compared;
+  unsigned jobs = 1;
+  std::size_t per_site = 4;
+  unsigned depth = 1;
+  bool every_effect = false;
+  std::size_t shard = 1;
+  std::size_t shard_count = 1;
+};
+
+}  // namespace misfire::cli

@@ -1,0 +1,28 @@
+add_library(misfire_run_files INTERFACE)
+target_include_directories(misfire_run_files INTERFACE include)
+target_link_libraries(misfire_run_files INTERFACE misfire::sweep)
+
+add_library(misfire_beyond SHARED src/beyond.cpp)
+target_link_libraries(misfire_beyond PRIVATE misfire::cuda_headers)
+set_target_properties(misfire_beyond PROPERTIES OUTPUT_NAME misfire-beyond)
+
+add_library(misfire_dropin SHARED src/exports.cpp src/journal.cpp src/lookup.cpp src/process.cpp)
+target_link_libraries(misfire_dropin PRIVATE misfire_run_files misfire::fake misfire::trace ${CMAKE_DL_LIBS})
+# It uses no symbol of that library, and yet has to depend on it.
+target_link_libraries(misfire_dropin PRIVATE -Wl,--push-state,--no-as-needed misfire_beyond -Wl,--pop-state)
+set_target_properties(misfire_dropin PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET hidden LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+# It is never unloaded, since it has exit and fork handlers. LD_LIBRARY_PATH has to go before its own folder.
+target_link_options(misfire_dropin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+                                           LINKER:-Bsymbolic,-z,nodelete,--enable-new-dtags,--gc-sections)
+# A program may bring an older C++ library with it, or have none.
+if(NOT MISFIRE_SANITIZE)
+  target_link_options(misfire_dropin PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined)
+endif()
+
+# In a folder of their own, so that no program finds them by accident.
+foreach(target misfire_beyond misfire_dropin)
+  misfire_configure_target(${target})
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/misfire")
+endforeach()

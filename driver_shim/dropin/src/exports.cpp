@@ -1,0 +1,46 @@
+#include "exports.h"
+
+#include "process.h"
+
+namespace misfire::dropin {
+namespace {
+
+CUresult enter(Entry entry, const void* return_address, void* const* arguments) noexcept {
+  Call call{entry, arguments, {.address = return_address}};
+  try {
+    const Driver* driver = started_driver.load(std::memory_order_acquire);
+    return (driver != nullptr ? *driver : start_driver()).invoke(call);
+  } catch (const std::bad_alloc&) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  } catch (const std::exception&) {
+    return CUDA_ERROR_OPERATING_SYSTEM;
+  }
+}
+
+template <class... Arguments>
+CUresult pack(Entry entry, const void* return_address, Arguments&... arguments) noexcept {
+  void* const pointers[] = {&arguments..., nullptr};
+  return enter(entry, return_address, pointers);
+}
+
+}  // namespace
+
+// cuda.h declares most of these symbols, and renames some, so each has a name of its own in C++.
+#define MISFIRE_FORWARDED(...) __builtin_return_address(0) __VA_OPT__(, ) __VA_ARGS__
+#define MISFIRE_ENTRY(member, symbol, parameters, arguments)                      \
+  [[gnu::visibility("default")]] CUresult export_##member parameters asm(symbol); \
+  CUresult export_##member parameters { return pack(Entry::member, MISFIRE_FORWARDED arguments); }
+#include <misfire/detail/entries.inc>
+#undef MISFIRE_ENTRY
+#undef MISFIRE_FORWARDED
+
+void* exported_function(Entry entry) noexcept {
+  static void* const kFunctions[] = {
+#define MISFIRE_ENTRY(member, symbol, parameters, arguments) reinterpret_cast<void*>(export_##member),
+#include <misfire/detail/entries.inc>
+#undef MISFIRE_ENTRY
+  };
+  return kFunctions[index_of(entry)];
+}
+
+}  // namespace misfire::dropin

@@ -1,0 +1,164 @@
+#include "process.h"
+
+#include "journal.h"
+#include "lookup.h"
+
+#include <fcntl.h>
+#include <misfire/detail/plan_settings.h>
+#include <misfire/detail/site_cache.h>
+#include <misfire/detail/trace_json.h>
+#include <misfire/fake_driver.h>
+#include <misfire/injector.h>
+#include <misfire/loader.h>
+#include <misfire/site.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+namespace misfire::dropin {
+namespace {
+
+using detail::Orders;
+
+struct Process {
+  std::string folder;
+  Orders orders;
+  Plan plan;
+  std::optional<FakeDriver> fake;
+  std::optional<Driver> driver;
+  detail::SiteCache<std::string> site_names;
+  std::atomic<Journal*> journal{nullptr};
+  /// A forked child keeps its parent's journal from looking like a leak.
+  std::vector<Journal*> journals;
+};
+
+Process& process() {
+  static auto* const instance = new Process;
+  return *instance;
+}
+
+Journal& journal() {
+  Process& self = process();
+  Journal* current = self.journal.load();
+  if (current != nullptr) return *current;
+  // Of threads that get here together, the losers leave an empty journal behind, which does no harm.
+  auto fresh = std::make_unique<Journal>(self.folder, self.orders.calls);
+  if (self.journal.compare_exchange_strong(current, fresh.get())) return *fresh.release();
+  fresh->note_exit();
+  return *current;
+}
+
+/// A child must not write to its parent's journal.
+void after_fork() { process().journals.push_back(process().journal.exchange(nullptr)); }
+
+void at_exit() {
+  if (Journal* current = process().journal.load()) current->note_exit();
+  if (process().fake) process().fake->shut_down();
+}
+
+[[noreturn]] void give_up(const std::string& why) {
+  tell_user(why);
+  _exit(125);
+}
+
+void read_orders(Process& self) {
+  const std::string path = self.folder + "/" + detail::kOrdersFile;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"), std::fclose};
+  if (!file)
+    give_up("this process has outlived its run, or cannot read " + path + ": " + std::strerror(errno));
+  if (std::fread(&self.orders, sizeof self.orders, 1, file.get()) != 1 ||
+      self.orders.size != sizeof self.orders) {
+    give_up("the drop-in libcuda.so.1 and the misfire command are of different versions");
+  }
+  std::string text;
+  for (int c = 0; (c = std::getc(file.get())) != EOF;) text += static_cast<char>(c);
+  auto plan = parse_plan(text);
+  if (!plan) give_up(to_string(plan.error()));
+  self.plan = std::move(*plan);
+}
+
+Driver fake_back_end(Process& self) {
+  FakeOptions options{.on_message = tell_user,
+                      .on_finding = [](const Finding& finding) { journal().add_finding(finding); },
+                      .skip_unrunnable_kernels = self.orders.skips_kernels,
+                      .on_skipped_kernel = [](std::string_view name) { journal().add_skipped_kernel(name); }};
+  if (self.folder.empty()) options.on_finding = [](const Finding& finding) { tell_user(to_string(finding)); };
+  if (self.orders.kernel_budget != 0) options.kernel_budget = self.orders.kernel_budget;
+  detail::apply_settings(self.plan, options);
+  const int version = options.driver_version;
+  return with_fake_lookup(self.fake.emplace(std::move(options)).driver(), version);
+}
+
+Driver real_back_end(const Process& self) {
+  auto loaded = load_driver({.library = self.orders.real_driver, .initialize = false});
+  if (!loaded) give_up(loaded.error().message);
+  return with_real_lookup(std::move(*loaded), self.orders.real_driver, self.plan.driver_version);
+}
+
+class JournalSink final : public detail::RunSink {
+ public:
+  void on_call(const detail::CallEvent& event, const CallSite& site) override {
+    journal().add_call(event, site);
+  }
+  void on_failed_wait(const detail::BusyObjects& busy) override { journal().add_failed_wait(busy); }
+  void on_fatal_loop() override {
+    journal().add_fatal_loop();
+    std::raise(SIGKILL);
+  }
+};
+
+/// One write for each line keeps the lines of several threads and processes apart.
+void append_to_trace(const TraceRecord& record) {
+  const auto site = process().site_names.get(record.site.address, [&] { return site_name(record.site); });
+  const std::string line = detail::trace_json_line(record, *site, getpid());
+  const int file = open(process().orders.trace_file, O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0 || write(file, line.data(), line.size()) != std::ssize(line))
+    tell_user("the trace is not whole: a line could not be written");
+  if (file >= 0) close(file);
+}
+
+Driver make_driver(Process& self) {
+  if (const char* folder = std::getenv(detail::kRunFolderVariable)) self.folder = folder;
+  if (!self.folder.empty()) read_orders(self);
+  // Having one is what shows that the program got this far.
+  journal();
+  pthread_atfork(nullptr, nullptr, after_fork);
+  std::atexit(at_exit);
+
+  Driver driver = *self.orders.real_driver == '\0' ? fake_back_end(self) : real_back_end(self);
+  if (!self.plan.rules.empty()) {
+    driver = Injector{
+        driver, self.plan, [](const Injection& injection) {
+          journal().add_firing(injection.rule);
+        }}.driver();
+  }
+  if (self.orders.calls != Orders::Calls::none) {
+    // A program on a GPU keeps its speed until something happens to it.
+    const bool is_quiet = !self.fake && self.orders.calls == Orders::Calls::near_faults;
+    driver = detail::observe(driver, std::make_shared<JournalSink>(), self.orders.fatal_call_limit,
+                             is_quiet ? detail::Watch::from_first_fault : detail::Watch::all_calls);
+  }
+  return *self.orders.trace_file == '\0' ? driver : trace(driver, append_to_trace);
+}
+
+}  // namespace
+
+const Driver& start_driver() {
+  static const Driver& driver = process().driver.emplace(make_driver(process()));
+  started_driver.store(&driver, std::memory_order_release);
+  return driver;
+}
+
+void tell_user(std::string_view message) {
+  if (!journal().add_message(message)) return;
+  // A message may quote the program's text, which must not reach the terminal's controls.
+  std::string line = "misfire: ";
+  for (const char c : message)
+    line += c != '\n' && (static_cast<unsigned char>(c) < ' ' || c == '\x7f') ? '?' : c;
+  std::fputs((line + '\n').c_str(), stderr);
+}
+
+}  // namespace misfire::dropin

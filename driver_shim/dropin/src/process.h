@@ -1,0 +1,20 @@
+// The one table of this process, made as the command ordered.
+#pragma once
+
+#include <misfire/driver.h>
+
+#include <atomic>
+#include <string_view>
+
+namespace misfire::dropin {
+
+/// Null until the first call. It is never destroyed, since exit handlers and other threads may still call.
+inline std::atomic<const Driver*> started_driver{nullptr};
+
+/// Ends the process with status 125 if its orders cannot be carried out.
+[[nodiscard]] const Driver& start_driver();
+
+/// Writes a line to standard error and to the journal, unless it has been said before.
+void tell_user(std::string_view message);
+
+}  // namespace misfire::dropin
