@@ -10,9 +10,9 @@ CUresult copy_between(Request& request, CopyEnd to, CopyEnd from, std::size_t by
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
   if (bytes == 0) return CUDA_SUCCESS;
-  auto destination = find_region(request, to, {bytes});
+  auto destination = find_region(request, to, {bytes}, Side::destination);
   if (!destination) return destination.error();
-  auto source = find_region(request, from, {bytes});
+  auto source = find_region(request, from, {bytes}, Side::source);
   if (!source) return source.error();
   return submit_copy(request, **stream, {std::move(*destination), std::move(*source)}, timing);
 }
@@ -39,6 +39,18 @@ CUresult copy_unified_async(Request& request, CUdeviceptr to, CUdeviceptr from, 
                       Timing::asynchronous);
 }
 
+CUresult copy_peer(Request& request, Context& current, CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                   CUcontext from_context, std::size_t bytes) {
+  const CUresult code = check_peer_contexts(request, to_context, from_context);
+  return code == CUDA_SUCCESS ? copy_sync(request, current, to, from, bytes) : code;
+}
+
+CUresult copy_peer_async(Request& request, CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                         CUcontext from_context, std::size_t bytes, CUstream stream) {
+  const CUresult code = check_peer_contexts(request, to_context, from_context);
+  return code == CUDA_SUCCESS ? copy_async(request, to, from, bytes, stream) : code;
+}
+
 /// The shape's width counts elements.
 CUresult fill_elements(Request& request, CUdeviceptr address, std::uint32_t value, std::size_t width,
                        Shape shape, CUstream handle, Timing timing) {
@@ -51,10 +63,10 @@ CUresult fill_elements(Request& request, CUdeviceptr address, std::uint32_t valu
     return request.fail(CUDA_ERROR_INVALID_VALUE,
                         "the pitch has to be a whole number of elements, and at least a row");
   }
-  const auto region = find_region(request, copy_end(address), shape);
+  const auto region = find_region(request, copy_end(address), shape, Side::destination);
   if (!region) return region.error();
   Fill fill{*region, value, width};
-  if (timing == Timing::synchronous && !region->is_on_device())
+  if (timing == Timing::synchronous && (!region->is_on_device() || region->makes_calls_wait()))
     return request.perform(**stream, std::move(fill));
   request.enqueue(**stream, std::move(fill));
   return CUDA_SUCCESS;
@@ -97,6 +109,8 @@ void bind_copy_calls(Bindings& bindings) {
   bindings.bind<copy_async<void*, CUdeviceptr>, Entry::cuMemcpyDtoHAsync>();
   bindings.bind<copy_async<CUdeviceptr, CUdeviceptr>, Entry::cuMemcpyDtoDAsync>();
   bindings.bind<copy_unified_async, Entry::cuMemcpyAsync>();
+  bindings.bind<copy_peer, Entry::cuMemcpyPeer>();
+  bindings.bind<copy_peer_async, Entry::cuMemcpyPeerAsync>();
   bindings.bind<fill_sync<std::uint8_t>, Entry::cuMemsetD8>();
   bindings.bind<fill_sync<std::uint16_t>, Entry::cuMemsetD16>();
   bindings.bind<fill_sync<std::uint32_t>, Entry::cuMemsetD32>();

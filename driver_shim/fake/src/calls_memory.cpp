@@ -1,5 +1,6 @@
-// Allocating and freeing device and pinned memory.
+// Allocating and freeing device memory.
 #include "bind.h"
+#include "freeing.h"
 
 namespace misfire::fake {
 namespace {
@@ -25,40 +26,19 @@ CUresult allocate_pitched(Request& request, Context& current, CUdeviceptr* outpu
   return bytes == SIZE_MAX ? CUDA_ERROR_INVALID_VALUE : allocate_device(request, current, output, bytes);
 }
 
-CUresult allocate_host_with_flags(Request& request, Context& current, void** output, std::size_t bytes,
-                                  unsigned flags) {
-  constexpr unsigned kKnown =
-      CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
-  if (output == nullptr || (flags & ~kKnown) != 0) return CUDA_ERROR_INVALID_VALUE;
-  if (bytes == 0) return answer(output, nullptr);
-  const auto address = request.system.memory.allocate_pinned(bytes, current.handle, current.device);
-  return address ? answer(output, reinterpret_cast<void*>(*address)) : CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-CUresult allocate_host(Request& request, Context& current, void** output, std::size_t bytes) {
-  return allocate_host_with_flags(request, current, output, bytes, 0);
-}
-
-CUresult wait_and_release(Request& request, CUdeviceptr address, bool pinned) {
-  if (address == 0) return CUDA_SUCCESS;
-  System& system = request.system;
-  const std::shared_ptr<Allocation> allocation = system.memory.find(address);
-  if (!allocation || allocation->range.address != address || allocation->pinned != pinned ||
-      allocation->use != Use::buffer) {
-    return request.fail(CUDA_ERROR_INVALID_VALUE, std::string{pinned ? "no pinned" : "no device"} +
-                                                      " allocation starts at " + hex(address));
-  }
-  // Every context can reach pinned memory, so all of them have to be done with it.
-  const CUresult waited = system.scheduler.wait(request.lock, pinned ? nullptr : allocation->context);
-  if (waited != CUDA_SUCCESS) return waited;
-  return system.memory.release(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
 CUresult free_device(Request& request, CUdeviceptr address) {
-  return wait_and_release(request, address, false);
+  if (address == 0) return CUDA_SUCCESS;
+  const Allocation* allocation = allocation_starting_at(request, address);
+  if (allocation != nullptr && allocation->use == Use::pooled) {
+    // The driver takes the program's word that all work on it is done.
+    request.system.memory.release(address);
+    return CUDA_SUCCESS;
+  }
+  if (allocation == nullptr || allocation->is_pinned() || allocation->use != Use::buffer) {
+    return refuse_free(request, "device allocation", address);
+  }
+  return wait_and_release(request, *allocation);
 }
-
-CUresult free_host(Request& request, void* host) { return wait_and_release(request, address_of(host), true); }
 
 CUresult get_memory_info(Request& request, Context& current, std::size_t* free, std::size_t* total) {
   if (free != nullptr) *free = request.system.memory.free_bytes(current.device);
@@ -68,18 +48,11 @@ CUresult get_memory_info(Request& request, Context& current, std::size_t* free, 
 
 CUresult get_address_range(Request& request, Context& /*current*/, CUdeviceptr* base, std::size_t* bytes,
                            CUdeviceptr address) {
-  const auto& allocation = request.system.memory.find(address);
+  const auto& allocation = request.system.memory.find_unfreed(address);
   if (!allocation) return CUDA_ERROR_NOT_FOUND;
   if (base != nullptr) *base = allocation->range.address;
   if (bytes != nullptr) *bytes = allocation->range.bytes;
   return CUDA_SUCCESS;
-}
-
-CUresult get_device_pointer(Request& request, Context& /*current*/, CUdeviceptr* output, void* host,
-                            unsigned flags) {
-  const auto& allocation = request.system.memory.find(address_of(host));
-  if (flags != 0 || !allocation || !allocation->pinned) return CUDA_ERROR_INVALID_VALUE;
-  return answer(output, address_of(host));
 }
 
 }  // namespace
@@ -87,13 +60,9 @@ CUresult get_device_pointer(Request& request, Context& /*current*/, CUdeviceptr*
 void bind_memory_calls(Bindings& bindings) {
   bindings.bind<allocate_device, Entry::cuMemAlloc>();
   bindings.bind<allocate_pitched, Entry::cuMemAllocPitch>();
-  bindings.bind<allocate_host, Entry::cuMemAllocHost_v1, Entry::cuMemAllocHost>();
-  bindings.bind<allocate_host_with_flags, Entry::cuMemHostAlloc>();
   bindings.bind<free_device, Entry::cuMemFree>();
-  bindings.bind<free_host, Entry::cuMemFreeHost>();
   bindings.bind<get_memory_info, Entry::cuMemGetInfo>();
   bindings.bind<get_address_range, Entry::cuMemGetAddressRange>();
-  bindings.bind<get_device_pointer, Entry::cuMemHostGetDevicePointer>();
 }
 
 }  // namespace misfire::fake

@@ -3,6 +3,7 @@
 #include "copying.h"
 
 #include <bit>
+#include <tuple>
 
 namespace misfire::fake {
 namespace {
@@ -18,6 +19,7 @@ struct BoxEnd {
   std::size_t z = 0;
   std::size_t pitch = 0;  ///< 0 if the rows have no padding
   std::size_t rows = 0;   ///< of a whole slice; 0 if there are no others
+  Side side = Side::source;
 };
 
 tl::unexpected<CUresult> refuse_box(Request& request, const char* reason) {
@@ -39,7 +41,7 @@ FoundRegion find_in_memory(Request& request, CopyEnd start, const BoxEnd& end, S
   shape.slice_pitch = saturated(shape.pitch, end.rows != 0 ? end.rows : shape.rows);
   start.address =
       saturated(saturated(end.z, shape.slice_pitch, saturated(end.y, shape.pitch, end.x)), 1, start.address);
-  return find_region(request, start, shape);
+  return find_region(request, start, shape, end.side);
 }
 
 FoundRegion find_in_array(Request& request, BoxEnd end, const Shape& shape) {
@@ -65,22 +67,26 @@ FoundRegion find_box(Request& request, const BoxEnd& end, const Shape& shape) {
   }
 }
 
+tl::expected<Copy, CUresult> find_boxes(Request& request, BoxEnd to, const BoxEnd& from, const Shape& shape) {
+  to.side = Side::destination;
+  auto destination = find_box(request, to, shape);
+  if (!destination) return tl::unexpected{destination.error()};
+  auto source = find_box(request, from, shape);
+  if (!source) return tl::unexpected{source.error()};
+  return Copy{std::move(*destination), std::move(*source)};
+}
+
 CUresult copy_box(Request& request, const BoxEnd& to, const BoxEnd& from, const Shape& shape, CUstream handle,
                   Timing timing) {
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
   if (shape.is_empty()) return CUDA_SUCCESS;
-  auto destination = find_box(request, to, shape);
-  if (!destination) return destination.error();
-  auto source = find_box(request, from, shape);
-  if (!source) return source.error();
-  return submit_copy(request, **stream, {std::move(*destination), std::move(*source)}, timing);
+  auto copy = find_boxes(request, to, from, shape);
+  return copy ? submit_copy(request, **stream, std::move(*copy), timing) : copy.error();
 }
 
 template <class Description>
-CUresult copy_described(Request& request, const Description* description, CUstream stream, Timing timing) {
-  if (description == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  const Description& d = *description;
+std::tuple<BoxEnd, BoxEnd, Shape> boxes_of(const Description& d) {
   BoxEnd to{std::bit_cast<unsigned>(d.dstMemoryType),
             d.dstHost,
             d.dstDevice,
@@ -98,13 +104,24 @@ CUresult copy_described(Request& request, const Description* description, CUstre
               0,
               d.srcPitch};
   Shape shape{d.WidthInBytes, d.Height};
-  if constexpr (std::is_same_v<Description, CUDA_MEMCPY3D>) {
+  if constexpr (!std::is_same_v<Description, CUDA_MEMCPY2D>) {
     to.z = d.dstZ;
     to.rows = d.dstHeight;
     from.z = d.srcZ;
     from.rows = d.srcHeight;
     shape.slices = d.Depth;
   }
+  return {to, from, shape};
+}
+
+template <class Description>
+CUresult copy_described(Request& request, const Description* description, CUstream stream, Timing timing) {
+  if (description == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if constexpr (std::is_same_v<Description, CUDA_MEMCPY3D_PEER>) {
+    const CUresult code = check_peer_contexts(request, description->dstContext, description->srcContext);
+    if (code != CUDA_SUCCESS) return code;
+  }
+  const auto [to, from, shape] = boxes_of(*description);
   return copy_box(request, to, from, shape, stream, timing);
 }
 
@@ -154,11 +171,18 @@ CUresult copy_from_array_async(Request& request, void* to, CUarray from, std::si
 
 }  // namespace
 
+tl::expected<Copy, CUresult> find_copy(Request& request, const CUDA_MEMCPY3D& description) {
+  const auto [to, from, shape] = boxes_of(description);
+  return find_boxes(request, to, from, shape);
+}
+
 void bind_pitched_calls(Bindings& bindings) {
   bindings.bind<copy_box_sync<CUDA_MEMCPY2D>, Entry::cuMemcpy2D, Entry::cuMemcpy2DUnaligned>();
   bindings.bind<copy_box_sync<CUDA_MEMCPY3D>, Entry::cuMemcpy3D>();
   bindings.bind<copy_box_async<CUDA_MEMCPY2D>, Entry::cuMemcpy2DAsync>();
   bindings.bind<copy_box_async<CUDA_MEMCPY3D>, Entry::cuMemcpy3DAsync>();
+  bindings.bind<copy_box_sync<CUDA_MEMCPY3D_PEER>, Entry::cuMemcpy3DPeer>();
+  bindings.bind<copy_box_async<CUDA_MEMCPY3D_PEER>, Entry::cuMemcpy3DPeerAsync>();
   bindings.bind<copy_to_array<const void*>, Entry::cuMemcpyHtoA>();
   bindings.bind<copy_to_array<CUdeviceptr>, Entry::cuMemcpyDtoA>();
   bindings.bind<copy_from_array<void*>, Entry::cuMemcpyAtoH>();

@@ -21,8 +21,16 @@ struct CopyEnd {
 
 using FoundRegion = tl::expected<Region, CUresult>;
 
+enum class Side { source, destination };
+
 /// The shape is not empty, and its rows do not overlap.
-[[nodiscard]] FoundRegion find_region(Request& request, CopyEnd end, const Shape& shape);
+[[nodiscard]] FoundRegion find_region(Request& request, CopyEnd end, const Shape& shape, Side side);
+
+/// A peer copy names a context for each end. It may be null, since the address says where the memory is.
+[[nodiscard]] CUresult check_peer_contexts(Request& request, CUcontext to, CUcontext from);
+
+/// The box is not empty.
+[[nodiscard]] tl::expected<Copy, CUresult> find_copy(Request& request, const CUDA_MEMCPY3D& description);
 
 /// Queues the copy, and waits where a real driver would.
 [[nodiscard]] CUresult submit_copy(Request& request, Stream& stream, Copy copy, Timing timing);

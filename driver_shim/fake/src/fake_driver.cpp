@@ -41,7 +41,7 @@ class FakeHooks final : public Hooks {
     fake::Lock lock{system_->mutex};
     const auto& allocation = system_->memory.find(block.address);
     if (!allocation || !system_->scheduler.is_in_use({block.address, block.bytes})) return;
-    system_->note({allocation->pinned ? FindingKind::host_race : FindingKind::use_after_free,
+    system_->note({allocation->is_pinned() ? FindingKind::host_race : FindingKind::use_after_free,
                    std::to_string(block.bytes) + " bytes went back to a pool while queued work uses them",
                    {{"returned", "to its pool", site}}});
     system_->deliver_messages(lock);
@@ -110,8 +110,8 @@ FakeCounts FakeDriver::counts() const {
                     .libraries = system_->libraries.size(),
                     .links = system_->links.size()};
   for (const auto& [address, allocation] : system_->memory.allocations()) {
-    if (allocation->use != fake::Use::buffer) continue;
-    if (allocation->pinned) {
+    if (!allocation->is_held()) continue;
+    if (allocation->is_pinned()) {
       ++counts.pinned_allocations;
     } else {
       ++counts.allocations;

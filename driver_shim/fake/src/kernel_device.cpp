@@ -31,13 +31,15 @@ KernelDevice::~KernelDevice() {
 std::optional<ptx::Device::Piece> KernelDevice::map(std::uint64_t address) {
   const auto& allocation = system_.memory.find(address);
   if (!allocation) return std::nullopt;
+  const CUmemAccess_flags rights = system_.memory.rights(*allocation, {context_.handle, context_.device});
+  if (rights == CU_MEM_ACCESS_FLAGS_PROT_NONE) return std::nullopt;
   const Range whole = allocation->range;
   const CUdeviceptr page = address / kPageBytes * kPageBytes;
   const CUdeviceptr start = std::max(page, whole.address);
   const std::size_t bytes = std::min(page + kPageBytes, whole.address + whole.bytes) - start;
   return Piece{.range = {start, bytes},
                .data = allocation->touch({start, bytes}),
-               .is_writable = allocation->use != Use::constant};
+               .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 }
 
 const ptx::Texture* KernelDevice::texture(std::uint64_t handle) {

@@ -37,7 +37,7 @@ class Placement {
   std::optional<CUdeviceptr> place(const Symbol& symbol, CUcontext context, CUdevice device) {
     const ptx::Variable& variable = *symbol.variable;
     const std::size_t bytes = std::max<std::size_t>(variable.size, 1);
-    const auto address = variable.is_managed ? memory_.allocate_pinned(bytes, context, device)
+    const auto address = variable.is_managed ? memory_.allocate_shared(bytes, context, device, Home::managed)
                                              : memory_.allocate(bytes, context, device, variable.alignment);
     if (!address) return std::nullopt;
     placed_.emplace_back(&symbol, *address);
@@ -50,7 +50,7 @@ class Placement {
       Allocation& allocation = *memory_.find(address);
       std::vector<std::byte> value = instance.initial_value(*symbol);
       value.resize(std::min(value.size(), allocation.range.bytes));
-      std::copy(value.begin(), value.end(), allocation.storage.clear());
+      std::copy(value.begin(), value.end(), allocation.storage->clear());
     }
   }
 

@@ -4,25 +4,15 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 namespace misfire::fake {
 namespace {
 
-/// Unmapped bytes after each allocation, so that an overrun does not land in the next one.
-constexpr std::size_t kGapBytes = std::size_t{64} << 10;
-
-/// The host reads pinned memory without asking, so its pattern cannot wait for a first touch. Past this much
-/// it is left as zeros, which cost nothing.
-constexpr std::size_t kPinnedPatternBytes = std::size_t{16} << 20;
-
-constexpr std::size_t footprint(std::size_t bytes) {
-  return (bytes + Storage::kAlignment - 1) / Storage::kAlignment * Storage::kAlignment + kGapBytes;
-}
-
-std::string allocation_text(Range range) {
-  return "the " + std::to_string(range.bytes) + "-byte allocation at " + hex(range.address);
-}
+/// The host reads pinned and managed memory without asking, so its pattern cannot wait for a first touch.
+/// Past this much of one allocation, or once there is this much in all, it is left as zeros, which cost
+/// nothing.
+constexpr std::size_t kPatternBytesEach = std::size_t{16} << 20;
+constexpr std::size_t kPatternBytesInAll = std::size_t{128} << 20;
 
 std::uint64_t physical_memory() {
   static const auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
@@ -31,109 +21,223 @@ std::uint64_t physical_memory() {
 
 }  // namespace
 
-std::string hex(std::uint64_t value) {
-  char digits[16];
-  return "0x" + std::string{digits, std::to_chars(std::begin(digits), std::end(digits), value, 16).ptr};
+/// Managed memory can move to the host, so it does not count against a device.
+Memory::Memory(std::size_t devices, std::uint64_t device_bytes)
+    : devices_(devices, Account{device_bytes}),
+      pinned_{physical_memory()},
+      managed_{saturated(devices, device_bytes, physical_memory())} {}
+
+Account& Memory::account_of(Home home, CUdevice device) {
+  if (home == Home::device) return devices_[static_cast<std::size_t>(device)];
+  return home == Home::host ? pinned_ : managed_;
+}
+
+std::uint64_t Memory::free_bytes(CUdevice device) const {
+  return devices_[static_cast<std::size_t>(device)].room();
+}
+
+bool Memory::make_room(Account& account, std::uint64_t bytes) {
+  if (bytes > kDeviceSpace.bytes) return false;
+  if (bytes <= account.room()) return true;
+  pools_.for_each([&](Pool& pool) {
+    if (&account_of(pool.place.home(), pool.place.device) == &account) pool.trim(0, account);
+  });
+  return bytes <= account.room();
+}
+
+bool Memory::back(Allocation& allocation, std::size_t alignment) {
+  Range& range = allocation.range;
+  allocation.storage = std::make_shared<Storage>(range.bytes);
+  if (allocation.home == Home::device) {
+    range.address = place(range.bytes, alignment).value_or(0);
+  } else {
+    const std::size_t patterned = pinned_.used + managed_.used < kPatternBytesInAll ? kPatternBytesEach : 0;
+    range.address = address_of(allocation.storage->expose(std::min(range.bytes, patterned)));
+  }
+  return range.address != 0;
 }
 
 std::optional<CUdeviceptr> Memory::allocate(std::size_t bytes, CUcontext context, CUdevice device,
                                             std::size_t alignment) {
-  if (bytes > free_bytes(device) || std::max(bytes, alignment) > kDeviceSpace.bytes) return std::nullopt;
-  const std::size_t step = std::bit_ceil(std::max(alignment, Storage::kAlignment));
-  const std::optional<CUdeviceptr> address = place(footprint(bytes) + step - Storage::kAlignment);
-  if (!address) return std::nullopt;
-  auto allocation = std::make_shared<Allocation>(bytes, context, device);
-  allocation->range.address = (*address + step - 1) / step * step;
-  return add(std::move(allocation));
-}
-
-std::optional<CUdeviceptr> Memory::allocate_pinned(std::size_t bytes, CUcontext context, CUdevice device) {
-  if (bytes > physical_memory() - pinned_bytes_) return std::nullopt;
-  auto allocation = std::make_shared<Allocation>(bytes, context, device);
-  allocation->pinned = true;
-  allocation->range.address = address_of(allocation->storage.expose(std::min(bytes, kPinnedPatternBytes)));
-  return add(std::move(allocation));
-}
-
-/// Addresses only go up until the space is used up, so a stale one stays invalid for as long as can be.
-std::optional<CUdeviceptr> Memory::place(std::size_t bytes) {
-  for (const CUdeviceptr start : {next_address_, kDeviceSpace.address}) {
-    Range wanted{start, bytes};
-    for (auto live = allocations_.lower_bound(start);
-         live != allocations_.end() && kDeviceSpace.contains(wanted) && wanted.contains(live->first);
-         ++live) {
-      wanted.address = live->first + footprint(live->second->range.bytes);
-    }
-    if (!kDeviceSpace.contains(wanted)) continue;
-    next_address_ = wanted.address + bytes;
-    return wanted.address;
+  Allocation made{.range = {0, bytes}, .context = context, .device = device};
+  if (alignment > kDeviceSpace.bytes || !make_room(account_of(Home::device, device), bytes) ||
+      !back(made, std::bit_ceil(std::max(alignment, Storage::kAlignment)))) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  return add(std::move(made)).range.address;
 }
 
-std::uint64_t& Memory::account_of(const Allocation& allocation) {
-  return allocation.pinned ? pinned_bytes_ : used_[static_cast<std::size_t>(allocation.device)];
+std::optional<CUdeviceptr> Memory::allocate_shared(std::size_t bytes, CUcontext context, CUdevice device,
+                                                   Home home) {
+  Allocation made{.range = {0, bytes}, .context = context, .device = device, .home = home};
+  if (!make_room(account_of(home, device), bytes) || !back(made, Storage::kAlignment)) return std::nullopt;
+  return add(std::move(made)).range.address;
 }
 
-CUdeviceptr Memory::add(std::shared_ptr<Allocation> allocation) {
-  Allocation& added = *allocation;
-  allocations_.emplace(added.range.address, std::move(allocation));
-  added.id = ++last_id_;
-  account_of(added) += added.range.bytes;
-  return added.range.address;
+std::optional<CUdeviceptr> Memory::allocate_from(Pool& pool, std::size_t bytes) {
+  Allocation made{.range = {0, bytes},
+                  .device = pool.place.device,
+                  .home = pool.place.home(),
+                  .use = Use::pooled,
+                  .pool = pool.shared_from_this()};
+  Account& account = account_of(made.home, made.device);
+  // Making room may trim this pool too, and so raise its shortfall.
+  if (!make_room(account, pool.shortfall(bytes)) || pool.shortfall(bytes) > account.room() ||
+      !back(made, Storage::kAlignment)) {
+    return std::nullopt;
+  }
+  return add(std::move(made)).range.address;
 }
 
-Memory::Map::iterator Memory::remove(Map::iterator position) {
-  account_of(*position->second) -= position->second->range.bytes;
-  released_[releases_++ % released_.size()] = position->second->range;
-  return allocations_.erase(position);
+Allocation* Memory::register_host(Range range, CUcontext context, CUdevice device) {
+  if (!make_room(pinned_, range.bytes)) return nullptr;
+  return &add(
+      {.range = range, .context = context, .device = device, .home = Home::host, .use = Use::registered});
+}
+
+void Memory::map(CUdeviceptr address, Physical& physical) {
+  add({.range = {address, physical.bytes},
+       .device = physical.device(),
+       .home = physical.home(),
+       .use = Use::mapping,
+       .storage = physical.storage,
+       .physical = physical.shared_from_this()});
+}
+
+Allocation& Memory::add(Allocation made) {
+  const auto added = std::make_shared<Allocation>(std::move(made));
+  insert(added);
+  added->id = ++last_id_;
+  Account& account = account_of(added->home, added->device);
+  if (added->pool) {
+    added->pool->take(added->range.bytes, account);
+  } else if (added->physical) {
+    ++added->physical->mappings;
+  } else {
+    account.used += added->range.bytes;
+  }
+  return *added;
+}
+
+void Memory::queue_free(Allocation& allocation) noexcept {
+  if (allocation.pool && !allocation.is_freed) allocation.pool->queue_free(allocation.range.bytes);
+  allocation.is_freed = true;
+}
+
+void Memory::finish_free(const Allocation& allocation) {
+  if (find(allocation.range.address).get() == &allocation) release(allocation.range.address);
 }
 
 bool Memory::release(CUdeviceptr address) {
-  const auto position = allocations_.find(address);
-  if (position == allocations_.end()) return false;
-  remove(position);
+  const std::shared_ptr<Allocation> released = find(address);
+  if (!released || released->range.address != address) return false;
+  queue_free(*released);
+  Account& account = account_of(released->home, released->device);
+  if (released->pool) {
+    released->pool->finish_free(released->range.bytes, account);
+  } else if (released->physical) {
+    --released->physical->mappings;
+    drop_if_unused(*released->physical);
+  } else {
+    account.used -= released->range.bytes;
+  }
+  erase(released->range);
   return true;
 }
 
 void Memory::release_all(CUcontext context) {
-  for (auto position = allocations_.begin(); position != allocations_.end();) {
-    position = position->second->context == context ? remove(position) : std::next(position);
+  for (auto next = allocations().begin(); next != allocations().end();) {
+    const Allocation& allocation = *(next++)->second;
+    if (allocation.context == context) release(allocation.range.address);
   }
+  std::erase_if(peers_, [&](const auto& pair) { return pair.first == context || pair.second == context; });
 }
 
-const std::shared_ptr<Allocation>& Memory::find(CUdeviceptr address) const {
-  const auto above = allocations_.upper_bound(address);
-  if (above == allocations_.begin()) return none_;
-  const std::shared_ptr<Allocation>& candidate = std::prev(above)->second;
-  return candidate->range.contains(address) ? candidate : none_;
+Physical* Memory::create_physical(std::size_t bytes, const CUmemAllocationProp& properties) {
+  Physical made;
+  made.properties = properties;
+  made.bytes = bytes;
+  made.storage = std::make_shared<Storage>(bytes);
+  Account& account = account_of(made.home(), made.device());
+  if (!make_room(account, bytes)) return nullptr;
+  Physical& created = *physicals_.create();
+  made.handle = created.handle;
+  created = std::move(made);
+  account.used += bytes;
+  return &created;
 }
 
-std::string Memory::whereabouts(Range access) const {
-  if (const auto& holder = find(access.address)) {
-    const Range whole = holder->range;
-    if (!whole.contains(access)) return "partly past the end of " + allocation_text(whole);
-    return "in " + allocation_text(whole) + (holder->use == Use::constant ? ", which is constant" : "");
-  }
-  for (const Range gone : released_) {
-    if (gone.contains(access.address)) return "in freed memory, once " + allocation_text(gone);
-  }
-  const auto above = allocations_.upper_bound(access.address);
-  const Range below = above == allocations_.begin() ? Range{} : std::prev(above)->second->range;
-  const std::uint64_t past = access.address - (below.address + below.bytes);
-  const std::uint64_t before =
-      above == allocations_.end() ? ~std::uint64_t{0} : above->first - access.address;
-  if (below.bytes != 0 && past <= before && past < kGapBytes + below.bytes) {
-    return std::to_string(past) + " bytes past the end of " + allocation_text(below);
-  }
-  if (before <= kGapBytes)
-    return std::to_string(before) + " bytes before " + allocation_text(above->second->range);
-  if (access.address < kGapBytes) return "at or near a null pointer";
-  return kDeviceSpace.contains(access.address) ? "in no allocation" : "in neither device nor pinned memory";
+Physical* Memory::find_physical(CUmemGenericAllocationHandle handle) const {
+  return physicals_.find(reinterpret_cast<const void*>(handle));
 }
 
-std::uint64_t Memory::free_bytes(CUdevice device) const {
-  return capacity_ - used_[static_cast<std::size_t>(device)];
+void Memory::drop_reference(Physical& physical) {
+  --physical.references;
+  drop_if_unused(physical);
+}
+
+void Memory::drop_if_unused(Physical& physical) {
+  if (physical.references != 0 || physical.mappings != 0) return;
+  account_of(physical.home(), physical.device()).used -= physical.bytes;
+  physicals_.erase(physical.handle);
+}
+
+Pool& Memory::create_pool(PoolPlace place) {
+  Pool& pool = *pools_.create();
+  pool.place = place;
+  return pool;
+}
+
+Pool& Memory::default_pool(PoolPlace place) {
+  Pool*& pool = default_pools_[place];
+  if (pool == nullptr) pool = &create_pool(place);
+  return *pool;
+}
+
+Pool& Memory::current_pool(PoolPlace place) {
+  const auto chosen = current_pools_.find(place);
+  return chosen == current_pools_.end() ? default_pool(place) : *chosen->second;
+}
+
+void Memory::trim(Pool& pool, std::uint64_t kept) noexcept {
+  pool.trim(kept, account_of(pool.place.home(), pool.place.device));
+}
+
+void Memory::destroy_pool(Pool& pool) {
+  pool.release_threshold = 0;
+  trim(pool, 0);
+  std::erase_if(current_pools_, [&](const auto& chosen) { return chosen.second == &pool; });
+  pools_.erase(pool.handle);
+}
+
+bool Memory::has_peers(CUcontext owner) const {
+  return std::any_of(peers_.begin(), peers_.end(), [&](const auto& pair) { return pair.second == owner; });
+}
+
+CUmemAccess_flags Memory::rights(const Allocation& allocation, Accessor accessor) const {
+  if (allocation.physical) return allocation.grants.of(accessor.device);
+  if (allocation.pool) return allocation.pool->rights_of(accessor.device);
+  if (allocation.home == Home::device && allocation.device != accessor.device &&
+      !peers_.contains({accessor.context, allocation.context})) {
+    return CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  }
+  return allocation.is_read_only || allocation.use == Use::constant ? CU_MEM_ACCESS_FLAGS_PROT_READ
+                                                                    : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+}
+
+std::string Memory::explain_refusal(Range access, Accessor accessor) const {
+  std::string where = whereabouts(access);
+  const auto& holder = find(access.address);
+  if (!holder || !holder->range.contains(access)) return where;
+  const CUmemAccess_flags allowed = rights(*holder, accessor);
+  if (allowed == CU_MEM_ACCESS_FLAGS_PROT_READWRITE) return where;
+  if (allowed == CU_MEM_ACCESS_FLAGS_PROT_READ) {
+    return where + (holder->use == Use::constant ? ", which is constant" : ", which is read-only");
+  }
+  const char* remedy = holder->physical ? "cuMemSetAccess"
+                       : holder->pool   ? "cuMemPoolSetAccess"
+                                        : "cuCtxEnablePeerAccess";
+  return where + ", which " + remedy + " has not opened to device " + std::to_string(accessor.device);
 }
 
 }  // namespace misfire::fake

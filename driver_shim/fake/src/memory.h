@@ -1,94 +1,93 @@
-// The unified address space: device allocations and pinned host memory.
+// All the memory of one fake: what is allocated, what it is charged to, and who may touch it.
 #pragma once
 
-#include "storage.h"
+#include "address_space.h"
+#include "pool.h"
+#include "registry.h"
 
-#include <misfire/launch_report.h>
-
-#include <array>
-#include <cstdint>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
+#include <set>
 #include <vector>
 
 namespace misfire::fake {
 
-[[nodiscard]] inline CUdeviceptr address_of(const void* host) noexcept {
-  return reinterpret_cast<CUdeviceptr>(host);
-}
-
-[[nodiscard]] std::string hex(std::uint64_t value);
-
-using Range = AddressRange;
-
-/// Only a buffer is the program's to free.
-enum class Use { buffer, variable, constant, heap };
-
-/// Queued work shares ownership, so that it never touches freed host memory.
-struct Allocation {
-  Allocation(std::size_t bytes, CUcontext owner, CUdevice on) noexcept
-      : range{0, bytes}, context{owner}, device{on}, storage{bytes} {}
-
-  [[nodiscard]] std::byte* touch(Range part) {
-    return storage.touch(part.address - range.address, part.bytes);
-  }
-
-  Range range;
-  CUcontext context;
-  CUdevice device;
-  bool pinned = false;
-  Use use = Use::buffer;
-  std::uint64_t id = 0;
-  Storage storage;
+/// On whose behalf a kernel touches memory.
+struct Accessor {
+  CUcontext context = nullptr;
+  CUdevice device = 0;
 };
 
-class Memory {
+/// Every allocation starts in `add` and ends in `release`. Sizes are not zero, and an empty or null result
+/// means that there is no room.
+class Memory : public AddressSpace {
  public:
-  /// Linux puts no heap, stack or library here, and nor do the sanitizers.
-  static constexpr Range kDeviceSpace{0x4000'0000'0000, 0x1000'0000'0000};
+  Memory(std::size_t devices, std::uint64_t device_bytes);
 
-  Memory(std::size_t devices, std::uint64_t device_bytes) : capacity_{device_bytes}, used_(devices) {}
-
-  /// Empty when there is no room. `bytes` is not zero.
   [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t bytes, CUcontext context, CUdevice device,
                                                     std::size_t alignment = Storage::kAlignment);
-  [[nodiscard]] std::optional<CUdeviceptr> allocate_pinned(std::size_t bytes, CUcontext context,
-                                                           CUdevice device);
+  /// Pinned or managed memory, whose address is the host's too.
+  [[nodiscard]] std::optional<CUdeviceptr> allocate_shared(std::size_t bytes, CUcontext context,
+                                                           CUdevice device, Home home);
+  [[nodiscard]] std::optional<CUdeviceptr> allocate_from(Pool& pool, std::size_t bytes);
+  /// No allocation overlaps the range. The same goes for `map`.
+  [[nodiscard]] Allocation* register_host(Range range, CUcontext context, CUdevice device);
+  void map(CUdeviceptr address, Physical& physical);
 
+  /// The first half of a release, for a free that takes effect in stream order.
+  void queue_free(Allocation& allocation) noexcept;
+  /// The second half, unless its context has ended it since.
+  void finish_free(const Allocation& allocation);
   /// False unless an allocation starts at the address.
   bool release(CUdeviceptr address);
+  /// Ends the context's allocations, and its peer access in both directions.
   void release_all(CUcontext context);
 
-  /// The allocation that holds this byte, or null. The reference is valid until memory is next released.
-  [[nodiscard]] const std::shared_ptr<Allocation>& find(CUdeviceptr address) const;
+  [[nodiscard]] Physical* create_physical(std::size_t bytes, const CUmemAllocationProp& properties);
+  [[nodiscard]] Physical* find_physical(CUmemGenericAllocationHandle handle) const;
+  void drop_reference(Physical& physical);
 
-  /// Where an access that was not allowed fell, such as "4 bytes past the end of the 16-byte allocation at
-  /// 0x40".
-  [[nodiscard]] std::string whereabouts(Range access) const;
+  [[nodiscard]] Pool& create_pool(PoolPlace place);
+  [[nodiscard]] Pool* find_pool(CUmemoryPool handle) const { return pools_.find(handle); }
+  [[nodiscard]] Pool& default_pool(PoolPlace place);
+  [[nodiscard]] Pool& current_pool(PoolPlace place);
+  void make_current(Pool& pool) { current_pools_[pool.place] = &pool; }
+  void trim(Pool& pool, std::uint64_t kept) noexcept;
+  /// It is not a default pool.
+  void destroy_pool(Pool& pool);
+
+  /// Each is false if it changes nothing.
+  [[nodiscard]] bool enable_peer(CUcontext user, CUcontext owner) {
+    return peers_.emplace(user, owner).second;
+  }
+  [[nodiscard]] bool disable_peer(CUcontext user, CUcontext owner) {
+    return peers_.erase({user, owner}) != 0;
+  }
+  /// Whether a context on another device can reach this one's memory.
+  [[nodiscard]] bool has_peers(CUcontext owner) const;
+
+  [[nodiscard]] CUmemAccess_flags rights(const Allocation& allocation, Accessor accessor) const;
+  /// `whereabouts`, and what keeps the accessor from the memory there.
+  [[nodiscard]] std::string explain_refusal(Range access, Accessor accessor) const;
 
   [[nodiscard]] std::uint64_t free_bytes(CUdevice device) const;
-  [[nodiscard]] const auto& allocations() const noexcept { return allocations_; }
 
  private:
-  using Map = std::map<CUdeviceptr, std::shared_ptr<Allocation>>;
+  [[nodiscard]] Account& account_of(Home home, CUdevice device);
+  /// Takes back what pools hold unused, if that is needed.
+  [[nodiscard]] bool make_room(Account& account, std::uint64_t bytes);
+  /// Gives the allocation its bytes and its address.
+  [[nodiscard]] bool back(Allocation& allocation, std::size_t alignment);
+  Allocation& add(Allocation made);
+  void drop_if_unused(Physical& physical);
 
-  [[nodiscard]] std::optional<CUdeviceptr> place(std::size_t bytes);
-  [[nodiscard]] std::uint64_t& account_of(const Allocation& allocation);
-  CUdeviceptr add(std::shared_ptr<Allocation> allocation);
-  Map::iterator remove(Map::iterator position);
-
-  std::uint64_t capacity_;
-  std::vector<std::uint64_t> used_;
-  std::uint64_t pinned_bytes_ = 0;
-  CUdeviceptr next_address_ = kDeviceSpace.address;
+  std::vector<Account> devices_;
+  Account pinned_;
+  Account managed_;
   std::uint64_t last_id_ = 0;
-  Map allocations_;
-  /// The latest allocations to be released, in a ring.
-  std::array<Range, 256> released_{};
-  std::size_t releases_ = 0;
-  const std::shared_ptr<Allocation> none_;
+  Registry<Physical, 0xb0> physicals_;
+  Registry<Pool, 0xb1> pools_;
+  std::map<PoolPlace, Pool*> default_pools_;
+  std::map<PoolPlace, Pool*> current_pools_;
+  std::set<std::pair<CUcontext, CUcontext>> peers_;
 };
 
 }  // namespace misfire::fake

@@ -37,6 +37,11 @@ class Registry {
     std::erase_if(live_, [&](const auto& item) { return matches(*item.second); });
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& item : live_) visit(*item.second);
+  }
+
   [[nodiscard]] std::size_t size() const noexcept { return live_.size(); }
 
  private:

@@ -13,11 +13,11 @@ std::vector<Range> from_executor(const std::vector<ptx::Range>& ranges) {
   return converted;
 }
 
-void take_fault(LaunchOutcome& outcome, const ptx::Fault& fault, const Memory& memory) {
+void take_fault(LaunchOutcome& outcome, const ptx::Fault& fault, const Memory& memory, Accessor accessor) {
   std::string what = ": " + fault.message;
   if (fault.access) {
     outcome.report.illegal_access = from_executor(*fault.access);
-    what += "; that is " + memory.whereabouts(*outcome.report.illegal_access);
+    what += "; that is " + memory.explain_refusal(*outcome.report.illegal_access, accessor);
   }
   outcome.report.overran_own_memory = fault.overran_own_memory;
   outcome.fail(static_cast<CUresult>(fault.code), what);
@@ -46,7 +46,8 @@ LaunchOutcome run_ptx(const Launch& launch, System& system) {
   if (ran.computed_from_unwritten) {
     outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
   }
-  if (ran.fault) take_fault(outcome, *ran.fault, system.memory);
+  if (ran.fault)
+    take_fault(outcome, *ran.fault, system.memory, {launch.function->context, launch.function->device});
   return outcome;
 }
 

@@ -83,10 +83,12 @@ class StandInLaunch final : public KernelLaunch {
     const Range range{address, count > SIZE_MAX / size ? SIZE_MAX : count * size};
     const auto& allocation = memory_.find(address);
     LaunchReport& report = outcome_.report;
-    if (!allocation || !allocation->range.contains(range) ||
-        (kind == Access::write && allocation->use == Use::constant)) {
+    const Accessor accessor{launch_.function->context, launch_.function->device};
+    const auto needed =
+        kind == Access::read ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    if (!allocation || !allocation->range.contains(range) || memory_.rights(*allocation, accessor) < needed) {
       if (report.fault == CUDA_SUCCESS) report.illegal_access = range;
-      end(CUDA_ERROR_ILLEGAL_ADDRESS, what() + ", which is " + memory_.whereabouts(range));
+      end(CUDA_ERROR_ILLEGAL_ADDRESS, what() + ", which is " + memory_.explain_refusal(range, accessor));
     }
     (kind == Access::read ? report.reads : report.writes).push_back(range);
     return allocation->touch(range);

@@ -56,7 +56,7 @@ std::byte* Storage::clear() {
 }
 
 std::byte* Storage::expose(std::size_t bytes) {
-  std::byte* start = touch(0, bytes);
+  std::byte* start = touch(0, is_mapped() ? bytes : size_);
   filled_chunks_.assign(filled_chunks_.size(), true);
   return start;
 }

@@ -22,7 +22,7 @@ class Storage {
   /// std::bad_alloc.
   [[nodiscard]] std::byte* touch(std::size_t offset, std::size_t bytes);
 
-  /// For memory that the host uses directly: fills the first `bytes` now, and never fills the rest.
+  /// For memory that the host uses directly: fills at least the first `bytes` now, and never the rest.
   [[nodiscard]] std::byte* expose(std::size_t bytes);
 
   /// Sets every byte to zero, which for a large size takes no host memory, and returns the first's address.

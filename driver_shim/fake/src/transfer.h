@@ -3,6 +3,8 @@
 
 #include "memory.h"
 
+#include <span>
+
 namespace misfire::fake {
 
 /// Slices of rows of `width` bytes. What lies between them is padding.
@@ -18,22 +20,23 @@ struct Shape {
   [[nodiscard]] std::size_t bytes() const noexcept { return width * rows * slices; }
 };
 
-/// `a * b + c`, or else a size that no memory has.
-[[nodiscard]] constexpr std::size_t saturated(std::size_t a, std::size_t b, std::size_t c = 0) noexcept {
-  std::size_t result = 0;
-  return __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result) ? SIZE_MAX
-                                                                                             : result;
-}
-
 /// One end of a copy or fill. Without an allocation it is pageable host memory.
 struct Region {
   std::shared_ptr<Allocation> allocation;
   /// From the first byte to the last, with any padding.
   Range range;
   Shape shape{range.bytes};
+  /// The mappings after the first, in ascending order, if the range goes on into them.
+  std::vector<std::shared_ptr<Allocation>> neighbours;
 
   [[nodiscard]] bool is_pageable() const noexcept { return allocation == nullptr; }
-  [[nodiscard]] bool is_on_device() const noexcept { return allocation != nullptr && !allocation->pinned; }
+  [[nodiscard]] bool is_on_device() const noexcept {
+    return allocation != nullptr && !allocation->is_pinned();
+  }
+  /// Whether a synchronous call that touches it returns only when its work is done.
+  [[nodiscard]] bool makes_calls_wait() const noexcept {
+    return allocation != nullptr && (allocation->home == Home::managed || allocation->syncs_transfers);
+  }
 
   /// The rows of all slices are numbered in one run.
   [[nodiscard]] std::size_t row_count() const noexcept { return shape.rows * shape.slices; }
@@ -44,9 +47,8 @@ struct Region {
   /// Exactly the bytes that are touched, in ascending order, with neighbouring rows joined.
   [[nodiscard]] std::vector<Range> ranges() const;
 
-  [[nodiscard]] std::byte* touch(Range part) const {
-    return is_pageable() ? reinterpret_cast<std::byte*>(part.address) : allocation->touch(part);
-  }
+  /// As much of `part`, from its start, as lies in one allocation.
+  [[nodiscard]] std::span<std::byte> touch(Range part) const;
 };
 
 /// The two ends differ in shape only by their pitches.

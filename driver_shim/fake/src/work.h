@@ -47,15 +47,20 @@ struct HostCall {
   void* data = nullptr;
 };
 
-using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall>;
+/// A free that takes effect in stream order.
+struct Release {
+  std::shared_ptr<Allocation> allocation;
+};
+
+using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall, Release>;
 
 struct Fault {
   CUresult code = CUDA_SUCCESS;
   std::string message;
 };
 
-/// Moves the virtual clock on by the nanoseconds that the work stands for, and does it unless it is a launch
-/// or a host call.
+/// Moves the virtual clock on by the nanoseconds that the work stands for, and does it unless it is a launch,
+/// a host call or a release.
 void execute(const Work& work, std::uint64_t& clock);
 
 [[nodiscard]] bool refers_to(const Work& work, Range range, const Memory& memory);

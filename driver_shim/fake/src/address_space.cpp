@@ -1,0 +1,116 @@
+#include "address_space.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace misfire::fake {
+namespace {
+
+/// Unmapped bytes after each allocation, so that an overrun does not land in the next one.
+constexpr std::size_t kGapBytes = std::size_t{64} << 10;
+
+std::string allocation_text(Range range) {
+  return "the " + std::to_string(range.bytes) + "-byte allocation at " + hex(range.address);
+}
+
+Range range_of(Range range) { return range; }
+Range range_of(const std::shared_ptr<Allocation>& allocation) { return allocation->range; }
+
+template <class Map>
+auto first_overlap(const Map& map, Range range) {
+  const auto above = map.upper_bound(range.address);
+  if (above != map.begin() && range_of(std::prev(above)->second).overlaps(range)) return std::prev(above);
+  return above != map.end() && range.contains(above->first) ? above : map.end();
+}
+
+}  // namespace
+
+std::string hex(std::uint64_t value) {
+  char digits[16];
+  return "0x" + std::string{digits, std::to_chars(std::begin(digits), std::end(digits), value, 16).ptr};
+}
+
+const std::shared_ptr<Allocation>& AddressSpace::find(CUdeviceptr address) const {
+  return find_overlap({address, 1});
+}
+
+const std::shared_ptr<Allocation>& AddressSpace::find_unfreed(CUdeviceptr address) const {
+  const std::shared_ptr<Allocation>& found = find(address);
+  return found && found->pool && found->is_freed ? none_ : found;
+}
+
+const std::shared_ptr<Allocation>& AddressSpace::find_overlap(Range range) const {
+  const auto found = first_overlap(allocations_, range);
+  return found == allocations_.end() ? none_ : found->second;
+}
+
+Range AddressSpace::find_reservation(Range range) const {
+  const auto found = first_overlap(reservations_, range);
+  return found == reservations_.end() ? Range{} : found->second;
+}
+
+Range AddressSpace::find_obstacle(Range range) const {
+  if (const Range reserved = find_reservation(range); reserved.bytes != 0) return reserved;
+  const auto& allocation = find_overlap(range);
+  return allocation ? allocation->range : Range{};
+}
+
+/// Addresses only go up until the space is used up, so a stale one stays invalid for as long as can be.
+std::optional<CUdeviceptr> AddressSpace::place(std::size_t bytes, std::size_t alignment) {
+  for (const CUdeviceptr start : {next_address_, kDeviceSpace.address}) {
+    Range wanted{rounded_up(start, alignment), saturated(bytes, 1, kGapBytes)};
+    while (kDeviceSpace.contains(wanted)) {
+      const Range obstacle = find_obstacle(wanted);
+      if (obstacle.bytes == 0) {
+        next_address_ = wanted.address + wanted.bytes;
+        return wanted.address;
+      }
+      wanted.address = rounded_up(obstacle.address + obstacle.bytes + kGapBytes, alignment);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<CUdeviceptr> AddressSpace::reserve(std::size_t bytes, std::size_t alignment, CUdeviceptr hint) {
+  const Range hinted{hint, bytes};
+  const bool is_free =
+      hint % alignment == 0 && kDeviceSpace.contains(hinted) && find_obstacle(hinted).bytes == 0;
+  const std::optional<CUdeviceptr> start = is_free ? hint : place(bytes, alignment);
+  if (start) reservations_.emplace(*start, Range{*start, bytes});
+  return start;
+}
+
+void AddressSpace::insert(const std::shared_ptr<Allocation>& allocation) {
+  allocations_.emplace(allocation->range.address, allocation);
+}
+
+void AddressSpace::erase(Range range) {
+  released_[releases_++ % released_.size()] = range;
+  allocations_.erase(range.address);
+}
+
+std::string AddressSpace::whereabouts(Range access) const {
+  if (const auto& holder = find(access.address)) {
+    return (holder->range.contains(access) ? "in " : "partly past the end of ") +
+           allocation_text(holder->range);
+  }
+  for (const Range gone : released_) {
+    if (gone.contains(access.address)) return "in freed memory, once " + allocation_text(gone);
+  }
+  if (find_reservation({access.address, 1}).bytes != 0)
+    return "in reserved addresses where nothing is mapped";
+  const auto above = allocations_.upper_bound(access.address);
+  const Range below = above == allocations_.begin() ? Range{} : std::prev(above)->second->range;
+  const std::uint64_t past = access.address - (below.address + below.bytes);
+  const std::uint64_t before =
+      above == allocations_.end() ? ~std::uint64_t{0} : above->first - access.address;
+  if (below.bytes != 0 && past <= before && past < kGapBytes + below.bytes) {
+    return std::to_string(past) + " bytes past the end of " + allocation_text(below);
+  }
+  if (before <= kGapBytes)
+    return std::to_string(before) + " bytes before " + allocation_text(above->second->range);
+  if (access.address < kGapBytes) return "at or near a null pointer";
+  return kDeviceSpace.contains(access.address) ? "in no allocation" : "in neither device nor pinned memory";
+}
+
+}  // namespace misfire::fake
