@@ -5,9 +5,11 @@ function(misfire_add_benchmark name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   misfire_add_program(${name}_bench ${arg_SOURCES})
   target_link_libraries(${name}_bench PRIVATE ${arg_LIBRARIES} benchmark::benchmark_main)
+  target_include_directories(${name}_bench PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
 endfunction()
 
 misfire_add_benchmark(scenario SOURCES scenario_bench.cpp LIBRARIES misfire::model)
+misfire_add_benchmark(fake SOURCES fake_bench.cpp LIBRARIES misfire::fake)
 
 misfire_add_benchmark(executor SOURCES executor/executor_bench.cpp executor/native.cpp LIBRARIES misfire::fake)
 misfire_embed_kernels(executor_bench executor/workloads.cu)

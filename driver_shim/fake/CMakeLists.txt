@@ -1,28 +1,46 @@
 misfire_add_library(fake
+  src/address_space.cpp
+  src/advice.cpp
   src/bind.cpp
   src/calls_array.cpp
+  src/calls_batch.cpp
+  src/calls_capture.cpp
   src/calls_context.cpp
   src/calls_copy.cpp
   src/calls_device.cpp
   src/calls_event.cpp
   src/calls_function.cpp
+  src/calls_graph.cpp
+  src/calls_graph_exec.cpp
+  src/calls_graph_node.cpp
+  src/calls_host_memory.cpp
   src/calls_launch.cpp
   src/calls_library.cpp
   src/calls_limit.cpp
   src/calls_link.cpp
+  src/calls_managed.cpp
   src/calls_memory.cpp
   src/calls_module.cpp
   src/calls_occupancy.cpp
+  src/calls_peer.cpp
   src/calls_pitched.cpp
   src/calls_pointer.cpp
+  src/calls_pool.cpp
   src/calls_stream.cpp
+  src/calls_stream_attribute.cpp
   src/calls_texture.cpp
+  src/calls_virtual.cpp
+  src/capture.cpp
+  src/capture_rules.cpp
   src/copying.cpp
   src/fake_driver.cpp
+  src/freeing.cpp
+  src/graph.cpp
   src/jit_options.cpp
   src/kernel_device.cpp
   src/loading.cpp
   src/memory.cpp
+  src/pool.cpp
   src/request.cpp
   src/resources.cpp
   src/run_ptx.cpp
@@ -30,6 +48,7 @@ misfire_add_library(fake
   src/stand_in.cpp
   src/storage.cpp
   src/system.cpp
+  src/tasks.cpp
   src/textures.cpp
   src/threads.cpp
   src/transfer.cpp

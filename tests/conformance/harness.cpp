@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "support/hardware.h"
+#include "tally.h"
 
 #include <misfire/fake_driver.h>
 
@@ -81,6 +82,7 @@ void ask_real(Questions questions) {
 
 void expect_answer(std::int64_t actual, std::int64_t expected, const char* question, const char* file,
                    int line) {
+  tally_answer(question, file, line);
   if (actual != expected)
     ADD_FAILURE_AT(file, line) << question << " gave " << actual << ", not " << expected;
 }

@@ -1,9 +1,14 @@
 #include "bind.h"
 
+#include "capture_rules.h"
+
 #include <misfire/result_code.h>
 
 namespace misfire::fake {
 namespace {
+
+/// The release in which sizes and device addresses grew to 64 bits, in symbols that end in _v2.
+constexpr int kFirst64BitApi = 3020;
 
 CUresult admit_and_run(System& system, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) {
   // These come before the lock, which a kernel's own thread holds and a forked child may never get.
@@ -12,6 +17,7 @@ CUresult admit_and_run(System& system, Call& call, Needs needs, CUresult (*body)
   if (system.is_shut_down.load(std::memory_order_relaxed)) return CUDA_ERROR_DEINITIALIZED;
 
   Request request{system, call};
+  system.forget_ended_threads();
   auto& explanation = system.thread().explanation;
   if (explanation && explanation->entry == call.entry) explanation.reset();
   if (system.initialised_in.load(std::memory_order_relaxed) == 0 && call.entry != Entry::cuInit &&
@@ -20,9 +26,15 @@ CUresult admit_and_run(System& system, Call& call, Needs needs, CUresult (*body)
   }
   const Found<Context> current = needs == Needs::context ? request.context() : Found<Context>{nullptr};
   if (!current) return current.error();
+  if (*current != nullptr && (*current)->has_32_bit_api && info(call.entry).since == kFirst64BitApi) {
+    return request.report(CUDA_ERROR_INVALID_CONTEXT,
+                          "the context came from the symbol cuCtxCreate, which is for the 32-bit API; "
+                          "look up cuCtxCreate_v2 or later");
+  }
   const CUresult fault = system.scheduler.fault().code;
   if (fault != CUDA_SUCCESS && !info(call.entry).survives_fault) return fault;
-  return body(request, *current);
+  const CUresult refusal = system.captures.empty() ? CUDA_SUCCESS : check_call_against_captures(request);
+  return refusal == CUDA_SUCCESS ? body(request, *current) : refusal;
 }
 
 CUresult enter_unmodelled(void* state, Call& call) noexcept {
@@ -39,11 +51,34 @@ CUresult enter_too_new(void* /*state*/, Call& call) noexcept {
 
 Bindings bind_all() {
   Bindings bindings;
-  for (const auto bind_family :
-       {bind_array_calls, bind_context_calls, bind_copy_calls, bind_device_calls, bind_event_calls,
-        bind_function_calls, bind_launch_calls, bind_library_calls, bind_limit_calls, bind_link_calls,
-        bind_memory_calls, bind_module_calls, bind_occupancy_calls, bind_pitched_calls, bind_pointer_calls,
-        bind_stream_calls, bind_texture_calls}) {
+  for (const auto bind_family : {bind_array_calls,
+                                 bind_batch_calls,
+                                 bind_capture_calls,
+                                 bind_context_calls,
+                                 bind_copy_calls,
+                                 bind_device_calls,
+                                 bind_event_calls,
+                                 bind_function_calls,
+                                 bind_graph_calls,
+                                 bind_graph_exec_calls,
+                                 bind_graph_node_calls,
+                                 bind_host_memory_calls,
+                                 bind_launch_calls,
+                                 bind_library_calls,
+                                 bind_limit_calls,
+                                 bind_link_calls,
+                                 bind_managed_calls,
+                                 bind_memory_calls,
+                                 bind_module_calls,
+                                 bind_occupancy_calls,
+                                 bind_peer_calls,
+                                 bind_pitched_calls,
+                                 bind_pointer_calls,
+                                 bind_pool_calls,
+                                 bind_stream_attribute_calls,
+                                 bind_stream_calls,
+                                 bind_texture_calls,
+                                 bind_virtual_calls}) {
     bind_family(bindings);
   }
   // A per-thread form differs only in what the null stream means, which Request::stream settles.

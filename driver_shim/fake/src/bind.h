@@ -12,7 +12,7 @@ namespace misfire::fake {
 
 /// What a function takes before the entry point's own parameters.
 enum class Needs {
-  options,  ///< `const FakeOptions&`: it uses no state, and so works at any time
+  options,  ///< `const FakeOptions&`: it uses no state, and so works until exit
   request,  ///< `Request&`: the driver is initialised and, where that matters, has not faulted
   context   ///< `Request&, Context&`: the thread also has a current context, which is not destroyed
 };
@@ -38,7 +38,7 @@ CUresult enter(void* state, Call& call) noexcept {
   using Unpack = detail::Unpack<Signature>;
   System& system = *static_cast<System*>(state);
   if constexpr (needs_of(function) == Needs::options) {
-    return Unpack::apply(function, call, system.options);
+    return system.is_shut_down ? CUDA_ERROR_DEINITIALIZED : Unpack::apply(function, call, system.options);
   } else if constexpr (needs_of(function) == Needs::request) {
     return serve(system, call, Needs::request,
                  [](Request& request, Context*) { return Unpack::apply(function, request.call, request); });
@@ -63,22 +63,33 @@ struct Bindings {
 
 // One for each calls_*.cpp.
 void bind_array_calls(Bindings& bindings);
+void bind_batch_calls(Bindings& bindings);
+void bind_capture_calls(Bindings& bindings);
 void bind_context_calls(Bindings& bindings);
 void bind_copy_calls(Bindings& bindings);
 void bind_device_calls(Bindings& bindings);
 void bind_event_calls(Bindings& bindings);
 void bind_function_calls(Bindings& bindings);
+void bind_graph_calls(Bindings& bindings);
+void bind_graph_exec_calls(Bindings& bindings);
+void bind_graph_node_calls(Bindings& bindings);
+void bind_host_memory_calls(Bindings& bindings);
 void bind_launch_calls(Bindings& bindings);
 void bind_library_calls(Bindings& bindings);
 void bind_limit_calls(Bindings& bindings);
 void bind_link_calls(Bindings& bindings);
+void bind_managed_calls(Bindings& bindings);
 void bind_memory_calls(Bindings& bindings);
 void bind_module_calls(Bindings& bindings);
 void bind_occupancy_calls(Bindings& bindings);
+void bind_peer_calls(Bindings& bindings);
 void bind_pitched_calls(Bindings& bindings);
 void bind_pointer_calls(Bindings& bindings);
+void bind_pool_calls(Bindings& bindings);
+void bind_stream_attribute_calls(Bindings& bindings);
 void bind_stream_calls(Bindings& bindings);
 void bind_texture_calls(Bindings& bindings);
+void bind_virtual_calls(Bindings& bindings);
 
 [[nodiscard]] bool is_modelled(Entry entry);
 

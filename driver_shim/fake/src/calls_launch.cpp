@@ -1,5 +1,6 @@
 // Kernel launches.
 #include "bind.h"
+#include "launching.h"
 #include "loading.h"
 #include "resources.h"
 
@@ -120,32 +121,29 @@ CUresult choose_what_runs(Request& request, Launch& launch) {
   return CUDA_SUCCESS;
 }
 
+Got<Launch> launch_for(Request& request, const Stream& stream, const CUlaunchConfig& config,
+                       bool is_cooperative, CUfunction handle, void** pointers, void** extra) {
+  const auto function = function_or_kernel(request, handle, stream.context);
+  if (!function) return tl::unexpected{function.error()};
+  if ((*function)->context != stream.context) {
+    return tl::unexpected{
+        request.fail(CUDA_ERROR_INVALID_HANDLE, "the kernel and the stream belong to different contexts")};
+  }
+  return prepare_launch(request, **function, config, is_cooperative, pointers, extra);
+}
+
 CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_cooperative, CUfunction handle,
                       void** pointers, void** extra) {
-  const auto stream = request.stream(config.hStream);
-  if (!stream) return stream.error();
-  const auto found = function_or_kernel(request, handle, (*stream)->context);
+  const auto found = request.stream(config.hStream);
   if (!found) return found.error();
-  Function& function = **found;
-  function.is_loaded = true;
-  if (function.context != (*stream)->context) {
-    return request.fail(CUDA_ERROR_INVALID_HANDLE, "the kernel and the stream belong to different contexts");
+  Stream& stream = **found;
+  auto launch = launch_for(request, stream, config, is_cooperative, handle, pointers, extra);
+  if (!launch) {
+    if (stream.capture != nullptr) stream.capture->is_invalidated = true;
+    return launch.error();
   }
-  if (pointers != nullptr && extra != nullptr) return CUDA_ERROR_INVALID_VALUE;
-
-  Launch launch{.function = function.shared_from_this(),
-                .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
-                .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
-                .shared_bytes = config.sharedMemBytes,
-                .parameters = std::vector(function.declaration().parameter_bytes, Storage::kPattern)};
-  CUresult code = check_shape(request, launch, is_cooperative);
-  if (code != CUDA_SUCCESS) return code;
-  code = extra != nullptr ? copy_packed_parameters(extra, launch.parameters)
-                          : gather_parameters(function.declaration(), pointers, launch.parameters);
-  if (code != CUDA_SUCCESS) return request.fail(code, "the parameters do not fit kernel " + function.name);
-  code = choose_what_runs(request, launch);
-  if (code == CUDA_SUCCESS) request.enqueue(**stream, std::move(launch));
-  return code;
+  request.enqueue(stream, std::move(*launch));
+  return CUDA_SUCCESS;
 }
 
 CUresult launch_kernel(Request& request, CUfunction function, unsigned grid_x, unsigned grid_y,
@@ -191,6 +189,27 @@ CUresult launch_configured(Request& request, const CUlaunchConfig* config, CUfun
 }
 
 }  // namespace
+
+Got<Launch> prepare_launch(Request& request, Function& function, const CUlaunchConfig& config,
+                           bool is_cooperative, void** pointers, void** extra) {
+  function.is_loaded = true;
+  if (pointers != nullptr && extra != nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  Launch launch{.function = function.shared_from_this(),
+                .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                .shared_bytes = config.sharedMemBytes,
+                .parameters = std::vector(function.declaration().parameter_bytes, Storage::kPattern)};
+  CUresult code = check_shape(request, launch, is_cooperative);
+  if (code != CUDA_SUCCESS) return tl::unexpected{code};
+  code = extra != nullptr ? copy_packed_parameters(extra, launch.parameters)
+                          : gather_parameters(function.declaration(), pointers, launch.parameters);
+  if (code != CUDA_SUCCESS) {
+    return tl::unexpected{request.fail(code, "the parameters do not fit kernel " + function.name)};
+  }
+  code = choose_what_runs(request, launch);
+  if (code != CUDA_SUCCESS) return tl::unexpected{code};
+  return launch;
+}
 
 void bind_launch_calls(Bindings& bindings) {
   bindings.bind<launch_kernel, Entry::cuLaunchKernel>();

@@ -1,8 +1,10 @@
-// Streams, and the host calls that can be queued on them.
+// Streams, and the host calls and writes of one value that can be queued on them.
 #include "bind.h"
+#include "copying.h"
 #include "device_facts.h"
 
 #include <algorithm>
+#include <span>
 
 namespace misfire::fake {
 namespace {
@@ -13,7 +15,7 @@ CUresult create_stream_with_priority(Request& request, Context& current, CUstrea
   Stream& stream = *request.system.streams.create();
   stream.context = current.handle;
   stream.flags = flags;
-  stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+  stream.attributes.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
   if (flags != CU_STREAM_NON_BLOCKING) stream.legacy = current.legacy_stream;
   return answer(output, stream.handle);
 }
@@ -26,7 +28,9 @@ CUresult destroy_stream(Request& request, CUstream handle) {
   if (handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
   }
-  if (const auto stream = request.stream(handle); !stream) return stream.error();
+  const auto stream = request.any_stream(handle);
+  if (!stream) return stream.error();
+  request.system.captures.end_begun_on(**stream);
   request.system.streams.erase(handle);
   return CUDA_SUCCESS;
 }
@@ -41,31 +45,10 @@ CUresult query_stream(Request& request, CUstream handle) {
   return stream ? request.system.scheduler.poll(request.lock, **stream) : stream.error();
 }
 
-CUresult get_stream_context(Request& request, CUstream handle, CUcontext* output) {
-  const auto stream = request.stream(handle);
-  return stream ? answer(output, (*stream)->context) : stream.error();
-}
-
-CUresult get_stream_contexts(Request& request, CUstream handle, CUcontext* output, CUgreenCtx* green) {
-  const CUresult code = get_stream_context(request, handle, output);
-  if (code == CUDA_SUCCESS && green != nullptr) *green = nullptr;
-  return code;
-}
-
-CUresult get_stream_flags(Request& request, CUstream handle, unsigned* output) {
-  const auto stream = request.stream(handle);
-  return stream ? answer(output, (*stream)->flags) : stream.error();
-}
-
-CUresult get_stream_priority(Request& request, CUstream handle, int* output) {
-  const auto stream = request.stream(handle);
-  return stream ? answer(output, (*stream)->priority) : stream.error();
-}
-
 CUresult queue_host_call(Request& request, const HostCall& call) {
+  if (call.function == nullptr && call.callback == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto stream = request.stream(call.stream);
   if (!stream) return stream.error();
-  if (call.function == nullptr && call.callback == nullptr) return CUDA_ERROR_INVALID_VALUE;
   request.enqueue(**stream, call);
   return CUDA_SUCCESS;
 }
@@ -80,6 +63,23 @@ CUresult add_callback(Request& request, CUstream stream, CUstreamCallback callba
   return queue_host_call(request, {.callback = callback, .stream = stream, .data = data});
 }
 
+template <class Word>
+CUresult write_value(Request& request, CUstream handle, CUdeviceptr address, Word value, unsigned flags) {
+  const auto stream = request.stream(handle);
+  if (!stream) return stream.error();
+  if (flags != 0 || address % sizeof value != 0) return CUDA_ERROR_INVALID_VALUE;
+  auto region = find_region(request, copy_end(address), {sizeof value}, Side::destination);
+  if (!region) return region.error();
+  const auto bytes = std::as_bytes(std::span{&value, 1});
+  request.enqueue(**stream, StagedCopy{std::move(*region), {bytes.begin(), bytes.end()}});
+  return CUDA_SUCCESS;
+}
+
+CUresult write_value_v1(Request& request, CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/,
+                        unsigned /*flags*/) {
+  return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a real driver supports only the _v2 form of this call");
+}
+
 }  // namespace
 
 void bind_stream_calls(Bindings& bindings) {
@@ -88,12 +88,11 @@ void bind_stream_calls(Bindings& bindings) {
   bindings.bind<destroy_stream, Entry::cuStreamDestroy_v1, Entry::cuStreamDestroy>();
   bindings.bind<synchronize_stream, Entry::cuStreamSynchronize>();
   bindings.bind<query_stream, Entry::cuStreamQuery>();
-  bindings.bind<get_stream_context, Entry::cuStreamGetCtx>();
-  bindings.bind<get_stream_contexts, Entry::cuStreamGetCtx_v2>();
-  bindings.bind<get_stream_flags, Entry::cuStreamGetFlags>();
-  bindings.bind<get_stream_priority, Entry::cuStreamGetPriority>();
   bindings.bind<launch_host_function, Entry::cuLaunchHostFunc>();
   bindings.bind<add_callback, Entry::cuStreamAddCallback>();
+  bindings.bind<write_value<cuuint32_t>, Entry::cuStreamWriteValue32_v2>();
+  bindings.bind<write_value<cuuint64_t>, Entry::cuStreamWriteValue64_v2>();
+  bindings.bind<write_value_v1, Entry::cuStreamWriteValue32_v1, Entry::cuStreamWriteValue64_v1>();
 }
 
 }  // namespace misfire::fake

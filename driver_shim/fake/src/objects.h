@@ -13,6 +13,7 @@
 
 namespace misfire::fake {
 
+struct Capture;
 struct Stream;
 
 /// The moment when a stream has finished its first `sequence` operations.
@@ -32,6 +33,14 @@ struct Operation {
   unsigned polls = 0;
 };
 
+struct StreamAttributes {
+  int priority = 0;
+  int wait_policy = -1;  ///< a CUsynchronizationPolicy, once the program has set one
+  CUaccessPolicyWindow window{};
+  CUlaunchMemSyncDomain domain = CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT;
+  CUlaunchMemSyncDomainMap domain_map{0, 1};
+};
+
 /// Outlives its handle for as long as it has work.
 struct Stream : std::enable_shared_from_this<Stream> {
   [[nodiscard]] Point tail() { return {shared_from_this(), submitted}; }
@@ -39,13 +48,17 @@ struct Stream : std::enable_shared_from_this<Stream> {
   /// How many operations have left the queue. One more than `completed` while a host call runs.
   [[nodiscard]] std::uint64_t started() const noexcept { return submitted - queue.size(); }
 
-  CUstream handle = nullptr;  ///< null for a default stream
+  CUstream handle = nullptr;  ///< null for a default stream, and for one that the fake made for itself
   CUcontext context = nullptr;
   unsigned flags = CU_STREAM_DEFAULT;
-  int priority = 0;
+  StreamAttributes attributes;
+  std::uint64_t id = 0;  ///< 0 until the program asks
   /// For a blocking stream, the legacy default stream with which it takes turns.
   std::shared_ptr<Stream> legacy;
   bool is_legacy = false;
+  /// While this is set, work becomes nodes that depend on `tips`.
+  Capture* capture = nullptr;
+  std::vector<CUgraphNode> tips;
 
   // The rest belongs to the scheduler.
   std::deque<Operation> queue;
@@ -59,12 +72,21 @@ struct Stream : std::enable_shared_from_this<Stream> {
 inline bool Point::reached() const noexcept { return stream == nullptr || stream->completed >= sequence; }
 
 struct Event : std::enable_shared_from_this<Event> {
+  void record(Point at) noexcept {
+    point = std::move(at);
+    capture_id = 0;
+    ++recordings;
+  }
+
   CUevent handle = nullptr;
   CUcontext context = nullptr;
   unsigned flags = CU_EVENT_DEFAULT;
   std::uint64_t recordings = 0;
   Point point;             ///< of the latest recording
   std::uint64_t time = 0;  ///< on the virtual clock, once `point` is reached
+  /// Not 0 if a capturing stream made the latest recording, which then stands for that stream's `tips`.
+  cuuint64_t capture_id = 0;
+  std::vector<CUgraphNode> tips;
 };
 
 /// What a program can set for a context's kernels.
@@ -87,11 +109,15 @@ struct Context : std::enable_shared_from_this<Context> {
   unsigned flags = 0;
   std::uint64_t id = 0;
   bool is_primary = false;
+  bool has_32_bit_api = false;  ///< since the unversioned cuCtxCreate made it
+  std::uint64_t attachments = 0;
   /// False once destroyed. A thread's stack may still hold it, and a primary context can start again.
   bool is_active = false;
   Limits limits;
   std::shared_ptr<Stream> legacy_stream;
   std::unordered_map<ThreadId, std::shared_ptr<Stream>> thread_streams;
+  /// Holds the recordings of cuCtxRecordEvent. Made on first use.
+  std::shared_ptr<Stream> event_stream;
 };
 
 struct Device {

@@ -1,5 +1,9 @@
 #include "request.h"
 
+#include "capture_rules.h"
+
+#include <utility>
+
 namespace misfire::fake {
 
 template <class Object, std::uint8_t tag>
@@ -30,6 +34,13 @@ Found<Context> Request::context(CUcontext handle) {
 }
 
 Found<Stream> Request::stream(CUstream handle) {
+  const Found<Stream> found = any_stream(handle);
+  if (!found || system.captures.empty()) return found;
+  const CUresult code = check_stream_against_captures(*this, **found);
+  return code == CUDA_SUCCESS ? found : tl::unexpected{code};
+}
+
+Found<Stream> Request::any_stream(CUstream handle) {
   if (handle == nullptr) handle = info(call.entry).per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
   if (handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
     return find(system.streams, handle, "stream");
@@ -44,8 +55,24 @@ Found<Stream> Request::stream(CUstream handle) {
     own = std::make_shared<Stream>();
     own->context = current.handle;
     own->legacy = current.legacy_stream;
+    auto& contexts = system.thread().stream_contexts;
+    std::erase_if(contexts,
+                  [&](const auto& other) { return other.expired() || other.lock().get() == &current; });
+    contexts.push_back(current.weak_from_this());
   }
   return own.get();
+}
+
+Found<Graph> Request::graph(CUgraph handle) {
+  return find(system.graphs, handle, "graph", CUDA_ERROR_INVALID_VALUE);
+}
+
+Found<Node> Request::node(CUgraphNode handle) {
+  return find(system.nodes, handle, "node", CUDA_ERROR_INVALID_VALUE);
+}
+
+Found<Executable> Request::executable(CUgraphExec handle) {
+  return find(system.executables, handle, "executable graph", CUDA_ERROR_INVALID_VALUE);
 }
 
 Found<Array> Request::array(CUarray handle) { return find(system.arrays, handle, "array"); }
@@ -57,6 +84,12 @@ Found<Kernel> Request::kernel(CUkernel handle) { return find(system.kernels, han
 Found<Link> Request::link(CUlinkState handle) { return find(system.links, handle, "link"); }
 
 Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
+  if (stream.capture != nullptr) {
+    const CUgraphNodeType type = node_type_of(work);
+    stream.capture->add(system, stream,
+                        {type, std::move(work), std::exchange(call.deferred_fault, CUDA_SUCCESS)});
+    return {};
+  }
   Point point = system.scheduler.submit(stream, {std::move(work), std::move(after), call.deferred_fault});
   call.deferred_fault = CUDA_SUCCESS;
   return point;

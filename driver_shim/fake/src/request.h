@@ -22,8 +22,13 @@ class Request {
   [[nodiscard]] Found<Device> device(CUdevice ordinal);
   /// A null handle means the thread's current context.
   [[nodiscard]] Found<Context> context(CUcontext handle = nullptr);
-  /// Resolves the default streams, which need a current context.
+  /// Resolves the default streams, which need a current context. Fails if a capture forbids this use.
   [[nodiscard]] Found<Stream> stream(CUstream handle);
+  /// For the calls that control a capture.
+  [[nodiscard]] Found<Stream> any_stream(CUstream handle);
+  [[nodiscard]] Found<Graph> graph(CUgraph handle);
+  [[nodiscard]] Found<Node> node(CUgraphNode handle);
+  [[nodiscard]] Found<Executable> executable(CUgraphExec handle);
   [[nodiscard]] Found<Array> array(CUarray handle);
   [[nodiscard]] Found<Event> event(CUevent handle);
   [[nodiscard]] Found<Module> module(CUmodule handle);
@@ -33,7 +38,7 @@ class Request {
   [[nodiscard]] Found<Link> link(CUlinkState handle);
 
   /// Leaves work queued, and with it any fault that the call asked to defer. It must be the last step that
-  /// can fail.
+  /// can fail. On a capturing stream it adds a node instead, and the point is empty.
   Point enqueue(Stream& stream, Work work, std::vector<Point> after = {});
   /// Does work in its turn on the stream, before the call returns.
   [[nodiscard]] CUresult perform(Stream& stream, Work work);

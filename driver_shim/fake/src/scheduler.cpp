@@ -19,11 +19,19 @@ constexpr std::chrono::milliseconds kHandOverPatience{250};
 }  // namespace
 
 void Scheduler::add_implicit_order(const Stream& stream, std::vector<Point>& points) const {
+  for (const auto& [context, until] : holds_) {
+    if (context == stream.context && !until.reached()) points.push_back(until);
+  }
   if (stream.legacy && !stream.legacy->is_idle()) points.push_back(stream.legacy->tail());
   if (!stream.is_legacy) return;
   for (const auto& other : busy_) {
     if (other->legacy.get() == &stream) points.push_back(other->tail());
   }
+}
+
+void Scheduler::hold(CUcontext context, Point until) {
+  std::erase_if(holds_, [](const auto& earlier) { return earlier.second.reached(); });
+  if (!until.reached()) holds_.emplace_back(context, std::move(until));
 }
 
 bool Scheduler::is_clear(const Stream& stream) const {
@@ -70,12 +78,14 @@ CUresult Scheduler::wait(Lock& lock, Point point) {
 
 CUresult Scheduler::wait(Lock& lock, Stream& stream) { return wait_latest_first(lock, frontier(stream)); }
 
-CUresult Scheduler::wait(Lock& lock, CUcontext context) {
+CUresult Scheduler::wait(Lock& lock, CUcontext context) { return wait_latest_first(lock, frontier(context)); }
+
+std::vector<Point> Scheduler::frontier(CUcontext context) const {
   std::vector<Point> points;
   for (const auto& stream : busy_) {
     if (context == nullptr || stream->context == context) points.push_back(stream->tail());
   }
-  return wait_latest_first(lock, std::move(points));
+  return points;
 }
 
 /// A consumer is usually submitted after its producer, so this order shows when nothing links the two.
@@ -161,6 +171,7 @@ void Scheduler::run_on_device(const Work& work) {
   try {
     execute(work, clock_);
     if (const auto* launch = std::get_if<Launch>(&work)) run_launch(*launch);
+    if (const auto* release = std::get_if<Release>(&work)) system_.memory.finish_free(*release->allocation);
   } catch (const std::bad_alloc&) {
     // The call that queued the work has already reported success, so nothing milder can tell of the loss.
     raise({CUDA_ERROR_LAUNCH_FAILED, "the host has no memory left to stand for the device's"});

@@ -20,6 +20,11 @@ class Scheduler {
   /// Queues the operation behind its stream's work, and behind what the legacy stream's rules add.
   Point submit(Stream& stream, Operation operation);
 
+  /// Puts all that is submitted to the context from now on after the point.
+  void hold(CUcontext context, Point until);
+  /// The ends of a context's unfinished work. A null context stands for all.
+  [[nodiscard]] std::vector<Point> frontier(CUcontext context) const;
+
   /// Whether an operation submitted now would have nothing before it.
   [[nodiscard]] bool is_clear(const Stream& stream) const;
 
@@ -51,7 +56,7 @@ class Scheduler {
  private:
   enum class Demand { wait, poll };
 
-  /// The ends of the other streams' work that the legacy stream's rules put first.
+  /// What `hold` and the legacy stream's rules put first.
   void add_implicit_order(const Stream& stream, std::vector<Point>& points) const;
   /// What a wait for the stream covers.
   [[nodiscard]] std::vector<Point> frontier(Stream& stream) const;
@@ -67,6 +72,7 @@ class Scheduler {
   System& system_;
   /// The streams that have unfinished work.
   std::vector<std::shared_ptr<Stream>> busy_;
+  std::vector<std::pair<CUcontext, Point>> holds_;
   /// Holds the stream callbacks that outlived a fault.
   std::shared_ptr<Stream> survivors_;
   std::condition_variable progress_;

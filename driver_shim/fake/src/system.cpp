@@ -17,6 +17,22 @@ ThreadState& System::thread() {
   return *last_thread_.second;
 }
 
+void System::forget_ended_threads() {
+  const std::uint64_t ended = ended_threads();
+  if (std::exchange(ended_threads_seen_, ended) == ended) return;
+  last_thread_ = {};
+  std::erase_if(threads_, [this](const auto& item) {
+    const auto& [id, state] = item;
+    if (!state.life.expired()) return false;
+    for (const auto& weak : state.stream_contexts) {
+      const std::shared_ptr<Context> context = weak.lock();
+      if (!context) continue;
+      if (const auto own = context->thread_streams.extract(id)) captures.end_begun_on(*own.mapped());
+    }
+    return true;
+  });
+}
+
 bool System::is_forked() const noexcept {
   const unsigned generation = initialised_in.load(std::memory_order_relaxed);
   return generation != 0 && generation != process_generation();
@@ -71,6 +87,8 @@ void System::deactivate(Lock& lock, Context& context) {
   if (!context.is_active) return;
 
   const auto is_owned = [&](const auto& object) { return object.context == context.handle; };
+  captures.end_all(context.handle);
+  executables.erase_if(is_owned);
   streams.erase_if(is_owned);
   events.erase_if(is_owned);
   arrays.erase_if(is_owned);
@@ -80,6 +98,7 @@ void System::deactivate(Lock& lock, Context& context) {
   memory.release_all(context.handle);
   context.legacy_stream.reset();
   context.thread_streams.clear();
+  context.event_stream.reset();
   context.is_active = false;
   --active_contexts;
 }

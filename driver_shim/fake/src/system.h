@@ -1,6 +1,7 @@
 // All the state of one fake.
 #pragma once
 
+#include "capture.h"
 #include "memory.h"
 #include "objects.h"
 #include "registry.h"
@@ -25,6 +26,10 @@ struct ThreadState {
 
   std::vector<std::shared_ptr<Context>> stack;
   std::optional<Explanation> explanation;
+  CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  /// Where the thread has a default stream of its own.
+  std::vector<std::weak_ptr<Context>> stream_contexts;
+  ThreadLife life = this_thread_life();
 };
 
 /// `mutex` guards everything that is neither constant nor atomic.
@@ -32,6 +37,8 @@ struct System : std::enable_shared_from_this<System> {
   explicit System(FakeOptions chosen);
 
   [[nodiscard]] ThreadState& thread();
+  /// Drops the state and the default streams of threads that have ended. Their queued work stays.
+  void forget_ended_threads();
 
   /// Whether this is a child forked after cuInit, where `mutex` may belong to a thread that is gone.
   [[nodiscard]] bool is_forked() const noexcept;
@@ -62,6 +69,11 @@ struct System : std::enable_shared_from_this<System> {
   Registry<Context, 0xc0> contexts;
   Registry<Stream, 0x50> streams;
   Registry<Event, 0xe0> events;
+  Registry<Graph, 0x60> graphs;
+  Registry<Node, 0x61> nodes;
+  Registry<Executable, 0x62> executables;
+  Captures captures{*this};
+  std::uint64_t last_stream_id = 0;
   Registry<Array, 0xa0> arrays;
   Textures textures;
   Registry<Module, 0xd0> modules;
@@ -80,6 +92,7 @@ struct System : std::enable_shared_from_this<System> {
   std::unordered_map<ThreadId, ThreadState> threads_;
   /// Calls come in runs from one thread, and a hash look-up would be much of a simple call's cost.
   std::pair<ThreadId, ThreadState*> last_thread_{0, nullptr};
+  std::uint64_t ended_threads_seen_ = 0;
   std::vector<std::function<void()>> outbox_;
   std::size_t findings_told_ = 0;
 };

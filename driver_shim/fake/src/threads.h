@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace misfire::fake {
 
@@ -11,6 +12,14 @@ struct System;
 using ThreadId = std::uint64_t;
 
 [[nodiscard]] ThreadId this_thread() noexcept;
+
+/// Expires when its thread ends, after the destructors of the thread's variables, which may call the driver.
+/// That of a thread which calls `exit` lasts through the exit handlers.
+using ThreadLife = std::weak_ptr<const void>;
+
+[[nodiscard]] ThreadLife this_thread_life();
+/// How many lives have expired.
+[[nodiscard]] std::uint64_t ended_threads() noexcept;
 
 /// Starts at 1, and is higher in a child forked after `watch_forks`.
 [[nodiscard]] unsigned process_generation() noexcept;

@@ -41,14 +41,21 @@ IMPLAUSIBLE = {"NOT_INITIALIZED", "DEINITIALIZED", "INVALID_CONTEXT", "NOT_READY
 TRAITS = {
     "kSurvivesFault": (
         r"cuInit|cuDriverGetVersion|cuGet\w+|cuDevice(?!PrimaryCtxRetain)\w+|cuPointerGetAttributes?"
-        r"|cuCtx((Get|Set|Push|Pop)Current|Destroy|GetDevice|GetFlags|GetApiVersion|GetId)"
+        r"|cuCtx((Get|Set|Push|Pop)Current|Destroy|Attach|Detach|Get(Device|Flags|ApiVersion|Id)|SetFlags)"
         r"|cuLibrary(Load\w+|GetKernel(Count)?|EnumerateKernels|Unload)|cuKernelGet(Name|Library)"
         r"|cuLink(AddData|Destroy)|cuModuleGetLoadingMode"
+        r"|cuPointerSetAttribute|cuMem[GS]et\w*MemPool"
+        r"|cuMemPool(Create|Destroy|TrimTo|[GS]et(Attribute|Access))"
+        r"|cuMem(AddressFree|Create|Release|Map|Unmap|[GS]etAccess|GetAllocation\w+|RetainAllocationHandle)"
+        r"|cuGraph(Destroy|Clone|DestroyNode|(Add|Remove)Dependencies|Get\w+|KernelNodeGetParams)"
+        r"|cuGraphAdd(Empty|Host|ChildGraph|EventRecord|EventWait)Node"
+        r"|cuGraph(NodeGet(Type|Depend\w+)|NodeFindInClone|ChildGraphNodeGetGraph|HostNode(Get|Set)Params)"
+        r"|cuGraphExec(GetFlags|Update|Destroy)"
         r"|cuGraphCreate|cuMemAddressReserve|cuThreadExchangeStreamCaptureMode"
     ),
     "kObservesWork": (
         r"cu(Ctx|Stream|Event)Synchronize|cu(Stream|Event)Query|cuMemFree|cuMemFreeHost|cuModuleUnload"
-        r"|cuMemcpy(DtoH|AtoH)"
+        r"|cuMemcpy(DtoH|AtoH)|cuMemHostUnregister"
     ),
     "kQueuesWork": (
         r"cuLaunch\w*|cuGraphLaunch|cuMem(cpy|set|Prefetch|BatchDecompress)\w*|cuStreamWriteValue\d+"
