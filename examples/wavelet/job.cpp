@@ -1,6 +1,6 @@
 #include "job.h"
 
-#include <misfire/kernels/wavelet53.h>
+#include <misfire/kernels/wavelet.h>
 
 #include <cstring>
 
@@ -38,8 +38,8 @@ Result<ExecutionCounters> transform(const Pipeline& pipeline, Way way, std::vect
   auto host = pipeline.staging.take(bytes);
   if (!host) return fail(host.error());
   std::vector<PooledBuffer> planes;
-  while (planes.size() < 2) {
-    auto plane = pipeline.pool.take(bytes);
+  for (const std::size_t wanted : {bytes, bytes, Wavelet53::scratch_bytes(size, levels)}) {
+    auto plane = pipeline.pool.take(wanted);
     if (!plane) return fail(plane.error());
     planes.push_back(std::move(*plane));
   }
@@ -47,13 +47,14 @@ Result<ExecutionCounters> transform(const Pipeline& pipeline, Way way, std::vect
 
   const Stream& stream = pipeline.stream;
   const auto work = [&](std::span<const PooledBuffer> buffers) -> Result<ExecutionCounters> {
-    const DeviceSpan plane = buffers[0].span();
-    const DeviceSpan scratch = buffers[1].span();
-    if (const Status sent = stream.upload_async(plane, *host); !sent) return fail(sent.error());
-    auto counters = way == Way::forward ? pipeline.kernels.forward(stream, plane, scratch, size, levels)
-                                        : pipeline.kernels.inverse(stream, plane, scratch, size, levels);
+    const DeviceSpan in = buffers[0].span();
+    const DeviceSpan out = buffers[1].span();
+    const DeviceSpan scratch = buffers[2].span();
+    if (const Status sent = stream.upload_async(in, *host); !sent) return fail(sent.error());
+    auto counters = way == Way::forward ? pipeline.kernels.forward(stream, out, in, scratch, size, levels)
+                                        : pipeline.kernels.inverse(stream, out, in, scratch, size, levels);
     if (!counters) return counters;
-    if (const Status fetched = stream.download_async(*host, plane); !fetched) return fail(fetched.error());
+    if (const Status fetched = stream.download_async(*host, out); !fetched) return fail(fetched.error());
     return counters;
   };
   // Either form would do for both ways. The first completes by a context-wide wait, the second by an event.
@@ -99,7 +100,7 @@ Outcome run_job(const Driver& driver, const Image& image, unsigned levels) {
 
 Expectation::Expectation(const Image& image, unsigned levels)
     : samples_{image.samples}, coefficients_{image.samples} {
-  kernels::reference::forward53(coefficients_, image.size, levels);
+  kernels::reference::forward_wavelet(coefficients_, image.size, levels);
 }
 
 }  // namespace wavelet

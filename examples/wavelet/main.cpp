@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <misfire/fake_driver.h>
 #include <misfire/injector.h>
-#include <misfire/kernels/wavelet53.h>
+#include <misfire/kernels/wavelet.h>
 
 #include <CLI/CLI.hpp>
 
@@ -73,7 +73,7 @@ int main(int argc, char** argv) {
       ->transform(CLI::IsMember({"fake", "real"}, CLI::ignore_case))
       ->capture_default_str();
   app.add_option("--levels", levels, "Levels of the transform")
-      ->check(CLI::Range(0U, misfire::kernels::Wavelet53::kMaxLevels))
+      ->check(CLI::Range(0U, misfire::kernels::kMaxLevels))
       ->capture_default_str();
   auto* inject =
       app.add_option("--inject", rules, "A fault rule, such as cuCtxSynchronize:error=unknown:when=1")

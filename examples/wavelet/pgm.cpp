@@ -1,7 +1,6 @@
 #include "pgm.h"
 
 #include <fmt/core.h>
-#include <misfire/kernels/wavelet53.h>
 
 #include <cctype>
 #include <cerrno>
@@ -72,7 +71,7 @@ tl::expected<Image, std::string> read_pgm(std::istream& in) {
   if (letter != 'P' || (form != '2' && form != '5')) {
     return tl::unexpected{std::string{"it is not a PGM image, which starts with P5 or P2"}};
   }
-  constexpr unsigned kMaxSide = misfire::kernels::Wavelet53::kMaxSide;
+  using misfire::kernels::kMaxSide;
   const auto width = read_field(in, "width", kMaxSide);
   if (!width) return tl::unexpected{width.error()};
   const auto height = read_field(in, "height", kMaxSide);

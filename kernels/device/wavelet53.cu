@@ -1,32 +1,27 @@
-#include "lifting53.h"
+#include "lifting.cuh"
 
-using misfire::device::Axis;
-using misfire::device::Direction;
-using misfire::device::Region;
+namespace misfire::device {
 
-namespace {
+struct Reversible {
+  /// Two's complement. Unsigned, so that coefficients from a damaged stream wrap and do no worse.
+  using Sample = std::uint32_t;
+  static constexpr int kSteps = 2;
 
-template <Direction direction, Axis axis>
-__device__ void lift(const std::int32_t* in, std::int32_t* out, Region region) {
-  const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
-  const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
-  misfire::device::lift53(direction, axis, in, out, region, x, y);
+  __device__ static Sample lift(int step, Sample a, Sample b) {
+    return step == 0 ? -(static_cast<std::int32_t>(a + b) >> 1) : static_cast<std::int32_t>(a + b + 2) >> 2;
+  }
+  __device__ static Sample gain(Direction /*direction*/, bool /*is_high*/) { return 1; }
+};
+
+extern "C" __global__ void forward53(const std::uint32_t* __restrict__ samples, std::uint32_t* low,
+                                     std::uint32_t* bands, Level level) {
+  analyse_level<Reversible>(samples, low, bands, level);
 }
 
-}  // namespace
-
-extern "C" __global__ void forward53_columns(const std::int32_t* in, std::int32_t* out, Region region) {
-  lift<Direction::forward, Axis::columns>(in, out, region);
+extern "C" __global__ void inverse53(std::uint32_t* __restrict__ samples,
+                                     const std::uint32_t* __restrict__ low,
+                                     const std::uint32_t* __restrict__ bands, Level level) {
+  synthesise_level<Reversible>(samples, low, bands, level);
 }
 
-extern "C" __global__ void forward53_rows(const std::int32_t* in, std::int32_t* out, Region region) {
-  lift<Direction::forward, Axis::rows>(in, out, region);
-}
-
-extern "C" __global__ void inverse53_rows(const std::int32_t* in, std::int32_t* out, Region region) {
-  lift<Direction::inverse, Axis::rows>(in, out, region);
-}
-
-extern "C" __global__ void inverse53_columns(const std::int32_t* in, std::int32_t* out, Region region) {
-  lift<Direction::inverse, Axis::columns>(in, out, region);
-}
+}  // namespace misfire::device

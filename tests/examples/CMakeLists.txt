@@ -10,8 +10,8 @@ function(wavelet_command_test name pattern)
 endfunction()
 
 set(image "${PROJECT_SOURCE_DIR}/examples/wavelet/rings.pgm")
-wavelet_command_test(RunsTheJob "97x61, 3 levels, 12 launches: .* the round trip is exact" "${image}")
-wavelet_command_test(ShowsTheQuarantine "context poisoned: 3 buffers \\(71004 bytes\\)"
+wavelet_command_test(RunsTheJob "97x61, 3 levels, 6 launches: .* the round trip is exact" "${image}")
+wavelet_command_test(ShowsTheQuarantine "context poisoned: 4 buffers \\(78684 bytes\\)"
                      --inject @wait:when=1 "${image}")
 wavelet_command_test(ReportsARuleThatNeverFired "never fired: cuMemAlloc:when=9" --inject cuMemAlloc:when=9 "${image}")
 wavelet_command_test(NamesABadRule "did you mean 'cuMemAlloc'" --inject cuMemAloc "${image}")

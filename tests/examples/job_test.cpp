@@ -20,8 +20,8 @@ void expect_a_failed_wait_to_poison(const Driver& driver) {
   ASSERT_FALSE(outcome.result);
   EXPECT_EQ(outcome.result.error(), failed_wait);
   EXPECT_EQ(outcome.poison_cause, failed_wait);
-  // Two planes and the staging buffer, the stream, and the hold that covered the planes.
-  EXPECT_EQ(outcome.quarantined, (QuarantineTotals{.buffers = 3, .bytes = 540, .handles = 1, .holds = 1}));
+  // Two planes, the scratch and the staging buffer, the stream, and the hold that covered the planes.
+  EXPECT_EQ(outcome.quarantined, (QuarantineTotals{.buffers = 4, .bytes = 600, .handles = 1, .holds = 1}));
 }
 
 TEST(Job, GivesTheRightImageAndLeavesNothingBehind) {
@@ -45,12 +45,12 @@ TEST(Job, EndsAsTheClassOfTheFailedCallSays) {
   const auto row = [](const char* call, std::size_t recovered, std::size_t clean, std::size_t poisoned) {
     return ::testing::Contains(::testing::FieldsAre(call, recovered, clean, poisoned, ::testing::_, 0));
   };
-  EXPECT_THAT(rows, row("cuMemAlloc", 2, 0, 0));
+  EXPECT_THAT(rows, row("cuMemAlloc", 3, 0, 0));
   EXPECT_THAT(rows, row("cuModuleLoadData", 0, 1, 0));
-  EXPECT_THAT(rows, row("cuLaunchKernel", 0, std::size_t{4} * kLevels, 0));
+  EXPECT_THAT(rows, row("cuLaunchKernel", 0, std::size_t{2} * kLevels, 0));
   EXPECT_THAT(rows, row("cuEventSynchronize", 0, 1, 0));
   EXPECT_THAT(rows, row("cuCtxSynchronize", 0, 0, 1));
-  EXPECT_THAT(rows, row("cuMemFree", 0, 0, 2));
+  EXPECT_THAT(rows, row("cuMemFree", 0, 0, 3));
   EXPECT_EQ(total_of(rows).wrong, 0U);
 }
 

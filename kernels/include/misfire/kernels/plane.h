@@ -1,8 +1,17 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 
 namespace misfire::kernels {
+
+/// Integers take JPEG 2000's reversible path, and floats its irreversible one.
+template <class T>
+concept CodecSample = std::same_as<T, std::int32_t> || std::same_as<T, float>;
+
+/// The most rows or columns. It keeps launch grids within CUDA's limits.
+inline constexpr unsigned kMaxSide = 524280;
 
 /// The size of a plane of samples, stored row after row with no padding.
 struct PlaneSize {

@@ -1,0 +1,115 @@
+#include <misfire/kernels/wavelet.h>
+
+#include "../device/level.h"
+#include "launching.h"
+
+namespace misfire::embedded {
+std::span<const std::byte> wavelet53();
+std::span<const std::byte> wavelet97();
+}  // namespace misfire::embedded
+
+namespace misfire::kernels {
+namespace {
+
+using device::Direction;
+
+constexpr unsigned kStripsInBlock = 4;
+constexpr unsigned kStripRows = 32;
+static_assert(divide_up(kMaxSide + 1, kStripRows) <= 65535);
+
+/// Between levels, the low bands take turns in two parts of the scratch buffer.
+std::size_t scratch_offset(PlaneSize size, unsigned depth) noexcept {
+  return depth % 2 == 1 ? 0 : padded(plane_bytes(size.low_band(1)));
+}
+
+/// A whole transform. Depth 0 is the plane of samples, and each level leads one deeper.
+struct Pyramid {
+  DeviceSpan samples;
+  DeviceSpan coefficients;
+  DeviceSpan scratch;
+  PlaneSize size;
+  unsigned levels;
+
+  [[nodiscard]] Result<DeviceSpan> low_band(unsigned depth) const {
+    if (depth == 0) return samples;
+    if (depth == levels) return coefficients;
+    return scratch.subspan(scratch_offset(size, depth), plane_bytes(size.low_band(depth)));
+  }
+};
+
+Status launch_level(const Stream& stream, const Kernel& kernel, const Pyramid& pyramid, unsigned depth) {
+  const Result<DeviceSpan> upper = pyramid.low_band(depth);
+  const Result<DeviceSpan> lower = pyramid.low_band(depth + 1);
+  if (!upper || !lower) return fail(upper ? lower.error() : upper.error());
+
+  const PlaneSize size = pyramid.size.low_band(depth);
+  const unsigned low_stride = depth + 1 == pyramid.levels ? pyramid.size.width : size.low_band(1).width;
+  const device::Level level{static_cast<int>(size.width), static_cast<int>(size.height),
+                            static_cast<int>(low_stride), static_cast<int>(pyramid.size.width), kStripRows};
+  LaunchShape shape = shape_for(32 * divide_up(size.width, device::kStripColumns), 32 * kStripsInBlock);
+  // The strips of a forward level start one row above the plane.
+  shape.grid.y = static_cast<unsigned>(divide_up(size.height + 1, kStripRows));
+  return stream.launch(kernel, shape, *upper, *lower, pyramid.coefficients, level);
+}
+
+Result<ExecutionCounters> launch_levels(const Stream& stream, const Kernel& kernel, Direction direction,
+                                        const Pyramid& pyramid) {
+  const bool forward = direction == Direction::forward;
+  const DeviceSpan target = forward ? pyramid.coefficients : pyramid.samples;
+  const DeviceSpan source = forward ? pyramid.samples : pyramid.coefficients;
+  const std::size_t bytes = plane_bytes(pyramid.size);
+  const unsigned levels = pyramid.levels;
+
+  Status status = check_wavelet_shape(pyramid.size, levels);
+  if (status) {
+    const Operand scratch{pyramid.scratch, Wavelet53::scratch_bytes(pyramid.size, levels)};
+    status = check_operands(kernel.context(), stream, {{target, bytes}, scratch}, {{source, bytes}});
+  }
+  if (status && levels == 0) {
+    status = source.subspan(0, bytes).and_then([&](DeviceSpan plane) { return stream.copy(target, plane); });
+  }
+  for (unsigned done = 0; status && done < levels; ++done) {
+    status = launch_level(stream, kernel, pyramid, forward ? done : levels - 1 - done);
+  }
+  if (!status) return fail(status.error());
+  return forward ? ExecutionCounters{.kernel_dispatches = levels} : decode_launches(levels);
+}
+
+}  // namespace
+
+template <CodecSample Sample>
+Result<Wavelet<Sample>> Wavelet<Sample>::load(const Context& context) {
+  constexpr bool kReversible = std::integral<Sample>;
+  const auto image = kReversible ? embedded::wavelet53() : embedded::wavelet97();
+  Result<Kernel> forward = load_kernel(context, image, kReversible ? "forward53" : "forward97");
+  if (!forward) return fail(forward.error());
+  Result<Kernel> inverse = load_kernel(context, image, kReversible ? "inverse53" : "inverse97");
+  if (!inverse) return fail(inverse.error());
+  return Wavelet{std::move(*forward), std::move(*inverse)};
+}
+
+template <CodecSample Sample>
+std::size_t Wavelet<Sample>::scratch_bytes(PlaneSize size, unsigned levels) noexcept {
+  if (levels < 2) return 0;
+  const unsigned depth = levels == 2 ? 1 : 2;
+  return scratch_offset(size, depth) + plane_bytes(size.low_band(depth));
+}
+
+template <CodecSample Sample>
+Result<ExecutionCounters> Wavelet<Sample>::forward(const Stream& stream, DeviceSpan target, DeviceSpan source,
+                                                   DeviceSpan scratch, PlaneSize size,
+                                                   unsigned levels) const {
+  return launch_levels(stream, forward_, Direction::forward, {source, target, scratch, size, levels});
+}
+
+template <CodecSample Sample>
+Result<ExecutionCounters> Wavelet<Sample>::inverse(const Stream& stream, DeviceSpan target, DeviceSpan source,
+                                                   DeviceSpan scratch, PlaneSize size,
+                                                   unsigned levels) const {
+  return launch_levels(stream, inverse_, Direction::inverse, {target, source, scratch, size, levels});
+}
+
+template class Wavelet<std::int32_t>;
+template class Wavelet<float>;
+
+}  // namespace misfire::kernels
