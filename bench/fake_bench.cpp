@@ -3,6 +3,9 @@
 #include <misfire/fake_driver.h>
 
 #include <malloc.h>
+#include <unistd.h>
+
+#include <fstream>
 
 namespace misfire {
 namespace {
@@ -63,12 +66,46 @@ CUresult set_current(const FakeObjects& o) { return o.cu.cuCtxSetCurrent(o.conte
 CUresult fill(const FakeObjects& o) { return o.wait_after(o.cu.cuMemsetD32Async(o.word, 1, 1, o.stream)); }
 CUresult launch(const FakeObjects& o) { return o.wait_after(o.cu.cuGraphLaunch(o.executable, o.stream)); }
 
+/// A stream and a buffer of its own each time, so that clocks and the record of releases could grow.
+CUresult churn(const FakeObjects& o) {
+  CUstream stream = nullptr;
+  CUdeviceptr word = 0;
+  const bool is_done = o.cu.cuStreamCreate(&stream, 0) == CUDA_SUCCESS &&
+                       o.cu.cuMemAlloc(&word, 4) == CUDA_SUCCESS &&
+                       o.cu.cuMemsetD32Async(word, 1, 1, stream) == CUDA_SUCCESS &&
+                       o.cu.cuStreamDestroy(stream) == CUDA_SUCCESS;
+  return is_done ? o.cu.cuMemFree(word) : CUDA_ERROR_UNKNOWN;
+}
+
+double resident_bytes() {
+  double pages = 0;
+  std::ifstream{"/proc/self/statm"} >> pages >> pages;
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+void allocating_60_gb(benchmark::State& state) {
+  for ([[maybe_unused]] const auto iteration : state) {
+    const StartedFake started;
+    const double before = resident_bytes();
+    CUdeviceptr memory = 0;
+    if (started.cu.cuMemAlloc(&memory, 60'000'000'000) != CUDA_SUCCESS ||
+        started.cu.cuMemsetD8(memory, 1, 1) != CUDA_SUCCESS ||
+        started.cu.cuCtxSynchronize() != CUDA_SUCCESS) {
+      state.SkipWithError("a call failed");
+    }
+    state.counters["resident_growth"] = resident_bytes() - before;
+  }
+}
+
+BENCHMARK(allocating_60_gb)->Iterations(1);
 BENCHMARK(new_fake_with_a_context)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(calls, record, record);
 BENCHMARK_CAPTURE(calls, query, query);
 BENCHMARK_CAPTURE(calls, set_current, set_current);
 BENCHMARK_CAPTURE(calls, fill_and_wait, fill)->Iterations(100'000);
 BENCHMARK_CAPTURE(calls, fill_and_wait, fill)->Iterations(10'000'000);
+BENCHMARK_CAPTURE(calls, five_with_new_objects, churn)->Iterations(20'000);
+BENCHMARK_CAPTURE(calls, five_with_new_objects, churn)->Iterations(2'000'000);
 BENCHMARK_CAPTURE(calls, launch_graph_and_wait, launch)->Iterations(100'000);
 BENCHMARK_CAPTURE(calls, launch_graph_and_wait, launch)->Iterations(10'000'000);
 

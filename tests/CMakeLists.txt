@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
+add_compile_options($<$<CONFIG:Release>:-Og>)  # -O2 is for what is tested; on the tests it would only slow the build
 
 add_subdirectory(support)
 add_subdirectory(images)
@@ -14,6 +15,7 @@ function(misfire_add_test name)
                        NO_PRETTY_VALUES)
 endfunction()
 
-foreach(folder table faults trace ptx fake conformance differential kit runtime model kernels examples cli command)
+foreach(folder table faults trace ptx fake hazards conformance differential kit runtime model kernels examples cli command)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(hardware)

@@ -3,6 +3,9 @@
 
 #include "child.h"
 #include "option_values.h"
+#include "stopwatch.h"
+
+#include <limits>
 
 namespace misfire::cli {
 namespace {
@@ -31,35 +34,32 @@ void idle_dropin(benchmark::State& state, const char* setting) {
   }
 }
 
-template <class Work>
-double seconds_for(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
-}
-
 /// The baseline makes as many runs, one after another, on the fake and without the command.
 void sweep_overhead(benchmark::State& state) {
   constexpr int kRuns = 103;  // two clean ones, and one for each call
   const unsigned jobs = state.range(0) == 0 ? usable_processors() : static_cast<unsigned>(state.range(0));
+  double own = std::numeric_limits<double>::infinity();
+  double swept = own;
   for ([[maybe_unused]] const auto iteration : state) {
-    const double own = seconds_for([] {
-      for (int run = 0; run < kRuns; ++run) output_of({kLoop, "work"}, MISFIRE_BIN "/../lib/misfire");
-    });
-    const double swept = seconds_for([&] {
-      output_of({kMisfire, "sweep", "--all", "--jobs", std::to_string(jobs), "--", kLoop, "work"}, "");
-    });
-    state.counters["jobs"] = jobs;
-    state.counters["run_ms"] = own / kRuns * 1000;
-    state.counters["times_ideal"] = swept / (own / jobs);
+    own = std::min(own, seconds_for([] {
+                     for (int run = 0; run < kRuns; ++run)
+                       output_of({kLoop, "work"}, MISFIRE_BIN "/../lib/misfire");
+                   }));
+    swept = std::min(
+        swept, seconds_for([&] {
+          output_of({kMisfire, "sweep", "--all", "--jobs", std::to_string(jobs), "--", kLoop, "work"}, "");
+        }));
   }
+  state.counters["jobs"] = jobs;
+  state.counters["run_ms"] = own / kRuns * 1000;
+  state.counters["times_ideal"] = swept / (own / jobs);
 }
 
 BENCHMARK_CAPTURE(idle_dropin, no_rules, "seed=1")->Iterations(1)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(idle_dropin, a_rule_for_another_call, "cuMemAlloc")
     ->Iterations(1)
     ->Unit(benchmark::kMillisecond);
-BENCHMARK(sweep_overhead)->Arg(1)->Arg(0)->Iterations(1)->Unit(benchmark::kMillisecond);
+BENCHMARK(sweep_overhead)->Arg(1)->Arg(0)->Iterations(5)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace misfire::cli

@@ -4,9 +4,9 @@
 #include <misfire/fake_driver.h>
 #include <misfire/result_code.h>
 
+#include "stopwatch.h"
 #include "workloads.h"
 
-#include <chrono>
 #include <limits>
 #include <stdexcept>
 
@@ -23,13 +23,6 @@ constexpr unsigned kBlockHeight = 8;
 
 void check(CUresult code) {
   if (code != CUDA_SUCCESS) throw std::runtime_error{describe(code)};
-}
-
-template <class Work>
-double seconds_for(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
 void compare(benchmark::State& state, const char* name, void (*natively)(Images)) {

@@ -94,26 +94,31 @@ class Running {
     const Descriptor input{child_.input_file.empty() ? -1
                                                      : open(child_.input_file.c_str(), O_RDONLY | O_CLOEXEC)};
     if (!child_.input_file.empty() && !input) fail_to("read " + child_.input_file);
-    Pipe outcome;
-    process_ = fork();
-    if (process_ < 0) fail_to("start a process");
-    if (process_ == 0) {
-      prepare_child(input);
-      execvpe(arguments.front(), arguments.data(), environment.data());
-      const int error = errno;
-      _exit(outcome.writer.write_all({reinterpret_cast<const char*>(&error), sizeof error})
-                ? 0
-                : Failure::kCannotStart);
-    }
-    outcome.writer = Descriptor{};
-    int error = 0;
-    if (read(outcome.reader.get(), &error, sizeof error) <= 0) return;
+    const int error = spawn(arguments, environment, input);
+    if (process_ < 0) fail_to("start a process", error);
+    if (error == 0) return;
     waitpid(process_, nullptr, 0);
     fail_to("run " + child_.command.front(), error,
             error == ENOENT ? Failure::kNotFound : Failure::kCannotStart);
   }
 
-  /// Other threads may have held locks at the fork, so this makes only system calls.
+  /// Gives the cause of a failure, or 0. posix_spawn cannot have a child die with its parent, and copying
+  /// this process with fork would be a tenth of a short run.
+  int spawn(const std::vector<char*>& arguments, const std::vector<char*>& environment,
+            const Descriptor& input) noexcept {
+    volatile int error = 0;
+    const pid_t process = vfork();
+    if (process == 0) {
+      prepare_child(input);
+      execvpe(arguments.front(), arguments.data(), environment.data());
+      error = errno;
+      _exit(Failure::kCannotStart);
+    }
+    process_ = process;
+    return process < 0 ? errno : error;
+  }
+
+  /// The child has this process's memory until it execs, so this makes only system calls.
   void prepare_child(const Descriptor& input) const noexcept {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (input) dup2(input.get(), STDIN_FILENO);

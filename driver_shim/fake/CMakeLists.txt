@@ -2,6 +2,7 @@ misfire_add_library(fake
   src/address_space.cpp
   src/advice.cpp
   src/bind.cpp
+  src/call_checks.cpp
   src/calls_array.cpp
   src/calls_batch.cpp
   src/calls_capture.cpp
@@ -32,6 +33,7 @@ misfire_add_library(fake
   src/calls_virtual.cpp
   src/capture.cpp
   src/capture_rules.cpp
+  src/chronicle.cpp
   src/copying.cpp
   src/fake_driver.cpp
   src/freeing.cpp
@@ -53,5 +55,6 @@ misfire_add_library(fake
   src/threads.cpp
   src/transfer.cpp
   src/watcher.cpp
-  src/work.cpp)
+  src/work.cpp
+  src/work_checks.cpp)
 target_link_libraries(misfire_fake PUBLIC misfire::table misfire::hazards PRIVATE misfire::ptx)

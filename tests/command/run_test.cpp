@@ -66,6 +66,13 @@ TEST_F(RunCommand, ATraceGivesAPlanThatFailsTheSameCall) {
               HasSubstr("CUDA error 999"));
 }
 
+TEST_F(RunCommand, ATrapThatWasRecordedOnAGpuComesBackOnTheFake) {
+  const std::string plan =
+      write("p", misfire({"plan", "--from-trace", MISFIRE_TEST_DATA "/trap_on_h200.jsonl"}).output);
+  EXPECT_EQ(run({}, {"traps", "no"}).output, "wait 1 gave 0\nwait 2 gave 0\nwait 3 gave 0\n");
+  EXPECT_EQ(run({"--plan", plan}, {"traps", "no"}).output, "wait 1 gave 0\nwait 2 gave 719\n");
+}
+
 TEST_F(RunCommand, AProgramThatNeverCallsTheDriverIsNoPass) {
   for (const char* subcommand : {"run", "sweep"}) {
     const Result result = misfire({subcommand, "--", "true"});

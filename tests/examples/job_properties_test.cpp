@@ -18,32 +18,29 @@ namespace {
 using namespace misfire;
 using Calls = std::vector<TraceRecord>;
 
-/// Asks the fake, at the moment that memory is given up or handed out, whether queued work still needs it.
-/// It sits above the injector and looks before passing a free on, since a free waits.
-class ReuseWatch final : public Layer {
+/// The hazard checker judges the pools. A free waits, and so is no finding; but the runtime must not count on
+/// that, so this asks the fake at the call's entry whether queued work still needs the memory.
+class FreeWatch final : public Layer {
  public:
-  ReuseWatch(Driver next, FakeDriver fake) : Layer{std::move(next)}, fake_{std::move(fake)} {}
+  FreeWatch(Driver next, FakeDriver fake) : Layer{std::move(next)}, fake_{std::move(fake)} {}
 
   bool wants(const EntryInfo& entry) const override { return entry.name.starts_with("cuMemFree"); }
   CUresult handle(Call& call) override {
-    look(call.bits(0).value_or(0), 1);
+    too_soon += fake_.is_in_use(call.bits(0).value_or(0), 1) ? 1U : 0U;
     return next().invoke(call);
   }
-  void block_taken(const PoolBlock& block) noexcept override { look(block.address, block.bytes); }
-  void block_returned(const PoolBlock& block) noexcept override { look(block.address, block.bytes); }
 
   std::size_t too_soon = 0;
 
  private:
-  void look(CUdeviceptr address, std::size_t bytes) { too_soon += fake_.is_in_use(address, bytes) ? 1U : 0U; }
-
   FakeDriver fake_;
 };
 
 struct FaultedRun {
   Outcome outcome;
   Calls calls;
-  std::size_t reused_too_soon;
+  std::size_t freed_too_soon;
+  std::vector<Finding> findings;
 };
 
 /// Aims at the calls that the job makes, and at the waits that only recovery makes.
@@ -63,11 +60,11 @@ FaultedRun run_with_faults() {
   const Plan plan = *any_plan_for_the_job();
   const FakeDriver fake{{.on_message = [](std::string_view) {}}};
   const Injector injector{fake.driver(), plan};
-  const auto watch = std::make_shared<ReuseWatch>(injector.driver(), fake);
+  const auto watch = std::make_shared<FreeWatch>(injector.driver(), fake);
   const TraceLog log{Layer::stack(watch)};
   Outcome outcome = run_job(log.driver(), small_image(), kLevels);
   RC_PRE(!injector.injections().empty());
-  return {std::move(outcome), log.records(), watch->too_soon};
+  return {std::move(outcome), log.records(), watch->too_soon, fake.findings()};
 }
 
 bool is_out_of_memory(const TraceRecord& call) {
@@ -137,7 +134,9 @@ RC_GTEST_PROP(JobUnderFaults, LosesNoErrorAndReportsTheFirstOneFirst, ()) {
 }
 
 RC_GTEST_PROP(JobUnderFaults, NeverReusesOrFreesMemoryUnderQueuedWork, ()) {
-  RC_ASSERT(run_with_faults().reused_too_soon == 0U);
+  const FaultedRun run = run_with_faults();
+  RC_ASSERT(run.freed_too_soon == 0U);
+  RC_ASSERT(run.findings == std::vector<Finding>{});
 }
 
 RC_GTEST_PROP(JobUnderFaults, SendsNothingButTeardownAfterPoisoning, ()) {

@@ -2,6 +2,8 @@
 
 #include "process.h"
 
+#include <misfire/pool_annotations.h>
+
 namespace misfire::dropin {
 namespace {
 
@@ -33,6 +35,16 @@ CUresult pack(Entry entry, const void* return_address, Arguments&... arguments) 
 #include <misfire/detail/entries.inc>
 #undef MISFIRE_ENTRY
 #undef MISFIRE_FORWARDED
+
+/// What pool_annotations.h looks for.
+extern "C" [[gnu::visibility("default")]] void cuMisfirePoolEvent(int event, unsigned long long address,
+                                                                  std::size_t bytes, void* stream) {
+  const Driver* driver = started_driver.load(std::memory_order_acquire);
+  if (driver == nullptr) return;
+  PoolBlock block{.address = address, .bytes = bytes, .site = {.address = __builtin_return_address(0)}};
+  if (event == MISFIRE_BLOCK_RETURNED_IN_ORDER) block.ordered_by = static_cast<CUstream>(stream);
+  event == MISFIRE_BLOCK_TAKEN ? driver->hooks().block_taken(block) : driver->hooks().block_returned(block);
+}
 
 void* exported_function(Entry entry) noexcept {
   static void* const kFunctions[] = {

@@ -16,6 +16,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace misfire::dropin {
@@ -54,9 +55,9 @@ Journal& journal() {
 /// A child must not write to its parent's journal.
 void after_fork() { process().journals.push_back(process().journal.exchange(nullptr)); }
 
-void at_exit() {
+void at_exit(int status, void* /*data*/) {
+  if (process().fake) process().fake->shut_down(status == 0);
   if (Journal* current = process().journal.load()) current->note_exit();
-  if (process().fake) process().fake->shut_down();
 }
 
 [[noreturn]] void give_up(const std::string& why) {
@@ -126,7 +127,7 @@ Driver make_driver(Process& self) {
   // Having one is what shows that the program got this far.
   journal();
   pthread_atfork(nullptr, nullptr, after_fork);
-  std::atexit(at_exit);
+  on_exit(at_exit, nullptr);
 
   Driver driver = *self.orders.real_driver == '\0' ? fake_back_end(self) : real_back_end(self);
   if (!self.plan.rules.empty()) {

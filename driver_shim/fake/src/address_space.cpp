@@ -81,34 +81,48 @@ std::optional<CUdeviceptr> AddressSpace::reserve(std::size_t bytes, std::size_t 
 }
 
 void AddressSpace::insert(const std::shared_ptr<Allocation>& allocation) {
+  chronicle_.exhume(allocation->range.address, allocation->range.bytes);
   allocations_.emplace(allocation->range.address, allocation);
 }
 
-void AddressSpace::erase(Range range) {
-  released_[releases_++ % released_.size()] = range;
-  allocations_.erase(range.address);
+void AddressSpace::erase(Allocation& allocation) {
+  const auto [address, bytes] = allocation.range;
+  allocation.is_gone = true;
+  allocations_.erase(address);
+  // Memory that was registered goes on as the program's own.
+  if (allocation.use == Use::registered) return;
+  chronicle_.bury({.address = address,
+                   .bytes = bytes,
+                   .created = allocation.created,
+                   .released = allocation.freed_by,
+                   .storage = kDeviceSpace.contains(address) ? nullptr : allocation.storage});
+}
+
+const std::shared_ptr<Allocation>& AddressSpace::find_nearest(CUdeviceptr address) const {
+  constexpr std::uint64_t kFar = ~std::uint64_t{0};
+  if (const auto& holder = find(address)) return holder;
+  const auto above = allocations_.upper_bound(address);
+  const Range below = above == allocations_.begin() ? Range{} : std::prev(above)->second->range;
+  const std::uint64_t past = below.bytes == 0 ? kFar : address - (below.address + below.bytes);
+  const std::uint64_t before = above == allocations_.end() ? kFar : above->first - address;
+  if (past <= before && past < kGapBytes + below.bytes) return std::prev(above)->second;
+  return before <= kGapBytes ? above->second : none_;
 }
 
 std::string AddressSpace::whereabouts(Range access) const {
-  if (const auto& holder = find(access.address)) {
-    return (holder->range.contains(access) ? "in " : "partly past the end of ") +
-           allocation_text(holder->range);
-  }
-  for (const Range gone : released_) {
-    if (gone.contains(access.address)) return "in freed memory, once " + allocation_text(gone);
-  }
+  const auto& nearest = find_nearest(access.address);
+  const Range range = nearest ? nearest->range : Range{};
+  if (range.contains(access.address))
+    return (range.contains(access) ? "in " : "partly past the end of ") + allocation_text(range);
+  if (const Grave* gone = chronicle_.grave_at(access.address))
+    return "in freed memory, once " + allocation_text({gone->address, gone->bytes});
   if (find_reservation({access.address, 1}).bytes != 0)
     return "in reserved addresses where nothing is mapped";
-  const auto above = allocations_.upper_bound(access.address);
-  const Range below = above == allocations_.begin() ? Range{} : std::prev(above)->second->range;
-  const std::uint64_t past = access.address - (below.address + below.bytes);
-  const std::uint64_t before =
-      above == allocations_.end() ? ~std::uint64_t{0} : above->first - access.address;
-  if (below.bytes != 0 && past <= before && past < kGapBytes + below.bytes) {
-    return std::to_string(past) + " bytes past the end of " + allocation_text(below);
-  }
-  if (before <= kGapBytes)
-    return std::to_string(before) + " bytes before " + allocation_text(above->second->range);
+  if (nearest && access.address < range.address)
+    return std::to_string(range.address - access.address) + " bytes before " + allocation_text(range);
+  if (nearest)
+    return std::to_string(access.address - range.address - range.bytes) + " bytes past the end of " +
+           allocation_text(range);
   if (access.address < kGapBytes) return "at or near a null pointer";
   return kDeviceSpace.contains(access.address) ? "in no allocation" : "in neither device nor pinned memory";
 }

@@ -1,11 +1,10 @@
 // Which addresses are taken, by allocations and by reservations.
 #pragma once
 
-#include "allocation.h"
-
-#include <array>
 #include <optional>
 #include <string>
+#include "allocation.h"
+#include "chronicle.h"
 
 namespace misfire::fake {
 
@@ -24,6 +23,8 @@ class AddressSpace {
   [[nodiscard]] const std::shared_ptr<Allocation>& find_unfreed(CUdeviceptr address) const;
   /// The lowest allocation that has any of these bytes, or null.
   [[nodiscard]] const std::shared_ptr<Allocation>& find_overlap(Range range) const;
+  /// The one that holds the byte, or else one that it is a likely overrun of; or null.
+  [[nodiscard]] const std::shared_ptr<Allocation>& find_nearest(CUdeviceptr address) const;
   [[nodiscard]] const Allocations& allocations() const noexcept { return allocations_; }
 
   /// Sets addresses aside for mappings, at `hint` if that is free. `alignment` is a power of two.
@@ -37,10 +38,14 @@ class AddressSpace {
   [[nodiscard]] std::string whereabouts(Range access) const;
 
  protected:
+  explicit AddressSpace(Chronicle& chronicle) noexcept : chronicle_{chronicle} {}
+
   /// Free device addresses, with a gap after them.
   [[nodiscard]] std::optional<CUdeviceptr> place(std::size_t bytes, std::size_t alignment);
   void insert(const std::shared_ptr<Allocation>& allocation);
-  void erase(Range range);
+  void erase(Allocation& allocation);
+
+  Chronicle& chronicle_;
 
  private:
   /// A reservation or an allocation that has any of these bytes; empty if there is none.
@@ -49,9 +54,6 @@ class AddressSpace {
   Allocations allocations_;
   std::map<CUdeviceptr, Range> reservations_;
   CUdeviceptr next_address_ = kDeviceSpace.address;
-  /// The latest allocations to be released, in a ring.
-  std::array<Range, 256> released_{};
-  std::size_t releases_ = 0;
   const std::shared_ptr<Allocation> none_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "advice.h"
+#include "shadow.h"
 #include "storage.h"
 
 #include <misfire/launch_report.h>
@@ -89,9 +90,14 @@ struct Allocation {
   bool syncs_transfers = false;
   /// A free is queued. Earlier work still uses the memory, but the program cannot free it again.
   bool is_freed = false;
+  /// The free has taken effect. Work that still has the allocation comes too late.
+  bool is_gone = false;
+  hazards::Actor created{};
+  hazards::Actor freed_by{};
   std::uint64_t id = 0;
   /// Null for registered memory, whose bytes are the program's. Mappings of the same memory share it.
   std::shared_ptr<Storage> storage;
+  std::shared_ptr<Shadow> shadow;
   std::shared_ptr<Pool> pool;
   std::shared_ptr<Physical> physical;
   Grants grants;     ///< of a mapping
@@ -113,6 +119,7 @@ struct Physical : std::enable_shared_from_this<Physical> {
   std::uint64_t references = 1;
   std::size_t mappings = 0;
   std::shared_ptr<Storage> storage;
+  std::shared_ptr<Shadow> shadow = std::make_shared<Shadow>();
 };
 
 }  // namespace misfire::fake

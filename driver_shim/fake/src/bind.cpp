@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include "call_checks.h"
 #include "capture_rules.h"
 
 #include <misfire/result_code.h>
@@ -13,7 +14,10 @@ constexpr int kFirst64BitApi = 3020;
 CUresult admit_and_run(System& system, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) {
   // These come before the lock, which a kernel's own thread holds and a forked child may never get.
   if (InsideWork::of(system)) return CUDA_ERROR_NOT_PERMITTED;
-  if (system.is_forked()) return CUDA_ERROR_NOT_INITIALIZED;
+  if (system.is_forked()) {
+    report_call_after_fork(system, call);
+    return CUDA_ERROR_NOT_INITIALIZED;
+  }
   if (system.is_shut_down.load(std::memory_order_relaxed)) return CUDA_ERROR_DEINITIALIZED;
 
   Request request{system, call};

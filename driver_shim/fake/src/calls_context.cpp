@@ -1,5 +1,6 @@
 // Contexts, each thread's stack of them, and primary contexts.
 #include "bind.h"
+#include "call_checks.h"
 #include "capture_rules.h"
 #include "device_facts.h"
 
@@ -48,6 +49,7 @@ CUresult destroy_context(Request& request, CUcontext handle) {
     return request.fail(CUDA_ERROR_INVALID_CONTEXT, "a primary context is released, not destroyed");
   }
   const std::shared_ptr<Context> context = (*found)->shared_from_this();
+  check_pushes_of_ending_context(request, *context);
   request.system.deactivate(request.lock, *context);
   request.system.contexts.erase(handle);
   auto& stack = request.system.thread().stack;
@@ -78,11 +80,13 @@ CUresult push_current(Request& request, CUcontext handle) {
   if (handle == nullptr) return CUDA_ERROR_INVALID_VALUE;
   Context* context = request.system.contexts.find(handle);
   if (context == nullptr) return request.context(handle).error();
+  if (request.call.entry != Entry::cuCtxSetCurrent) note_push(request, *context);
   request.system.thread().stack.push_back(context->shared_from_this());
   return CUDA_SUCCESS;
 }
 
 CUresult pop_current(Request& request, CUcontext* output) {
+  note_pop(request);
   auto& stack = request.system.thread().stack;
   if (stack.empty()) return request.fail(CUDA_ERROR_INVALID_CONTEXT, "this thread's context stack is empty");
   if (output != nullptr) *output = stack.back()->handle;
@@ -180,6 +184,7 @@ CUresult release_primary(Request& request, CUdevice ordinal) {
   if (!found) return found.error();
   Device& device = **found;
   if (device.primary_users == 0) {
+    check_spare_primary_release(request, device);
     return request.fail(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
   }
   // Another thread may retain the context while its last work runs, so the count drops only afterwards.

@@ -18,6 +18,7 @@ CUresult init(Request& request, unsigned flags) {
   if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
   if (request.system.devices.empty()) return CUDA_ERROR_NO_DEVICE;
   watch_forks();
+  if (request.system.initialised_in == 0) request.system.init_site = request.call.site;
   request.system.initialised_in = process_generation();
   return CUDA_SUCCESS;
 }

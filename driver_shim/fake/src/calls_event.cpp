@@ -32,8 +32,8 @@ CUresult add_external_event(Request& request, Stream& stream, Event& event, CUgr
   return CUDA_SUCCESS;
 }
 
-void record_at_once(const Scheduler& scheduler, Event& event) {
-  event.record({});
+void record_at_once(Scheduler& scheduler, Stream& stream, Event& event) {
+  event.record({.stamp = scheduler.mark(stream)});
   event.time = scheduler.now();
 }
 
@@ -59,7 +59,7 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
     event.record({});
     event.capture_id = stream.capture->id;
   } else if (request.system.scheduler.is_clear(stream)) {
-    record_at_once(request.system.scheduler, event);
+    record_at_once(request.system.scheduler, stream, event);
   } else {
     record_in_turn(request, stream, event);
   }
@@ -91,9 +91,10 @@ CUresult record_context_event(Request& request, CUcontext handle, CUevent event_
     stream = std::make_shared<Stream>();
     stream->context = handle;
   }
-  const Scheduler& scheduler = request.system.scheduler;
+  Scheduler& scheduler = request.system.scheduler;
+  scheduler.follow_context(*stream);
   if (!scheduler.has_work(handle) && scheduler.is_clear(*stream)) {
-    record_at_once(scheduler, **event);
+    record_at_once(scheduler, *stream, **event);
   } else {
     record_in_turn(request, *stream, **event, scheduler.frontier(handle));
   }
@@ -137,7 +138,12 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
                  "the stream is capturing, and the event was recorded outside the capture");
   }
-  if (!event.point.reached()) request.enqueue(stream, Marker{}, {event.point});
+  if (event.recordings == 0) return CUDA_SUCCESS;
+  if (event.point.reached() && request.system.scheduler.is_clear(stream)) {
+    request.system.scheduler.mark(stream, event.point.stamp);
+  } else {
+    request.enqueue(stream, Marker{}, {event.point});
+  }
   return CUDA_SUCCESS;
 }
 

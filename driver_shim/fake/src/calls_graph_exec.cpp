@@ -139,9 +139,12 @@ bool can_still_run(const System& system, const Task& task) {
 }
 
 Point submit_step(System& system, const Step& step, std::vector<Point> after) {
-  Operation operation{step.task.work, std::move(after), step.task.fault};
+  Operation operation{step.task.work, std::move(after), step.task.fault, step.task.actor};
   if (!can_still_run(system, step.task)) {
-    system.say("a graph was launched after memory or a module that it uses was freed");
+    const char* const what = "a graph was launched after memory or a module that it uses was freed";
+    system.say(what);
+    system.chronicle.report(FindingKind::use_after_free, what,
+                            {{"added", step.task.actor}, {"used", system.chronicle.caller()}});
     operation.work = Marker{};
     operation.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
   }

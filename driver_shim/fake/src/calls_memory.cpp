@@ -31,6 +31,7 @@ CUresult free_device(Request& request, CUdeviceptr address) {
   const Allocation* allocation = allocation_starting_at(request, address);
   if (allocation != nullptr && allocation->use == Use::pooled) {
     // The driver takes the program's word that all work on it is done.
+    request.system.checks.before_release(*allocation);
     request.system.memory.release(address);
     return CUDA_SUCCESS;
   }

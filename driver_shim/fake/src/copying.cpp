@@ -1,5 +1,7 @@
 #include "copying.h"
 
+#include "call_checks.h"
+
 #include <algorithm>
 
 namespace misfire::fake {
@@ -76,9 +78,11 @@ FoundRegion find_region(Request& request, CopyEnd end, const Shape& shape, Side 
   Region region{request.system.memory.find_unfreed(range.address), range, shape};
   const bool can_be_host = range.address != 0 && !Memory::kDeviceSpace.contains(range.address) &&
                            range.bytes <= SIZE_MAX - range.address;
-  if (region.is_pageable() && end.pageable == Pageable::allowed && can_be_host) return region;
-  if (region.is_pageable() || !cover(request.system.memory, region))
+  if (region.is_pageable() || !cover(request.system.memory, region)) {
+    check_refused_range(request, range);
+    if (region.is_pageable() && end.pageable == Pageable::allowed && can_be_host) return region;
     return refuse(" are not within one allocation");
+  }
   const auto is_open = [&](const auto& allocation) { return may_copy(*allocation, side); };
   if (!is_open(region.allocation) ||
       !std::all_of(region.neighbours.begin(), region.neighbours.end(), is_open)) {

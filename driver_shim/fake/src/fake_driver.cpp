@@ -1,7 +1,7 @@
 #include <misfire/fake_driver.h>
-#include <misfire/site.h>
 
 #include "bind.h"
+#include "call_checks.h"
 #include "system.h"
 
 namespace misfire {
@@ -9,6 +9,20 @@ namespace {
 
 std::string release_name(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+/// Does nothing where the lock may never come: in a forked child, and in a stand-in. A host function holds no
+/// lock.
+template <class Work>
+void under_lock(fake::System& system, Work work) noexcept {
+  if (system.is_forked() || system.scheduler.is_running_on_this_thread()) return;
+  fake::Lock lock{system.mutex};
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    // The checker goes without what it could not note.
+  }
+  system.deliver_messages(lock);
 }
 
 /// Every table shares this, so its end is the end of the fake.
@@ -29,22 +43,23 @@ class FakeHooks final : public Hooks {
   }
 
   void fault_device(CUresult code) noexcept override {
-    if (system_->is_forked()) return;
-    fake::Lock lock{system_->mutex};
-    system_->scheduler.raise({code, "a fault was injected"});
-    system_->deliver_messages(lock);
+    under_lock(*system_, [&] { system_->scheduler.raise({code, "a fault was injected"}); });
+  }
+
+  void call_failed(const Call& call, bool took_effect) noexcept override {
+    under_lock(*system_, [&] { fake::note_failure(*system_, call, took_effect); });
+  }
+
+  void block_taken(const PoolBlock& block) noexcept override {
+    under_lock(*system_, [&] { system_->checks.block_taken(block); });
   }
 
   void block_returned(const PoolBlock& block) noexcept override {
-    if (system_->is_forked() || block.ordered_by) return;
-    const std::string site = site_name(block.site);
-    fake::Lock lock{system_->mutex};
-    const auto& allocation = system_->memory.find(block.address);
-    if (!allocation || !system_->scheduler.is_in_use({block.address, block.bytes})) return;
-    system_->note({allocation->is_pinned() ? FindingKind::host_race : FindingKind::use_after_free,
-                   std::to_string(block.bytes) + " bytes went back to a pool while queued work uses them",
-                   {{"returned", "to its pool", site}}});
-    system_->deliver_messages(lock);
+    under_lock(*system_, [&] {
+      fake::Stream* stream = block.ordered_by ? fake::stream_named(*system_, *block.ordered_by) : nullptr;
+      // A stream that is gone may still have work, and there is no telling which.
+      if (stream != nullptr || !block.ordered_by) system_->checks.block_returned(block, stream);
+    });
   }
 
   std::optional<std::vector<std::uint64_t>> busy_objects() const override {
@@ -98,7 +113,15 @@ bool FakeDriver::is_in_use(CUdeviceptr address, std::size_t bytes) const {
   return system_->scheduler.is_in_use({address, bytes});
 }
 
-void FakeDriver::shut_down() const { system_->is_shut_down = true; }
+void FakeDriver::shut_down(bool has_succeeded) const {
+  system_->is_shut_down = true;
+  if (!has_succeeded || system_->is_forked() || fake::InsideWork::of(*system_)) return;
+  // Another thread may be in a long kernel, and exit must not wait for that.
+  fake::Lock lock{system_->mutex, std::try_to_lock};
+  if (!lock) return;
+  fake::check_pushes_left(*system_, system_->thread());
+  system_->deliver_messages(lock);
+}
 
 FakeCounts FakeDriver::counts() const {
   const fake::Lock lock{system_->mutex};

@@ -1,5 +1,7 @@
 #include "freeing.h"
 
+#include "call_checks.h"
+
 namespace misfire::fake {
 
 Allocation* allocation_starting_at(Request& request, CUdeviceptr address) {
@@ -8,6 +10,7 @@ Allocation* allocation_starting_at(Request& request, CUdeviceptr address) {
 }
 
 CUresult refuse_free(Request& request, const char* noun, CUdeviceptr address) {
+  check_refused_free(request, address);
   return request.fail(CUDA_ERROR_INVALID_VALUE, std::string{"no "} + noun + " starts at " + hex(address));
 }
 

@@ -75,6 +75,7 @@ Node& add_node(System& system, Graph& graph, Task task, std::vector<CUgraphNode>
   Node& node = *system.nodes.create();
   node.graph = graph.handle;
   node.task = std::move(task);
+  if (node.task.actor == Actor::unknown) node.task.actor = system.chronicle.caller(kernel_of(node.task.work));
   node.dependencies = std::move(dependencies);
   graph.nodes.push_back(&node);
   return node;

@@ -12,6 +12,7 @@ struct Task {
   Work work;
   CUresult fault = CUDA_SUCCESS;  ///< as `Operation::fault`
   CUgraph child = nullptr;        ///< which the node owns
+  hazards::Actor actor{};         ///< the call that made the node
 };
 
 struct Node {

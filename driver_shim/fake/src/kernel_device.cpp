@@ -37,9 +37,12 @@ std::optional<ptx::Device::Piece> KernelDevice::map(std::uint64_t address) {
   const CUdeviceptr page = address / kPageBytes * kPageBytes;
   const CUdeviceptr start = std::max(page, whole.address);
   const std::size_t bytes = std::min(page + kPageBytes, whole.address + whole.bytes) - start;
-  return Piece{.range = {start, bytes},
-               .data = allocation->touch({start, bytes}),
-               .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  Piece piece{.range = {start, bytes},
+              .data = allocation->touch({start, bytes}),
+              .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  for (const Range gap : system_.checks.unwritten(*allocation, {start, bytes}))
+    piece.unwritten.push_back({gap.address, gap.bytes});
+  return piece;
 }
 
 const ptx::Texture* KernelDevice::texture(std::uint64_t handle) {

@@ -19,6 +19,8 @@ struct LaunchOutcome {
   LaunchReport report;
   std::string message;  ///< if there is a fault
   std::uint64_t nanoseconds = 0;
+  /// As `ptx::Outcome::synchronised`.
+  std::vector<Range> synchronised;
 };
 
 [[nodiscard]] LaunchOutcome run_stand_in(const Launch& launch, const Memory& memory);

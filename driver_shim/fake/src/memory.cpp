@@ -22,8 +22,9 @@ std::uint64_t physical_memory() {
 }  // namespace
 
 /// Managed memory can move to the host, so it does not count against a device.
-Memory::Memory(std::size_t devices, std::uint64_t device_bytes)
-    : devices_(devices, Account{device_bytes}),
+Memory::Memory(Chronicle& chronicle, std::size_t devices, std::uint64_t device_bytes)
+    : AddressSpace{chronicle},
+      devices_(devices, Account{device_bytes}),
       pinned_{physical_memory()},
       managed_{saturated(devices, device_bytes, physical_memory())} {}
 
@@ -105,6 +106,8 @@ void Memory::map(CUdeviceptr address, Physical& physical) {
 }
 
 Allocation& Memory::add(Allocation made) {
+  made.created = chronicle_.caller();
+  made.shadow = made.physical ? made.physical->shadow : std::make_shared<Shadow>();
   const auto added = std::make_shared<Allocation>(std::move(made));
   insert(added);
   added->id = ++last_id_;
@@ -119,8 +122,10 @@ Allocation& Memory::add(Allocation made) {
   return *added;
 }
 
-void Memory::queue_free(Allocation& allocation) noexcept {
-  if (allocation.pool && !allocation.is_freed) allocation.pool->queue_free(allocation.range.bytes);
+void Memory::queue_free(Allocation& allocation) {
+  if (allocation.is_freed) return;
+  allocation.freed_by = chronicle_.caller();
+  if (allocation.pool) allocation.pool->queue_free(allocation.range.bytes);
   allocation.is_freed = true;
 }
 
@@ -141,7 +146,7 @@ bool Memory::release(CUdeviceptr address) {
   } else {
     account.used -= released->range.bytes;
   }
-  erase(released->range);
+  erase(*released);
   return true;
 }
 

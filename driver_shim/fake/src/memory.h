@@ -20,7 +20,7 @@ struct Accessor {
 /// means that there is no room.
 class Memory : public AddressSpace {
  public:
-  Memory(std::size_t devices, std::uint64_t device_bytes);
+  Memory(Chronicle& chronicle, std::size_t devices, std::uint64_t device_bytes);
 
   [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t bytes, CUcontext context, CUdevice device,
                                                     std::size_t alignment = Storage::kAlignment);
@@ -33,7 +33,7 @@ class Memory : public AddressSpace {
   void map(CUdeviceptr address, Physical& physical);
 
   /// The first half of a release, for a free that takes effect in stream order.
-  void queue_free(Allocation& allocation) noexcept;
+  void queue_free(Allocation& allocation);
   /// The second half, unless its context has ended it since.
   void finish_free(const Allocation& allocation);
   /// False unless an allocation starts at the address.
@@ -83,8 +83,8 @@ class Memory : public AddressSpace {
   Account pinned_;
   Account managed_;
   std::uint64_t last_id_ = 0;
-  Registry<Physical, 0xb0> physicals_;
-  Registry<Pool, 0xb1> pools_;
+  Registry<Physical, 0xb0> physicals_{chronicle_};
+  Registry<Pool, 0xb1> pools_{chronicle_};
   std::map<PoolPlace, Pool*> default_pools_;
   std::map<PoolPlace, Pool*> current_pools_;
   std::set<std::pair<CUcontext, CUcontext>> peers_;

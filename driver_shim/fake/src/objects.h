@@ -20,6 +20,8 @@ struct Stream;
 struct Point {
   std::shared_ptr<Stream> stream;
   std::uint64_t sequence = 0;
+  /// Its place in the order that the program can rely on, which holds even once it has been reached.
+  hazards::Stamp stamp;
 
   [[nodiscard]] bool reached() const noexcept;
 };
@@ -30,7 +32,29 @@ struct Operation {
   std::vector<Point> after;
   /// If set, the device faults with this code in place of the work.
   CUresult fault = CUDA_SUCCESS;
+  /// By default, the call that is being served.
+  hazards::Actor actor{};
+  /// Its call does not return before it has run.
+  bool is_awaited = false;
+
+  // The rest belongs to the scheduler.
   unsigned polls = 0;
+  hazards::Stamp stamp;
+  std::vector<Watched> watched;
+};
+
+/// A stream's lane, which it gives back at its end.
+class LaneHold {
+ public:
+  LaneHold(hazards::Order& order, hazards::Lane held) noexcept : lane{held}, order_{order} {}
+  LaneHold(const LaneHold&) = delete;
+  LaneHold& operator=(const LaneHold&) = delete;
+  ~LaneHold() { order_.close(lane); }
+
+  const hazards::Lane lane;
+
+ private:
+  hazards::Order& order_;
 };
 
 struct StreamAttributes {
@@ -67,6 +91,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::uint64_t last_ticket = 0;  ///< orders the latest submissions of different streams
   std::size_t busy_index = 0;
   bool in_host_call = false;
+  std::optional<LaneHold> hold;  ///< taken on first use
 };
 
 inline bool Point::reached() const noexcept { return stream == nullptr || stream->completed >= sequence; }
@@ -113,6 +138,9 @@ struct Context : std::enable_shared_from_this<Context> {
   std::uint64_t attachments = 0;
   /// False once destroyed. A thread's stack may still hold it, and a primary context can start again.
   bool is_active = false;
+  /// Of its latest life.
+  hazards::Actor created{};
+  hazards::Actor ended{};
   Limits limits;
   std::shared_ptr<Stream> legacy_stream;
   std::unordered_map<ThreadId, std::shared_ptr<Stream>> thread_streams;

@@ -1,6 +1,8 @@
 // Gives objects their handles.
 #pragma once
 
+#include "chronicle.h"
+
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
@@ -13,16 +15,18 @@ class Registry {
  public:
   using Handle = decltype(Object::handle);
 
+  explicit Registry(Chronicle& chronicle) noexcept : chronicle_{chronicle} {}
+
   const std::shared_ptr<Object>& create() {
     auto object = std::make_shared<Object>();
     object->handle = reinterpret_cast<Handle>(kBase + kStep * ++issued_);
     const Handle handle = object->handle;
-    return live_.emplace(handle, std::move(object)).first->second;
+    return live_.emplace(handle, Live{std::move(object), chronicle_.caller()}).first->second.object;
   }
 
   [[nodiscard]] Object* find(Handle handle) const {
     const auto found = live_.find(handle);
-    return found == live_.end() ? nullptr : found->second.get();
+    return found == live_.end() ? nullptr : found->second.object.get();
   }
 
   [[nodiscard]] bool was_issued(Handle handle) const noexcept {
@@ -30,16 +34,19 @@ class Registry {
     return offset != 0 && offset % kStep == 0 && offset / kStep <= issued_;
   }
 
-  void erase(Handle handle) { live_.erase(handle); }
+  void erase(Handle handle) {
+    if (const auto found = live_.find(handle); found != live_.end()) erase(found);
+  }
 
   template <class Predicate>
   void erase_if(Predicate matches) {
-    std::erase_if(live_, [&](const auto& item) { return matches(*item.second); });
+    for (auto item = live_.begin(); item != live_.end();)
+      item = matches(*item->second.object) ? erase(item) : std::next(item);
   }
 
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const auto& item : live_) visit(*item.second);
+    for (const auto& item : live_) visit(*item.second.object);
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return live_.size(); }
@@ -49,8 +56,22 @@ class Registry {
   /// Handles look like aligned pointers, since some programs keep flags in the low bits.
   static constexpr std::uintptr_t kStep = 16;
 
+  struct Live {
+    std::shared_ptr<Object> object;
+    Actor created;
+  };
+  using Map = std::unordered_map<Handle, Live>;
+
+  auto erase(typename Map::iterator item) {
+    chronicle_.bury({.address = reinterpret_cast<std::uintptr_t>(item->first),
+                     .created = item->second.created,
+                     .released = chronicle_.caller()});
+    return live_.erase(item);
+  }
+
+  Chronicle& chronicle_;
   std::uintptr_t issued_ = 0;
-  std::unordered_map<Handle, std::shared_ptr<Object>> live_;
+  Map live_;
 };
 
 }  // namespace misfire::fake

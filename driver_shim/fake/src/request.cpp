@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include "call_checks.h"
 #include "capture_rules.h"
 
 #include <utility>
@@ -10,6 +11,7 @@ template <class Object, std::uint8_t tag>
 Found<Object> Request::find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
                             const char* noun, CUresult code) {
   if (Object* object = registry.find(handle)) return object;
+  if (registry.was_issued(handle)) check_missing_handle(*this, noun, handle);
   return tl::unexpected{
       fail(code, std::string{noun} + " " + hex(address_of(handle)) +
                      (registry.was_issued(handle) ? " no longer exists" : " never existed"))};
@@ -24,13 +26,15 @@ Found<Device> Request::device(CUdevice ordinal) {
 Found<Context> Request::context(CUcontext handle) {
   const auto& stack = system.thread().stack;
   if (handle == nullptr && stack.empty()) {
+    check_missing_context(*this);
     return tl::unexpected{fail(CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context")};
   }
   Found<Context> found = handle == nullptr
                              ? Found<Context>{stack.back().get()}
                              : find(system.contexts, handle, "context", CUDA_ERROR_INVALID_CONTEXT);
-  if (found && !(*found)->is_active) return tl::unexpected{CUDA_ERROR_CONTEXT_IS_DESTROYED};
-  return found;
+  if (!found || (*found)->is_active) return found;
+  check_destroyed_context(*this, **found);
+  return tl::unexpected{CUDA_ERROR_CONTEXT_IS_DESTROYED};
 }
 
 Found<Stream> Request::stream(CUstream handle) {
@@ -61,6 +65,16 @@ Found<Stream> Request::any_stream(CUstream handle) {
     contexts.push_back(current.weak_from_this());
   }
   return own.get();
+}
+
+Stream* stream_named(System& system, CUstream handle) {
+  if (handle != nullptr && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
+    return system.streams.find(handle);
+  const auto& stack = system.thread().stack;
+  if (stack.empty()) return nullptr;
+  if (handle != CU_STREAM_PER_THREAD) return stack.back()->legacy_stream.get();
+  const auto own = stack.back()->thread_streams.find(this_thread());
+  return own == stack.back()->thread_streams.end() ? nullptr : own->second.get();
 }
 
 Found<Graph> Request::graph(CUgraph handle) {
@@ -96,7 +110,8 @@ Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
 }
 
 CUresult Request::perform(Stream& stream, Work work) {
-  return system.scheduler.wait(lock, system.scheduler.submit(stream, {std::move(work)}));
+  return system.scheduler.wait(
+      lock, system.scheduler.submit(stream, {.work = std::move(work), .is_awaited = true}));
 }
 
 CUresult Request::fail(CUresult code, std::string reason) {

@@ -57,10 +57,14 @@ class Request {
   Lock lock;
 
  private:
+  const Serving serving_{call};
   template <class Object, std::uint8_t tag>
   [[nodiscard]] Found<Object> find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
                                    const char* noun, CUresult code = CUDA_ERROR_INVALID_HANDLE);
 };
+
+/// For the hooks, which cannot fail. Null if there is none.
+[[nodiscard]] Stream* stream_named(System& system, CUstream handle);
 
 /// Gives a call's result through its output pointer.
 template <class Output, class Value>

@@ -42,7 +42,8 @@ LaunchOutcome run_ptx(const Launch& launch, System& system) {
   LaunchOutcome outcome{.report = {.kernel = launch.function->name,
                                    .reads = from_executor(ran.reads),
                                    .writes = from_executor(ran.writes)},
-                        .nanoseconds = ran.nanoseconds};
+                        .nanoseconds = ran.nanoseconds,
+                        .synchronised = from_executor(ran.synchronised)};
   if (ran.computed_from_unwritten) {
     outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
   }

@@ -30,8 +30,41 @@ void Scheduler::add_implicit_order(const Stream& stream, std::vector<Point>& poi
 }
 
 void Scheduler::hold(CUcontext context, Point until) {
-  std::erase_if(holds_, [](const auto& earlier) { return earlier.second.reached(); });
-  if (!until.reached()) holds_.emplace_back(context, std::move(until));
+  std::erase_if(holds_, [&](const auto& earlier) {
+    return earlier.second.reached() && system_.order.is_known(earlier.second.stamp);
+  });
+  holds_.emplace_back(context, std::move(until));
+}
+
+hazards::Lane Scheduler::lane_of(Stream& stream) {
+  if (!stream.hold) {
+    const auto legacy = stream.legacy ? std::optional{lane_of(*stream.legacy)} : std::nullopt;
+    stream.hold.emplace(system_.order, system_.order.open(address_of(stream.context), legacy));
+  }
+  return stream.hold->lane;
+}
+
+hazards::Stamp Scheduler::mark(Stream& stream, const hazards::Stamp& after) {
+  const hazards::Lane lane = lane_of(stream);
+  system_.order.follow(lane, after);
+  for (const auto& [context, until] : holds_) {
+    if (context == stream.context) system_.order.follow(lane, until.stamp);
+  }
+  return system_.order.submit(lane, stream.is_legacy);
+}
+
+void Scheduler::follow_context(Stream& stream) {
+  system_.order.follow_group(lane_of(stream), address_of(stream.context));
+}
+
+CUresult Scheduler::learn(CUresult code, const hazards::Stamp& finished) {
+  if (code == CUDA_SUCCESS) system_.order.learn(finished);
+  return code;
+}
+
+CUresult Scheduler::learn(CUresult code, Stream& stream) {
+  if (code == CUDA_SUCCESS && stream.hold) system_.order.learn_lane(stream.hold->lane, stream.is_legacy);
+  return code;
 }
 
 bool Scheduler::is_clear(const Stream& stream) const {
@@ -42,8 +75,15 @@ bool Scheduler::is_clear(const Stream& stream) const {
 }
 
 Point Scheduler::submit(Stream& stream, Operation operation) {
+  for (const Point& earlier : operation.after) system_.order.follow(lane_of(stream), earlier.stamp);
+  operation.stamp = mark(stream);
+  if (!std::holds_alternative<Marker>(operation.work)) {
+    if (operation.actor == Actor::unknown)
+      operation.actor = system_.chronicle.caller(kernel_of(operation.work));
+    if (!operation.is_awaited) system_.checks.watch_host_memory(operation);
+  }
   add_implicit_order(stream, operation.after);
-  Point point{stream.shared_from_this(), stream.submitted + 1};
+  Point point{stream.shared_from_this(), stream.submitted + 1, operation.stamp};
   // Whatever can throw comes before the stream changes.
   if (busy_.size() == busy_.capacity()) busy_.reserve(2 * busy_.size() + 1);
   const bool is_host_call = std::holds_alternative<HostCall>(operation.work);
@@ -71,14 +111,24 @@ std::vector<Point> Scheduler::frontier(Stream& stream) const {
 }
 
 CUresult Scheduler::wait(Lock& lock, Point point) {
-  advance(lock, std::move(point), Demand::wait);
+  const hazards::Stamp stamp = std::move(point.stamp);
+  advance(lock, {std::move(point.stream), point.sequence}, Demand::wait);
   if (survivors_) advance(lock, survivors_->tail(), Demand::wait);
-  return fault_.code;
+  return learn(fault_.code, stamp);
 }
 
-CUresult Scheduler::wait(Lock& lock, Stream& stream) { return wait_latest_first(lock, frontier(stream)); }
+CUresult Scheduler::wait(Lock& lock, Stream& stream) {
+  const std::shared_ptr<Stream> kept = stream.shared_from_this();
+  return learn(wait_latest_first(lock, frontier(stream)), stream);
+}
 
-CUresult Scheduler::wait(Lock& lock, CUcontext context) { return wait_latest_first(lock, frontier(context)); }
+CUresult Scheduler::wait(Lock& lock, CUcontext context) {
+  const CUresult code = wait_latest_first(lock, frontier(context));
+  if (code == CUDA_SUCCESS)
+    system_.order.learn_group(context != nullptr ? std::optional<std::uint64_t>{address_of(context)}
+                                                 : std::nullopt);
+  return code;
+}
 
 std::vector<Point> Scheduler::frontier(CUcontext context) const {
   std::vector<Point> points;
@@ -98,7 +148,7 @@ CUresult Scheduler::wait_latest_first(Lock& lock, std::vector<Point> points) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the caller's point may go while the lock is released
 CUresult Scheduler::poll(Lock& lock, Point point) {
-  if (point.reached()) return fault_.code;
+  if (point.reached()) return learn(fault_.code, point.stamp);
   Stream& stream = *point.stream;
   if (point.sequence > stream.started()) {
     unsigned& polls = stream.queue[point.sequence - stream.started() - 1].polls;
@@ -108,13 +158,15 @@ CUresult Scheduler::poll(Lock& lock, Point point) {
       advance(lock, point, Demand::poll);
     }
   }
-  return point.reached() || fault_.code != CUDA_SUCCESS ? fault_.code : CUDA_ERROR_NOT_READY;
+  return point.reached() || fault_.code != CUDA_SUCCESS ? learn(fault_.code, point.stamp)
+                                                        : CUDA_ERROR_NOT_READY;
 }
 
 CUresult Scheduler::poll(Lock& lock, Stream& stream) {
+  const std::shared_ptr<Stream> kept = stream.shared_from_this();
   bool ready = true;
   for (Point& point : frontier(stream)) ready &= poll(lock, std::move(point)) == CUDA_SUCCESS;
-  return ready || fault_.code != CUDA_SUCCESS ? fault_.code : CUDA_ERROR_NOT_READY;
+  return ready || fault_.code != CUDA_SUCCESS ? learn(fault_.code, stream) : CUDA_ERROR_NOT_READY;
 }
 
 /// Chains of dependencies are as long as a program makes them, so this keeps its own stack.
@@ -143,9 +195,22 @@ void Scheduler::advance(Lock& lock, Point goal, Demand demand) {
     } else if (demand == Demand::poll && std::holds_alternative<HostCall>(next.work)) {
       if (!hand_over(lock, {goal.stream, stream.completed + 1})) return;
     } else {
-      run_next(lock, stream);
+      const std::shared_ptr<Stream> rival = rival_of(stream);
+      run_next(lock, rival ? *rival : stream);
     }
   }
+}
+
+std::shared_ptr<Stream> Scheduler::rival_of(const Stream& stream) {
+  if (!chance_) return nullptr;
+  // The generator's first numbers follow its seed too closely to be used as they are.
+  const std::uint64_t draw = (*chance_)() * 0x9e3779b97f4a7c15 >> 32;
+  const std::shared_ptr<Stream>& other = busy_[draw % busy_.size()];
+  if (other.get() == &stream || other->in_host_call) return nullptr;
+  const Operation& next = other->queue.front();
+  const bool can_run = next.fault == CUDA_SUCCESS && !std::holds_alternative<HostCall>(next.work) &&
+                       std::ranges::all_of(next.after, &Point::reached);
+  return can_run ? other : nullptr;
 }
 
 /// A host call may block until the polling thread does something, so a query must not run it itself. Waiting
@@ -156,21 +221,28 @@ bool Scheduler::hand_over(Lock& lock, const Point& host_call) {
 }
 
 void Scheduler::run_next(Lock& lock, Stream& stream) {
-  const Work work = std::move(stream.queue.front().work);
+  const Operation operation = std::move(stream.queue.front());
   stream.queue.pop_front();
-  if (const auto* call = std::get_if<HostCall>(&work)) {
+  if (const auto* call = std::get_if<HostCall>(&operation.work)) {
+    // It may tell the program's other threads that the work before it is done.
+    learn(fault_.code, operation.stamp);
     run_host_call(lock, stream, *call);
   } else {
-    run_on_device(work);
+    runner_.store(this_thread(), std::memory_order_relaxed);
+    run_on_device(operation);
+    runner_.store(0, std::memory_order_relaxed);
   }
   settle(stream);
 }
 
-void Scheduler::run_on_device(const Work& work) {
+void Scheduler::run_on_device(const Operation& operation) {
   const InsideWork inside{system_};
+  const Work& work = operation.work;
   try {
+    system_.checks.before_running(operation);
     execute(work, clock_);
-    if (const auto* launch = std::get_if<Launch>(&work)) run_launch(*launch);
+    if (const auto* launch = std::get_if<Launch>(&work)) return run_launch(operation, *launch);
+    system_.checks.after_running(operation);
     if (const auto* release = std::get_if<Release>(&work)) system_.memory.finish_free(*release->allocation);
   } catch (const std::bad_alloc&) {
     // The call that queued the work has already reported success, so nothing milder can tell of the loss.
@@ -178,10 +250,11 @@ void Scheduler::run_on_device(const Work& work) {
   }
 }
 
-void Scheduler::run_launch(const Launch& launch) {
+void Scheduler::run_launch(const Operation& operation, const Launch& launch) {
   if (!launch.stand_in && !launch.code) return;
   LaunchOutcome outcome = launch.stand_in ? run_stand_in(launch, system_.memory) : run_ptx(launch, system_);
   clock_ += outcome.nanoseconds;
+  system_.checks.after_launch(operation, outcome);
   raise({outcome.report.fault, std::move(outcome.message)});
   if (const auto& listener = system_.options.on_launch) {
     system_.when_unlocked([&listener, report = std::move(outcome.report)] { listener(report); });
@@ -191,6 +264,7 @@ void Scheduler::run_launch(const Launch& launch) {
 void Scheduler::run_host_call(Lock& lock, Stream& stream, const HostCall& call) {
   const CUresult status = fault_.code;
   bool threw = false;
+  system_.checks.before_host_call();
   stream.in_host_call = true;
   lock.unlock();
   try {
@@ -205,6 +279,7 @@ void Scheduler::run_host_call(Lock& lock, Stream& stream, const HostCall& call) 
   }
   lock.lock();
   stream.in_host_call = false;
+  system_.checks.after_host_call();
   progress_.notify_all();
   system_.watcher.wake();
   if (threw) raise({CUDA_ERROR_LAUNCH_FAILED, "a host function threw an exception"});
@@ -253,12 +328,18 @@ bool Scheduler::has_work(CUcontext context) const {
 }
 
 bool Scheduler::is_in_use(Range range) const {
+  return find_queued({}, [&](const Work& work) { return refers_to(work, range, system_.memory); }) != nullptr;
+}
+
+const Operation* Scheduler::find_queued(const hazards::Stamp& stamp,
+                                        const std::function<bool(const Work&)>& matches) const {
   for (const auto& stream : busy_) {
-    for (const Operation& operation : stream->queue) {
-      if (refers_to(operation.work, range, system_.memory)) return true;
+    for (auto operation = stream->queue.rbegin();
+         operation != stream->queue.rend() && !stamp.covers(operation->stamp); ++operation) {
+      if (matches(operation->work)) return &*operation;
     }
   }
-  return false;
+  return nullptr;
 }
 
 std::vector<std::uint64_t> Scheduler::busy_objects() const {

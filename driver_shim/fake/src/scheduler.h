@@ -3,8 +3,11 @@
 
 #include "objects.h"
 
+#include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
+#include <random>
 
 namespace misfire::fake {
 
@@ -15,10 +18,17 @@ using Lock = std::unique_lock<std::mutex>;
 /// device's fault, if it has one by then.
 class Scheduler {
  public:
-  explicit Scheduler(System& system) noexcept : system_{system} {}
+  Scheduler(System& system, std::uint64_t seed) noexcept : system_{system} {
+    if (seed != 0) chance_.emplace(static_cast<std::uint32_t>(seed ^ seed >> 32));
+  }
 
   /// Queues the operation behind its stream's work, and behind what the legacy stream's rules add.
   Point submit(Stream& stream, Operation operation);
+
+  /// Takes the place in the order that an operation would, when there is nothing to do or to wait for.
+  hazards::Stamp mark(Stream& stream, const hazards::Stamp& after = {});
+  /// Puts what is next submitted to the stream after all that its context has finished.
+  void follow_context(Stream& stream);
 
   /// Puts all that is submitted to the context from now on after the point.
   void hold(CUcontext context, Point until);
@@ -41,6 +51,9 @@ class Scheduler {
   void raise(Fault fault);
   [[nodiscard]] const Fault& fault() const noexcept { return fault_; }
 
+  /// Whether this thread is inside a kernel or a copy, and so has the lock. It alone needs no lock.
+  [[nodiscard]] bool is_running_on_this_thread() const noexcept { return runner_ == this_thread(); }
+
   /// Drops all queued work.
   void abandon() noexcept;
 
@@ -49,12 +62,22 @@ class Scheduler {
 
   [[nodiscard]] bool has_work(CUcontext context) const;
   [[nodiscard]] bool is_in_use(Range range) const;
+  /// A queued operation that does not come before the stamp, and whose work matches; or null.
+  [[nodiscard]] const Operation* find_queued(const hazards::Stamp& stamp,
+                                             const std::function<bool(const Work&)>& matches) const;
   /// As `Hooks::busy_objects`.
   [[nodiscard]] std::vector<std::uint64_t> busy_objects() const;
   [[nodiscard]] std::size_t queued() const noexcept;
 
  private:
   enum class Demand { wait, poll };
+
+  [[nodiscard]] hazards::Lane lane_of(Stream& stream);
+  /// Each gives the code, and takes success for the host's knowledge that the work is done.
+  CUresult learn(CUresult code, const hazards::Stamp& finished);
+  CUresult learn(CUresult code, Stream& stream);
+  /// With a seed, sometimes picks another stream whose next operation could run as well.
+  [[nodiscard]] std::shared_ptr<Stream> rival_of(const Stream& stream);
 
   /// What `hold` and the legacy stream's rules put first.
   void add_implicit_order(const Stream& stream, std::vector<Point>& points) const;
@@ -63,8 +86,8 @@ class Scheduler {
   CUresult wait_latest_first(Lock& lock, std::vector<Point> points);
   void advance(Lock& lock, Point goal, Demand demand);
   void run_next(Lock& lock, Stream& stream);
-  void run_on_device(const Work& work);
-  void run_launch(const Launch& launch);
+  void run_on_device(const Operation& operation);
+  void run_launch(const Operation& operation, const Launch& launch);
   void run_host_call(Lock& lock, Stream& stream, const HostCall& call);
   [[nodiscard]] bool hand_over(Lock& lock, const Point& host_call);
   void settle(Stream& stream) noexcept;
@@ -79,6 +102,8 @@ class Scheduler {
   std::uint64_t tickets_ = 0;
   std::uint64_t clock_ = 0;
   Fault fault_;
+  std::atomic<ThreadId> runner_{0};
+  std::optional<std::minstd_rand> chance_;
 };
 
 }  // namespace misfire::fake

@@ -1,5 +1,7 @@
 #include "system.h"
 
+#include "call_checks.h"
+
 #include <algorithm>
 #include <cstdio>
 #include <utility>
@@ -9,7 +11,7 @@ namespace misfire::fake {
 System::System(FakeOptions chosen)
     : options{std::move(chosen)},
       devices(static_cast<std::size_t>(std::max(options.devices, 0))),
-      memory{devices.size(), options.device_memory} {}
+      memory{chronicle, devices.size(), options.device_memory} {}
 
 ThreadState& System::thread() {
   const ThreadId id = this_thread();
@@ -24,6 +26,7 @@ void System::forget_ended_threads() {
   std::erase_if(threads_, [this](const auto& item) {
     const auto& [id, state] = item;
     if (!state.life.expired()) return false;
+    check_pushes_left(*this, state);
     for (const auto& weak : state.stream_contexts) {
       const std::shared_ptr<Context> context = weak.lock();
       if (!context) continue;
@@ -49,24 +52,28 @@ void System::say(std::string message) {
   });
 }
 
-void System::deliver_messages(Lock& lock) noexcept {
-  while (findings_told_ < findings.size()) {
-    const Finding finding = findings[findings_told_++];
-    if (!options.on_finding) continue;
-    lock.unlock();
-    options.on_finding(finding);
-    lock.lock();
-  }
-  if (outbox_.empty()) return;
+void System::deliver_all(Lock& lock) noexcept {
   const auto waiting = std::exchange(outbox_, {});
-  lock.unlock();
-  for (const auto& tell : waiting) {
+  const std::vector<Incident> incidents = chronicle.take_incidents();
+  const auto quietly = [](const auto& tell) {
     try {
       tell();
     } catch (...) {
       // Nothing may leave a driver call.
     }
+  };
+  lock.unlock();
+  for (const Incident& incident : incidents) {
+    quietly([&] {
+      const Finding finding = incident.named();
+      {
+        const Lock again{mutex};
+        findings.push_back(finding);
+      }
+      if (options.on_finding) options.on_finding(finding);
+    });
   }
+  for (const auto& tell : waiting) quietly(tell);
   lock.lock();
 }
 
@@ -77,14 +84,20 @@ void System::activate(Context& context, unsigned flags) {
   context.flags = flags;
   context.limits = {};
   context.id = ++last_context_id_;
+  context.created = chronicle.caller();
   context.is_active = true;
   ++active_contexts;
 }
 
 void System::deactivate(Lock& lock, Context& context) {
   // Other threads can queue more, or get here first, while a host call runs.
-  while (scheduler.has_work(context.handle)) scheduler.wait(lock, context.handle);
+  do {
+    scheduler.wait(lock, context.handle);
+  } while (scheduler.has_work(context.handle));
   if (!context.is_active) return;
+
+  context.ended = chronicle.caller();
+  const Chronicle::EndingContext ending{chronicle};
 
   const auto is_owned = [&](const auto& object) { return object.context == context.handle; };
   captures.end_all(context.handle);

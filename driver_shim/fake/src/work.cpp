@@ -3,7 +3,6 @@
 #include "objects.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace misfire::fake {
 namespace {
@@ -12,28 +11,30 @@ namespace {
 constexpr std::uint64_t kNanosecondsPerOperation = 2000;
 constexpr std::uint64_t kBytesPerNanosecond = 32;
 
-const Region* destination_of(const Work& work) {
-  if (const auto* copy = std::get_if<Copy>(&work)) return &copy->to;
-  if (const auto* staged = std::get_if<StagedCopy>(&work)) return &staged->to;
-  if (const auto* fill = std::get_if<Fill>(&work)) return &fill->to;
-  return nullptr;
-}
-
-bool points_into(const Launch& launch, Range range, const Memory& memory) {
-  CUdeviceptr word = 0;
-  for (std::size_t offset = 0; offset + sizeof word <= launch.parameters.size(); offset += sizeof word) {
-    std::memcpy(&word, &launch.parameters[offset], sizeof word);
-    const auto& allocation = memory.find(word);
-    if (allocation && allocation->range.overlaps(range)) return true;
-  }
-  return false;
-}
-
 }  // namespace
+
+std::array<const Region*, 2> regions_of(const Work& work) noexcept {
+  if (const auto* copy = std::get_if<Copy>(&work)) return {&copy->to, &copy->from};
+  if (const auto* staged = std::get_if<StagedCopy>(&work)) return {&staged->to};
+  if (const auto* fill = std::get_if<Fill>(&work)) return {&fill->to};
+  return {};
+}
+
+std::vector<CUdeviceptr> words_of(const Launch& launch) {
+  std::vector<CUdeviceptr> words(launch.parameters.size() / sizeof(CUdeviceptr));
+  std::copy_n(launch.parameters.begin(), words.size() * sizeof(CUdeviceptr),
+              reinterpret_cast<std::byte*>(words.data()));
+  return words;
+}
+
+std::string_view kernel_of(const Work& work) noexcept {
+  const auto* launch = std::get_if<Launch>(&work);
+  return launch != nullptr ? launch->function->name : std::string_view{};
+}
 
 void execute(const Work& work, std::uint64_t& clock) {
   clock += kNanosecondsPerOperation;
-  if (const Region* to = destination_of(work)) clock += to->shape.bytes() / kBytesPerNanosecond;
+  if (const Region* to = regions_of(work).front()) clock += to->shape.bytes() / kBytesPerNanosecond;
 
   if (const auto* copy = std::get_if<Copy>(&work)) {
     transfer(*copy);
@@ -47,10 +48,16 @@ void execute(const Work& work, std::uint64_t& clock) {
 }
 
 bool refers_to(const Work& work, Range range, const Memory& memory) {
-  if (const auto* launch = std::get_if<Launch>(&work)) return points_into(*launch, range, memory);
-  if (const auto* copy = std::get_if<Copy>(&work); copy && copy->from.range.overlaps(range)) return true;
-  const Region* to = destination_of(work);
-  return to != nullptr && to->range.overlaps(range);
+  if (const auto* launch = std::get_if<Launch>(&work)) {
+    return std::ranges::any_of(words_of(*launch), [&](CUdeviceptr word) {
+      const auto& allocation = memory.find(word);
+      return allocation && allocation->range.overlaps(range);
+    });
+  }
+  return std::ranges::any_of(regions_of(work), [&](const Region* region) {
+    return region != nullptr && region->range.overlaps(range) &&
+           std::ranges::any_of(region->ranges(), [&](Range row) { return row.overlaps(range); });
+  });
 }
 
 }  // namespace misfire::fake

@@ -5,6 +5,7 @@
 
 #include <misfire/kernel_launch.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -62,6 +63,13 @@ struct Fault {
 /// Moves the virtual clock on by the nanoseconds that the work stands for, and does it unless it is a launch,
 /// a host call or a release.
 void execute(const Work& work, std::uint64_t& clock);
+
+/// The destination and the source of a copy or a fill. Either may be null.
+[[nodiscard]] std::array<const Region*, 2> regions_of(const Work& work) noexcept;
+/// The aligned 8-byte words of its parameters, any of which may be a pointer.
+[[nodiscard]] std::vector<CUdeviceptr> words_of(const Launch& launch);
+/// Its name, or empty if the work is no launch.
+[[nodiscard]] std::string_view kernel_of(const Work& work) noexcept;
 
 [[nodiscard]] bool refers_to(const Work& work, Range range, const Memory& memory);
 

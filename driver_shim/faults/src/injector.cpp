@@ -98,6 +98,7 @@ class Injector::State final : public Layer {
       return own;
     }
     note(call, *firing);
+    call_failed(call, injection.effect == Effect::after);
     if (firing->sticky) stick(injection.code);
     return injection.code;
   }

@@ -111,6 +111,8 @@ struct Instruction {
   std::uint8_t elements = 1;  ///< of a load or a store
   std::uint32_t line = 0;
   std::array<Row, kMaxRows> rows{};
+  /// For an access to memory: it is meant to meet those of other threads.
+  bool synchronises = false;
   /// These two are the handler's own.
   std::uint32_t options = 0;
   std::uint64_t immediate = 0;

@@ -21,6 +21,7 @@ void GlobalMemory::report(Outcome& outcome) const {
   for (const auto& [address, page] : pages_) {
     page.reads.append_to(outcome.reads, address);
     page.writes.append_to(outcome.writes, address);
+    if (page.synchronised) page.synchronised->append_to(outcome.synchronised, address);
   }
 }
 

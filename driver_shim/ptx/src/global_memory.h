@@ -23,6 +23,8 @@ struct Page {
   ByteSet reads;
   ByteSet writes;
   ByteSet unwritten;
+  /// Made on first use.
+  std::optional<ByteSet> synchronised;
 };
 
 class GlobalMemory {

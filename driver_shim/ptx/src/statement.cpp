@@ -53,12 +53,12 @@ bool Statement::take_memory_hints() {
   if (take("L2::cache_hint") && !is_used_.empty()) is_used_.back() = true;
   std::erase_if(modifiers_,
                 [](std::string_view word) { return word.starts_with("L1::") || word.starts_with("L2::"); });
-  while (take_one_of({"weak", "release", "cta", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt"})) {
+  while (take_one_of({"weak", "cta", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt"})) {
   }
-  bool may_wait = false;
-  while (take_one_of({"volatile", "relaxed", "acquire", "acq_rel", "sc", "mmio", "cg", "cv"}))
-    may_wait = true;
-  return may_wait;
+  bool synchronises = false;
+  while (take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc", "mmio", "cg", "cv"}))
+    synchronises = true;
+  return synchronises;
 }
 
 std::optional<Type> Statement::last_type() const noexcept {

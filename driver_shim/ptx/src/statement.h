@@ -41,7 +41,7 @@ class Statement {
   /// 2 for .v2, 4 for .v4 and otherwise 1.
   unsigned take_vector();
   /// Takes the memory-order, scope and cache modifiers, which change nothing on one host thread. Gives
-  /// whether they show that the access may be waiting for another thread.
+  /// whether they show that the access is meant to meet those of other threads.
   bool take_memory_hints();
 
   /// The last type, without taking it: the one that says whether "add" is an integer's or a float's.

@@ -68,6 +68,18 @@ void add_leaks(const Run& clean, const Run& faulted, std::vector<Finding>& findi
   }
 }
 
+void add_missing_pops(const Run& clean, const Run& faulted, std::vector<Finding>& findings) {
+  for (const RunLog::Site& site : faulted.log.sites()) {
+    const RunLog::Site* usual = clean.log.find(site.entry, site.name);
+    if (usual == nullptr || site.open_pushes <= usual->open_pushes) continue;
+    Finding finding{FindingKind::context_stack,
+                    std::string{Finding::kMissingPop},
+                    {{"pushed", std::string{info(site.entry).name}, site.name}}};
+    faulted.log.give_context(finding, RunLog::Focus::last_fault);
+    findings.push_back(std::move(finding));
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> findings_in(const Run& run) {
@@ -82,10 +94,10 @@ std::vector<Finding> judge(const Run& clean, const Run& faulted, const Plan& pla
   if (auto finding = swallowed_error(clean, faulted)) findings.push_back(std::move(*finding));
   const bool ended_by_itself =
       faulted.ending == Run::Ending::succeeded || faulted.ending == Run::Ending::failed;
-  if (ended_by_itself && faulted.log.went_on_releasing() && !faulted.log.met_sticky_fault() &&
-      !fails_a_wait_afterwards(plan)) {
-    add_leaks(clean, faulted, findings);
-  }
+  if (!ended_by_itself || faulted.log.met_sticky_fault()) return findings;
+  if (faulted.log.went_on_releasing() && !fails_a_wait_afterwards(plan)) add_leaks(clean, faulted, findings);
+  if (faulted.log.went_on() || faulted.ending == Run::Ending::succeeded)
+    add_missing_pops(clean, faulted, findings);
   return findings;
 }
 

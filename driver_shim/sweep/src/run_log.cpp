@@ -22,6 +22,10 @@ void RunLog::add(const CallEvent& event, std::string_view site) {
   met_sticky_fault_ |= is_sticky(event.result) || is_sticky(event.injected);
   count(event, index);
   track_object(event, index);
+  track_push(event, index);
+  went_on_ =
+      event.injected == CUDA_SUCCESS &&
+      (went_on_ || (event.result == CUDA_SUCCESS && !info(event.entry).name.starts_with("cuGetError")));
   remember({event, index});
 }
 
@@ -71,6 +75,19 @@ void RunLog::track_object(const CallEvent& event, std::size_t site) {
   sites_[latest->second.first].created[latest->second.second].released = true;
   live_.erase(latest);
   went_on_releasing_ |= !role.lifetime->is_context;
+}
+
+void RunLog::track_push(const CallEvent& event, std::size_t site) {
+  const std::string_view name = info(event.entry).name;
+  if (name == "cuCtxPushCurrent" && event.result == CUDA_SUCCESS) {
+    pushes_[{event.process, event.thread}].push_back(site);
+    ++sites_[site].open_pushes;
+  } else if (name == "cuCtxPopCurrent") {
+    std::vector<std::size_t>& open = pushes_[{event.process, event.thread}];
+    if (open.empty()) return;
+    --sites_[open.back()].open_pushes;
+    open.pop_back();
+  }
 }
 
 void RunLog::remember(const LoggedCall& call) {

@@ -19,6 +19,23 @@ SUBJECT(careful) {
   std::printf("%u\n", first_word(buffer));
 }
 
+/// The second of three launches traps, if the argument says so.
+SUBJECT(traps) {
+  const Context context;
+  CUmodule module = nullptr;
+  CUfunction kernel = nullptr;
+  ok(cuModuleLoadData(&module,
+                      ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k(.param .u32 n) {"
+                      ".reg .u32 r; .reg .pred p; ld.param.u32 r, [n]; setp.eq.u32 p, r, 2; @p trap; }"));
+  ok(cuModuleGetFunction(&kernel, module, "k"));
+  for (unsigned launch = 1; launch <= 3; ++launch) {
+    unsigned value = arguments.at(0) == "yes" ? launch : 0;
+    void* parameters[] = {&value};
+    ok(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr));
+    std::printf("wait %u gave %d\n", launch, cuCtxSynchronize());
+  }
+}
+
 SUBJECT(exits_with) {
   ok(cuInit(0));
   std::exit(std::stoi(arguments.at(0)));

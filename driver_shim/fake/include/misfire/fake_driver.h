@@ -45,6 +45,8 @@ struct FakeOptions {
   std::function<void(std::string_view)> on_kernel_output;
   /// Hears of each launch once it has run.
   std::function<void(const LaunchReport&)> on_launch;
+  /// Any but 0 picks one of the other legal orders for the work of streams.
+  std::uint64_t seed = 0;
 };
 
 /// What is alive. Default streams, inactive primary contexts, and the memory of modules and of kernels'
@@ -82,8 +84,9 @@ class FakeDriver {
   [[nodiscard]] bool is_in_use(CUdeviceptr address, std::size_t bytes) const;
 
   /// Does what a real driver's exit handler does: from now on calls return CUDA_ERROR_DEINITIALIZED, and no
-  /// host function runs unless a wait is already under way. Takes no lock, so it is safe in any exit handler.
-  void shut_down() const;
+  /// host function runs unless a wait is already under way. It is safe in any exit handler. A program that
+  /// has succeeded is also checked for contexts that it pushed and never popped.
+  void shut_down(bool has_succeeded = false) const;
 
   [[nodiscard]] FakeCounts counts() const;
 

@@ -17,12 +17,12 @@ class Transfer {
         warp_{warp},
         bases_{registers.lanes<U64>(instruction.rows[0])},
         bytes_{sizeof(T) * instruction.elements} {
-    if (access == Access::read && form_of<AccessForm>({instruction.options}).polls) warp.poll();
+    if (access == Access::read && instruction.synchronises) warp.poll();
   }
 
   /// Shared memory, local memory or parameters.
   void in_own_memory(Mask active) const {
-    const Space space = form_of<AccessForm>({instruction_.options}).space;
+    const Space space = static_cast<Space>(instruction_.options);
     const std::span<std::byte> own = warp_.own_memory(space, access, 0);
     const std::size_t stride = space == Space::local ? warp_.local_stride() : 0;
     const auto size = static_cast<U32>(bytes_);
@@ -49,6 +49,7 @@ class Transfer {
 
   /// Also for generic addresses: no page holds those of other spaces, so they end up lane by lane.
   void in_global_memory(Mask active) const {
+    if (instruction_.synchronises) return lane_by_lane(active);
     U64 breaks = 0;
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < kLanes; ++lane) breaks |= (bases_[lane] - kSteps[lane]) ^ bases_[0];
@@ -135,7 +136,7 @@ class Transfer {
   }
 
   [[gnu::noinline]] void lane_by_lane(Mask lanes) const {
-    const Space space = form_of<AccessForm>({instruction_.options}).space;
+    const Space space = static_cast<Space>(instruction_.options);
     for_each_lane(lanes, [&](unsigned lane) {
       serve_lane(lane, warp_.memory(space, bases_[lane] + instruction_.immediate, bytes_, access, lane));
     });

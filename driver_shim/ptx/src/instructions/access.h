@@ -1,19 +1,11 @@
 // The handlers of loads and stores.
 //
-// Row 0 and `immediate` give the address, and the rows after it the elements.
+// Row 0 and `immediate` give the address, and the rows after it the elements. `options` is the space.
 #pragma once
 
 #include "../warp.h"
 
 namespace misfire::ptx {
-
-/// Their `options`.
-struct AccessForm {
-  Space space;
-  /// The access may be waiting for another thread.
-  bool polls = false;
-  std::uint16_t unused = 0;
-};
 
 /// The type has at most 64 bits.
 [[nodiscard]] Handler access_handler(Access access, Type type, Space space) noexcept;

@@ -18,7 +18,7 @@ bool is_known_parameter(Statement& statement, const Address& address, std::size_
 }
 
 void emit_access(Statement& statement, Access access, const Address& address, const Operand& value, Type type,
-                 unsigned count = 1, bool polls = false) {
+                 unsigned count = 1, bool synchronises = false) {
   if (type == Type::b128) {
     type = Type::b64;
     count *= 2;
@@ -34,7 +34,8 @@ void emit_access(Statement& statement, Access access, const Address& address, co
   if (is_broadcast) statement.note_pure();
   Instruction& instruction =
       statement.emit(is_broadcast ? parameter_handler(type) : access_handler(access, type, address.space),
-                     rows, options_of(AccessForm{address.space, polls}).bits);
+                     rows, static_cast<U32>(address.space));
+  instruction.synchronises = synchronises;
   instruction.immediate = address.offset;
   instruction.elements = static_cast<std::uint8_t>(count);
   if (access == Access::read) instruction.computed_with = static_cast<std::uint8_t>(low_bits(count));
@@ -42,13 +43,13 @@ void emit_access(Statement& statement, Access access, const Address& address, co
 
 template <Access access>
 void decode_access(Statement& statement) {
-  const bool polls = statement.take_memory_hints();
+  const bool synchronises = statement.take_memory_hints();
   const Space space = statement.take_space().value_or(Space::generic);
   const unsigned count = statement.take_vector();
   const Type type = statement.take_type();
   const std::size_t value = access == Access::read ? 0 : 1;
   const Address address = statement.address(statement.operand(1 - value), space);
-  emit_access(statement, access, address, statement.operand(value), type, count, polls);
+  emit_access(statement, access, address, statement.operand(value), type, count, synchronises);
 }
 
 /// Rows 0 and 1 hold the two addresses, and row 2 how many of the `options` bytes are read; the rest are

@@ -32,6 +32,10 @@ class Hooks {
   virtual void block_taken(const PoolBlock& /*block*/) noexcept {}
   virtual void block_returned(const PoolBlock& /*block*/) noexcept {}
 
+  /// A layer reports this call as failed, whether or not it took effect. What the program does about that,
+  /// such as trying a release again, is then no mistake of its own.
+  virtual void call_failed(const Call& /*call*/, bool /*took_effect*/) noexcept {}
+
   /// Faults the device now: queued work is lost. `Call::deferred_fault` faults it when some work runs.
   virtual void fault_device(CUresult /*code*/) noexcept {}
 

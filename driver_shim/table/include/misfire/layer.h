@@ -25,6 +25,9 @@ class Layer : public Hooks {
 
   void block_taken(const PoolBlock& block) noexcept override { next_.hooks().block_taken(block); }
   void block_returned(const PoolBlock& block) noexcept override { next_.hooks().block_returned(block); }
+  void call_failed(const Call& call, bool took_effect) noexcept override {
+    next_.hooks().call_failed(call, took_effect);
+  }
   void fault_device(CUresult code) noexcept override { next_.hooks().fault_device(code); }
   [[nodiscard]] std::string explain(Entry entry, CUresult code) const override {
     return next_.hooks().explain(entry, code);

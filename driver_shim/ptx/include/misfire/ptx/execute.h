@@ -93,6 +93,8 @@ struct Outcome {
   /// Exactly the bytes of global memory that were touched, in ascending order.
   std::vector<Range> reads;
   std::vector<Range> writes;
+  /// Those of them that an atomic, or a volatile, acquiring or releasing access touched.
+  std::vector<Range> synchronised;
   /// The first load of unwritten bytes whose value was used for more than storing it somewhere.
   std::optional<Range> computed_from_unwritten;
   std::uint64_t nanoseconds = 0;

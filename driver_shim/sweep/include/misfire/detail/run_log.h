@@ -41,6 +41,8 @@ class RunLog {
     /// The first few and the latest. In a run with a fault, only those since the fault.
     std::vector<Occurrence> occurrences;
     std::vector<Created> created;
+    /// For a push: how many have had no attempt at their pop.
+    std::size_t open_pushes = 0;
   };
 
   struct LoggedCall {
@@ -68,6 +70,9 @@ class RunLog {
   /// Whether anything but a context was released after the last fault.
   [[nodiscard]] bool went_on_releasing() const noexcept { return went_on_releasing_; }
 
+  /// Whether any call succeeded after the last fault, other than to name an error.
+  [[nodiscard]] bool went_on() const noexcept { return went_on_; }
+
   enum class Focus { last_calls, last_fault };
   /// Adds the run's faults to the finding, and the calls at the focus.
   void give_context(Finding& finding, Focus focus) const;
@@ -81,6 +86,7 @@ class RunLog {
   std::size_t site_index(Entry entry, std::string_view site);
   void count(const CallEvent& event, std::size_t site);
   void track_object(const CallEvent& event, std::size_t site);
+  void track_push(const CallEvent& event, std::size_t site);
   void remember(const LoggedCall& call);
 
   std::size_t per_site_ = 0;
@@ -93,6 +99,8 @@ class RunLog {
   std::map<std::uint32_t, std::uint32_t> first_threads_;
   /// A primary context can be held more than once.
   std::multimap<ObjectKey, Origin> live_;
+  /// By process and thread.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::size_t>> pushes_;
 
   std::vector<LoggedCall> faults_;
   std::deque<LoggedCall> last_calls_;
@@ -102,6 +110,7 @@ class RunLog {
   bool is_threaded_ = false;
   bool met_sticky_fault_ = false;
   bool went_on_releasing_ = false;
+  bool went_on_ = false;
 };
 
 }  // namespace misfire::detail

@@ -1,0 +1,42 @@
+// What the hazard checker knows of one allocation's bytes.
+#pragma once
+
+#include <misfire/detail/history.h>
+#include <misfire/detail/host_watch.h>
+
+#include <memory>
+
+namespace misfire::fake {
+
+/// By offsets into the allocation. Mappings of the same memory share one.
+struct Shadow {
+  hazards::History history;
+  /// Kept only for memory that the host cannot write to.
+  hazards::SpanMap<bool> is_written;
+  /// For pinned memory, once work has been queued on it.
+  std::unique_ptr<hazards::HostWatch> watch;
+};
+
+/// Pinned bytes that one queued operation uses, or may use.
+class Watched {
+ public:
+  Watched(std::shared_ptr<Shadow> shadow, std::uint64_t base, hazards::Span span)
+      : shadow_{std::move(shadow)}, base_{base}, use_{shadow_->watch->begin(span)} {}
+  Watched(Watched&&) noexcept = default;
+  Watched& operator=(Watched&&) = delete;
+  ~Watched() {
+    if (shadow_) shadow_->watch->end(use_);
+  }
+
+  void compare() const { shadow_->watch->compare(use_->span); }
+  /// The address of the allocation.
+  [[nodiscard]] std::uint64_t base() const noexcept { return base_; }
+  [[nodiscard]] const std::vector<hazards::Span>& changed() const noexcept { return use_->changed; }
+
+ private:
+  std::shared_ptr<Shadow> shadow_;
+  std::uint64_t base_;
+  hazards::HostWatch::Handle use_;
+};
+
+}  // namespace misfire::fake
