@@ -47,8 +47,12 @@ class Rig::Witness final : public Layer {
   void block_taken(const PoolBlock& block) noexcept override {
     rig_.transcript.taken = block.address;
     watch(block, "handed out");
+    Layer::block_taken(block);
   }
-  void block_returned(const PoolBlock& block) noexcept override { watch(block, "opened to reuse"); }
+  void block_returned(const PoolBlock& block) noexcept override {
+    watch(block, "opened to reuse");
+    Layer::block_returned(block);
+  }
 
  private:
   /// The model decides whether a stream's order may be relied on, since it checks every take's address.
@@ -104,6 +108,11 @@ std::size_t Rig::disarm() {
 void Rig::fail_teardown() { injector_.add(Rule{Entry::cuCtxDestroy}.also(Entry::cuDevicePrimaryCtxRelease)); }
 
 void Rig::check_memory_safety() const {
+  for (const Finding& finding : fake_.findings()) {
+    // Scenarios are free to use one buffer on two streams at once, or without filling it.
+    if (finding.kind != FindingKind::race && finding.kind != FindingKind::uninitialized_read)
+      throw Disagreement{to_string(finding)};
+  }
   if (unsafe_act_ != nullptr)
     throw Disagreement{std::string{"a block was "} + unsafe_act_ + " under queued work"};
 }
