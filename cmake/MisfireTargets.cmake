@@ -1,5 +1,13 @@
 # The settings that every target of this project shares.
 
+# Holds bin/ and lib/. The command finds the drop-in by its name and by its place in here, so neither a generator
+# nor an enclosing project may change those.
+set(MISFIRE_OUTPUT_DIR "${PROJECT_BINARY_DIR}")
+if(CMAKE_CONFIGURATION_TYPES)
+  string(APPEND MISFIRE_OUTPUT_DIR "/$<CONFIG>")
+endif()
+set(CMAKE_DEBUG_POSTFIX "")
+
 function(misfire_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
@@ -9,6 +17,10 @@ function(misfire_configure_target target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
+  # In C++, only Clang counts this as a part of -Wconversion.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    target_compile_options(${target} PRIVATE -Wno-sign-conversion)
+  endif()
   if(MISFIRE_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${MISFIRE_SANITIZE} -fno-sanitize-recover=all
                                              -fno-omit-frame-pointer)
@@ -17,7 +29,7 @@ function(misfire_configure_target target)
 endfunction()
 
 # misfire_add_library(NAME SOURCE...): the static library misfire::NAME. Its public headers are in the
-# folder's include/. A library sees only the headers of what it links, which keeps includes one-way.
+# folder's include/. A library sees only the headers of what it links; check_includes.cmake does the rest.
 function(misfire_add_library name)
   add_library(misfire_${name} STATIC ${ARGN})
   add_library(misfire::${name} ALIAS misfire_${name})
@@ -28,7 +40,7 @@ endfunction()
 # misfire_add_program(NAME SOURCE...): an executable in the build's bin/.
 function(misfire_add_program name)
   add_executable(${name} ${ARGN})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${MISFIRE_OUTPUT_DIR}/bin")
   misfire_configure_target(${name})
 endfunction()
 

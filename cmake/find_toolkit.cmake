@@ -4,7 +4,7 @@
 #
 # A toolkit named by CUDAToolkit_ROOT comes first. Then: the copy that ci/setup makes, CUDA_PATH, the nvcc
 # on PATH and /usr/local/cuda. Toolkits that are too old are passed over.
-cmake_minimum_required(VERSION 3.25)
+cmake_policy(VERSION 3.25)
 
 function(misfire_find_toolkit)
   set(roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../.toolkit/cuda/nvidia/cu13"
@@ -33,6 +33,9 @@ function(misfire_find_toolkit)
 endfunction()
 
 misfire_find_toolkit()
-if(NOT MISFIRE_CUDA_INCLUDE_DIR OR (CMAKE_SCRIPT_MODE_FILE AND NOT MISFIRE_NVCC))
-  message(FATAL_ERROR "Found no CUDA 13 toolkit. Run ci/setup, or set CUDAToolkit_ROOT to one.")
+if(CMAKE_SCRIPT_MODE_FILE)
+  if(NOT MISFIRE_NVCC)
+    message(FATAL_ERROR "Found no CUDA 13 toolkit with nvcc. Run ci/setup, or set CUDAToolkit_ROOT to one.")
+  endif()
+  message(STATUS "CUDA headers: ${MISFIRE_CUDA_INCLUDE_DIR}")
 endif()

@@ -5,6 +5,7 @@ add_compile_options($<$<CONFIG:Release>:-Og>)  # -O2 is for what is tested; on t
 
 add_subdirectory(support)
 add_subdirectory(images)
+add_subdirectory(arrows)
 
 # misfire_add_test(NAME SOURCES file... LIBRARIES target...): the GoogleTest program NAME_test.
 function(misfire_add_test name)

@@ -26,7 +26,11 @@ Part part_at(const std::string& image, std::size_t offset) {
 std::filesystem::path find_dropin() {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
-  std::filesystem::path dropin = (folder / MISFIRE_DROPIN_FROM_COMMAND / "libcuda.so.1").lexically_normal();
+  const auto dropin_in = [&](const char* way) { return (folder / way / "libcuda.so.1").lexically_normal(); };
+  std::filesystem::path dropin = dropin_in(MISFIRE_INSTALLED_DROPIN);
+  if (!std::filesystem::exists(dropin, error) &&
+      std::filesystem::exists(dropin_in(MISFIRE_BUILT_DROPIN), error))
+    dropin = dropin_in(MISFIRE_BUILT_DROPIN);
   for (const std::filesystem::path& file : {dropin, dropin.parent_path() / detail::kBeyondLibrary}) {
     if (!std::filesystem::exists(file, error))
       throw Failure{"a part of the drop-in is missing: " + file.string()};

@@ -4,7 +4,7 @@ target_link_libraries(misfire_run_files INTERFACE misfire::sweep)
 
 add_library(misfire_beyond SHARED src/beyond.cpp)
 target_link_libraries(misfire_beyond PRIVATE misfire::cuda_headers)
-set_target_properties(misfire_beyond PROPERTIES OUTPUT_NAME misfire-beyond)
+set_target_properties(misfire_beyond PROPERTIES OUTPUT_NAME misfire-beyond CXX_VISIBILITY_PRESET default)
 
 add_library(misfire_dropin SHARED src/exports.cpp src/journal.cpp src/lookup.cpp src/process.cpp)
 target_link_libraries(misfire_dropin PRIVATE misfire_run_files misfire::fake misfire::trace ${CMAKE_DL_LIBS})
@@ -24,5 +24,5 @@ endif()
 # In a folder of their own, so that no program finds them by accident.
 foreach(target misfire_beyond misfire_dropin)
   misfire_configure_target(${target})
-  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/misfire")
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${MISFIRE_OUTPUT_DIR}/lib/misfire")
 endforeach()

@@ -1,8 +1,3 @@
-foreach(codec zstd lz4)
-  find_path(MISFIRE_${codec}_INCLUDE_DIR ${codec}.h REQUIRED)
-  find_library(MISFIRE_${codec}_LIBRARY ${codec} REQUIRED)
-endforeach()
-
 misfire_add_library(ptx
   src/block.cpp
   src/body.cpp
@@ -63,5 +58,4 @@ misfire_add_library(ptx
 # let the loops over lanes vectorise.
 target_compile_options(misfire_ptx PRIVATE -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fno-trapping-math
                                            -ftree-vectorize)
-target_include_directories(misfire_ptx SYSTEM PRIVATE ${MISFIRE_zstd_INCLUDE_DIR} ${MISFIRE_lz4_INCLUDE_DIR})
-target_link_libraries(misfire_ptx PUBLIC tl::expected PRIVATE ${MISFIRE_zstd_LIBRARY} ${MISFIRE_lz4_LIBRARY})
+target_link_libraries(misfire_ptx PUBLIC tl::expected PRIVATE misfire::detail::codecs)

@@ -1,6 +1,3 @@
-find_library(MISFIRE_DW_LIBRARY dw REQUIRED)
-find_library(MISFIRE_ELF_LIBRARY elf REQUIRED)
-
 target_sources(misfire_cli PRIVATE
   elf_file.cpp
   grid.cpp
