@@ -19,6 +19,10 @@ misfire_add_library(runtime
   src/stream.cpp
   src/stream_work.cpp)
 target_link_libraries(misfire_runtime PUBLIC misfire::table PRIVATE ${CMAKE_DL_LIBS})
+# Without this, GCC inlines no exported function in position-independent code.
+target_compile_options(misfire_runtime PRIVATE -fno-semantic-interposition)
+# In a unity build, as one file: a launch and a pool hit can then each be inlined from end to end.
+set_target_properties(misfire_runtime PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # Public, because the linker may keep a user's copy of an inline function. The filter spares the user's own code.
 if(MISFIRE_COVERAGE)

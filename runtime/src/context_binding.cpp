@@ -50,6 +50,11 @@ class ContextBinding::Current {
   bool pushed_ = false;
 };
 
+Status ContextBinding::run(Operation operation, Entry entry,
+                           FunctionRef<CUresult(const Driver&)> body) const {
+  return run(operation, [&] { return check(driver_, entry, body(driver_)); });
+}
+
 Status ContextBinding::run(Operation operation, FunctionRef<Status()> body) const {
   Gate& gate = core_->gate;
   // Recovery in a nested call would wait for the outer one for ever.
@@ -81,7 +86,8 @@ Status ContextBinding::run_admitted(Gate::Pass& pass, Operation operation, Funct
   return fail(poisoned_by(with_release(status, left).error()));
 }
 
-Error ContextBinding::recover(Gate::Pass& pass, Operation operation, const Error& error) const {
+[[gnu::cold, gnu::noinline]] Error ContextBinding::recover(Gate::Pass& pass, Operation operation,
+                                                           const Error& error) const {
   const Response response = respond_to(operation, error.code(), options_.strict);
   if (response == Response::none) return error;
   if (response == Response::poison) return poisoned_by(error);

@@ -18,10 +18,7 @@ class ContextBinding {
   [[nodiscard]] Status run(Operation operation, FunctionRef<Status()> body) const;
 
   /// The same for a body that is one driver call.
-  [[nodiscard]] Status run(Operation operation, Entry entry,
-                           FunctionRef<CUresult(const Driver&)> body) const {
-    return run(operation, [&] { return check(driver_, entry, body(driver_)); });
-  }
+  [[nodiscard]] Status run(Operation operation, Entry entry, FunctionRef<CUresult(const Driver&)> body) const;
 
   /// Runs a query, for which "not ready" is an answer and no failure.
   [[nodiscard]] Result<bool> poll(Entry entry, FunctionRef<CUresult(const Driver&)> query) const;

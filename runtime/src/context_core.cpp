@@ -4,7 +4,7 @@
 
 namespace misfire::detail {
 
-void finalize(const ContextOptions& options, FunctionRef<Status()> work) noexcept {
+[[gnu::noinline]] void finalize(const ContextOptions& options, FunctionRef<Status()> work) noexcept {
   Status status;
   try {
     status = work();

@@ -21,7 +21,7 @@ std::string_view to_string(ErrorKind kind) noexcept {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
-Error::Error(ErrorKind kind, std::string_view text) noexcept : kind_{kind} {
+[[gnu::cold, gnu::noinline]] Error::Error(ErrorKind kind, std::string_view text) noexcept : kind_{kind} {
   if (text.empty()) return;
   try {
     details_ = std::make_shared<const Details>(Details{std::string{text}});

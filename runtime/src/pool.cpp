@@ -7,17 +7,19 @@
 
 namespace misfire {
 
-detail::Lease::~Lease() {
-  if (!pool_) return;
-  const std::shared_ptr<PoolState> pool = std::move(pool_);
+void detail::Lease::drop() noexcept {
+  if (pool_->give_back_to_its_stream(*block_)) return;
+  const std::shared_ptr<PoolState> pool = pool_->shared_from_this();
   binding_of(pool->context()).finalize([&] { return unless_refused(pool->give_back(*block_)); });
 }
 
 Status detail::Lease::end() {
-  if (!pool_) return {};
-  const std::shared_ptr<PoolState> pool = std::move(pool_);
+  if (pool_ == nullptr) return {};
+  PoolState& pool = *std::exchange(pool_, nullptr);
+  Block& block = *std::exchange(block_, nullptr);
   size_ = 0;
-  return pool->give_back(*std::exchange(block_, nullptr));
+  if (pool.give_back_to_its_stream(block)) return {};
+  return pool.shared_from_this()->give_back(block);
 }
 
 DeviceSpan PooledBuffer::span() const noexcept {
@@ -40,6 +42,9 @@ Result<PooledBuffer> Pool::take(std::size_t bytes) const {
 }
 
 Result<PooledBuffer> Pool::take(std::size_t bytes, const Stream& stream) const {
+  if (detail::Block* block = state_->take_from_its_stream(bytes, stream)) {
+    return PooledBuffer{detail::Lease{*state_, *block, bytes}};
+  }
   auto lease = state_->take(bytes, &stream);
   if (!lease) return fail(lease.error());
   return PooledBuffer{std::move(*lease)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "access.h"
+#include "on_exit.h"
 
 namespace misfire::detail {
 namespace {
@@ -22,6 +23,21 @@ void quarantine_block(Block& block, BlockList& from) noexcept {
   from.erase(block.position);
 }
 
+/// Whether a block may serve a request.
+class Fits {
+ public:
+  Fits(const PoolOptions& options, std::size_t bytes) noexcept
+      : least_{bytes}, most_{largest_fit(options, bytes)} {}
+
+  bool operator()(const Block& block) const noexcept {
+    return block.memory.size() >= least_ && block.memory.size() <= most_;
+  }
+
+ private:
+  std::size_t least_;
+  std::size_t most_;
+};
+
 /// The most recently returned block that will do, or null.
 template <class Predicate>
 Block* find_latest(BlockList& blocks, Predicate will_do) noexcept {
@@ -31,6 +47,24 @@ Block* find_latest(BlockList& blocks, Predicate will_do) noexcept {
 
 }  // namespace
 
+/// Lives as long as any handle on the pool, or any guard.
+class PoolState::Handles {
+ public:
+  explicit Handles(std::shared_ptr<PoolState> pool) noexcept : pool_{std::move(pool)} {
+    pool_->self_ = pool_;
+  }
+  Handles(const Handles&) = delete;
+  Handles& operator=(const Handles&) = delete;
+  ~Handles() {
+    const std::scoped_lock lock{pool_->mutex_};
+    pool_->has_handles_ = false;
+    pool_->disown_if_unused();
+  }
+
+ private:
+  std::shared_ptr<PoolState> pool_;
+};
+
 Result<std::shared_ptr<PoolState>> PoolState::create(const Context& context, MemoryKind kind,
                                                      const PoolOptions& options) {
   ContextCore& core = core_of(context);
@@ -38,6 +72,8 @@ Result<std::shared_ptr<PoolState>> PoolState::create(const Context& context, Mem
   // From the core's memory, since the core's weak pointer keeps the allocation.
   auto pool = try_make_shared<PoolState>(core.host_memory(), context, kind, options);
   if (!pool) return pool;
+  const auto handles = try_make_shared<Handles>(core.host_memory(), *pool);
+  if (!handles) return fail(handles.error());
 
   const std::scoped_lock lock{core.pools_mutex};
   const auto vacant = std::ranges::find_if(core.pools, &std::weak_ptr<PoolState>::expired);
@@ -46,7 +82,7 @@ Result<std::shared_ptr<PoolState>> PoolState::create(const Context& context, Mem
   } else if (const Status listed = try_allocating([&] { core.pools.emplace_back(*pool); }); !listed) {
     return fail(listed.error());
   }
-  return pool;
+  return std::shared_ptr<PoolState>{*handles, pool->get()};
 }
 
 Status PoolState::trim_all(ContextCore& core) {
@@ -115,31 +151,43 @@ Result<Lease> PoolState::take(std::size_t bytes, const Stream* stream) {
   }
   const bool bound = stream != nullptr && Access::is_ours(*stream);
   block->bound_to = bound ? std::optional{stream->handle()} : std::nullopt;
-  hooks_.block_taken({block->memory.address(), block->memory.size(), block->bound_to, CallSite::current()});
-  return Lease{shared_from_this(), *block, bytes};
+  declare_taken(*block);
+  return Lease{*this, *block, bytes};
+}
+
+// A stream of another context has no block here, so it needs no check.
+[[gnu::flatten]] Block* PoolState::take_from_its_stream(std::size_t bytes, const Stream& stream) noexcept {
+  if (bytes == 0 || core_.gate.is_poisoned()) return nullptr;
+  std::unique_lock lock{mutex_};
+  Block* block = reuse_in_order(bytes, stream);
+  if (block == nullptr) return nullptr;
+  ++hits_;
+  lock.unlock();
+  declare_taken(*block);
+  return block;
+}
+
+Block* PoolState::reuse_in_order(std::size_t bytes, const Stream& stream) noexcept {
+  const Fits fits{options_, bytes};
+  const auto follows_in_order = [&](const Block& block) {
+    return block.bound_to && block.use.stream == Access::timeline(stream) && fits(block);
+  };
+  const auto take_from = [&](BlockList& waiting) {
+    Block* block = find_latest(waiting, follows_in_order);
+    if (block != nullptr) move_block(*block, waiting, lent_);
+    return block;
+  };
+  Block* block = take_from(in_flight_);
+  return block != nullptr ? block : take_from(held_);
 }
 
 Block* PoolState::reuse(std::size_t bytes, const Stream* stream) noexcept {
-  const std::size_t largest = largest_fit(options_, bytes);
-  const auto fits = [&](const Block& block) {
-    return block.memory.size() >= bytes && block.memory.size() <= largest;
-  };
-
-  if (stream != nullptr) {
-    const auto follows_in_order = [&](const Block& block) {
-      return block.bound_to && block.use.stream == Access::timeline(*stream) && fits(block);
-    };
-    for (BlockList* waiting : {&in_flight_, &held_}) {
-      if (Block* block = find_latest(*waiting, follows_in_order)) {
-        move_block(*block, *waiting, lent_);
-        return block;
-      }
-    }
-  }
+  if (Block* block = stream == nullptr ? nullptr : reuse_in_order(bytes, *stream)) return block;
   if (Block* block = idle_.take(bytes, lent_)) return block;
 
   // Not by way of the idle list: joining it can evict, and a hit makes no driver call.
   if (waits_seen_ == core_.progress.successful_waits()) return nullptr;
+  const Fits fits{options_, bytes};
   Block* block = find_latest(in_flight_, [&](const Block& candidate) {
     return fits(candidate) && core_.progress.is_complete(candidate.use);
   });
@@ -170,6 +218,7 @@ Status PoolState::give_back(Block& block) {
   if (kind_ == MemoryKind::device && block.use.stream) block.use.until = block.use.stream->submitted.get();
 
   return update([&](BlockList& unwanted) {
+    const OnExit after_the_last{[this] { disown_if_unused(); }};
     Status health = core_.gate.health();
     if (!health || has_abandoned_hold_) {
       quarantine_block(block, lent_);
@@ -186,6 +235,18 @@ Status PoolState::give_back(Block& block) {
     const Status advanced = advance(block, lent_, unwanted);
     return earlier ? advanced : earlier;
   });
+}
+
+[[gnu::flatten]] bool PoolState::give_back_to_its_stream(Block& block) noexcept {
+  if (!block.bound_to) return false;
+  block.use.until = block.use.stream->submitted.get();
+  // Once this is released, another thread may end the pool.
+  const std::scoped_lock lock{mutex_};
+  if (!has_handles_ || core_.gate.is_poisoned() || !holds_.empty()) return false;
+  if (waits_seen_ != core_.progress.successful_waits() || core_.progress.is_complete(block.use)) return false;
+  declare_returned(block);
+  move_block(block, lent_, in_flight_);
+  return true;
 }
 
 Result<PoolState::Hold> PoolState::hold() {
@@ -269,6 +330,14 @@ Status PoolState::advance_completed(BlockList& unwanted) {
     if (first) first = advanced;
   }
   return first;
+}
+
+void PoolState::disown_if_unused() noexcept {
+  if (!has_handles_ && lent_.empty()) self_.reset();
+}
+
+void PoolState::declare_taken(const Block& block) const noexcept {
+  hooks_.block_taken({block.memory.address(), block.memory.size(), block.bound_to, CallSite::current()});
 }
 
 void PoolState::declare_returned(const Block& block) const noexcept {

@@ -2,7 +2,7 @@
 
 namespace misfire::detail {
 
-Error driver_error(const Driver& driver, Entry entry, CUresult code) noexcept {
+[[gnu::cold, gnu::noinline]] Error driver_error(const Driver& driver, Entry entry, CUresult code) noexcept {
   std::string explanation;
   // With no memory for the explanation, the code must still get through.
   (void)try_allocating([&] { explanation = driver.hooks().explain(entry, code); });
@@ -22,7 +22,7 @@ Status check_created(const Driver& driver, Entry entry, CUresult code, bool has_
   return check(driver, entry, code);
 }
 
-Error with_release(const Error& primary, const Status& release) noexcept {
+[[gnu::cold, gnu::noinline]] Error with_release(const Error& primary, const Status& release) noexcept {
   return release ? primary : Error::resource_release_failed(primary, release.error());
 }
 

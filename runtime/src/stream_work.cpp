@@ -53,8 +53,10 @@ Status Stream::submit(Entry entry, detail::FunctionRef<CUresult(const Driver&)> 
   return submitted;
 }
 
-Status Stream::launch_packed(const Kernel& kernel, const LaunchShape& shape, std::span<void*> values,
-                             std::span<const DeviceSpan* const> spans) const {
+// Flattened, since the calls between the small steps of a launch cost more than the steps.
+[[gnu::flatten]] Status Stream::launch_packed(const Kernel& kernel, const LaunchShape& shape,
+                                              std::span<void*> values,
+                                              std::span<const DeviceSpan* const> spans) const {
   if (kernel.context() != context_)
     return fail(Error::invalid_argument("the kernel belongs to another context"));
   if (is_empty(shape.grid) || is_empty(shape.block)) {

@@ -1,4 +1,4 @@
-misfire_add_library(runtime_fixture fixture.cpp)
+misfire_add_library(runtime_fixture fixture.cpp spare_contexts.cpp)
 target_link_libraries(misfire_runtime_fixture PUBLIC misfire::runtime misfire::testing misfire_test_support)
 
 misfire_add_test(runtime

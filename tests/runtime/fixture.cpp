@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "spare_contexts.h"
+
 #include <misfire/layer.h>
 
 #include <algorithm>
@@ -50,7 +52,10 @@ bool uses_real_driver() {
 }
 
 BackEnd chosen_back_end() {
-  if (uses_real_driver()) return {.driver = must(open_driver())};
+  if (uses_real_driver()) {
+    static const Driver real = with_spare_contexts(must(open_driver()));
+    return {.driver = real};
+  }
   return {.prepare = [](const FakeDriver& fake) {
     fake.register_kernel("add_one", [](KernelLaunch& launch) {
       for (auto& byte : launch.write<unsigned char>(launch.parameter<CUdeviceptr>(0), launch.block().x))

@@ -37,6 +37,39 @@ TEST_F(StreamOrder, ABoundBufferNeedNotWaitForAHold) {
   EXPECT_EQ(return_busy(own), return_busy(own));
 }
 
+TEST_F(StreamOrder, AHoldKeepsABoundBufferFromOtherUsersAfterItsStreamIsDone) {
+  const ReuseGuard guard = must(pool.hold());
+  const CUdeviceptr address = return_busy(own);
+  must(own.synchronize());
+  EXPECT_NE(must(pool.take(kSize)).span().address(), address);
+}
+
+TEST_F(StreamOrder, ZeroBytesTakeNoBoundBuffer) {
+  return_busy(own);
+  EXPECT_EQ(must(pool.take(0, own)).span().address(), 0U);
+}
+
+TEST_F(StreamOrder, APoisonedPoolNeitherGivesNorKeepsBoundBuffers) {
+  PooledBuffer lent = must(pool.take_zeroed(kSize, own));
+  return_busy(own);
+  poison(context);
+  EXPECT_THAT(pool.take(kSize, own), FailsWith(refusal()));
+  EXPECT_THAT(std::move(lent).recycle(), FailsWith(refusal()));
+  EXPECT_TRUE(keeps({.buffers = 1, .bytes = kSize}));
+}
+
+TEST_F(StreamOrder, APoolWithNoHandleEndsWithItsLastBoundBuffer) {
+  std::optional<Pool> brief = must(Pool::create(context));
+  PooledBuffer first = must(brief->take_zeroed(kSize, own));
+  PooledBuffer last = must(brief->take_zeroed(kSize, own));
+  bed.forget_calls();
+  brief.reset();
+  first = {};
+  EXPECT_TRUE(made(""));
+  last = {};
+  EXPECT_TRUE(made("cuCtxSynchronize cuMemFree cuMemFree"));
+}
+
 TEST_F(StreamOrder, StreamsThatAreNotOursDoNotBind) {
   for (const Stream& foreign : {stream, must(Stream::borrow(context, own.handle()))})
     EXPECT_NE(return_busy(foreign), return_busy(foreign));

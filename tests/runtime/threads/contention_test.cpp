@@ -121,6 +121,27 @@ TEST(Contention, StatefulFailuresLeaveEveryBufferFreedOrQuarantined) {
   expect_sound_contention("cuMemAlloc,cuMemFree,cuEventCreate,cuMemsetD8Async", true);
 }
 
+TEST(Contention, APoolEndsOnceWhicheverThreadLetsGoOfItLast) {
+  const Testbed bed{"", chosen_back_end()};
+  const Context context = must(Context::create(bed.driver()));
+  const Stream stream = must(Stream::create(context));
+  constexpr std::size_t kRounds = 20;
+  for (std::size_t round = 0; round < kRounds; ++round) {
+    std::latch start{kThreads + 1};
+    std::vector<std::jthread> threads;
+    const Pool pool = must(Pool::create(context));
+    while (threads.size() < kThreads) {
+      threads.emplace_back([&start, taken = must(pool.take_zeroed(kSize, stream))]() mutable {
+        const PooledBuffer buffer = std::move(taken);
+        start.arrive_and_wait();
+      });
+    }
+    start.arrive_and_wait();
+  }
+  EXPECT_EQ(bed.count(Entry::cuMemFree), kRounds * kThreads);
+  EXPECT_THAT(bed, HasNoFindings());
+}
+
 TEST(Contention, BorrowersComeAndGoOnOnePrimaryContext) {
   const Testbed bed{"", chosen_back_end()};
   std::vector<std::jthread> threads(kThreads);

@@ -2,7 +2,6 @@
 
 #include <misfire/runtime/error.h>
 
-#include <memory>
 #include <utility>
 
 namespace misfire::detail {
@@ -10,35 +9,38 @@ namespace misfire::detail {
 struct Block;
 class PoolState;
 
-/// A block on loan from a pool. It goes back when the lease ends.
+/// A block on loan from a pool. It goes back when the lease ends, and the pool lives until then.
 class Lease {
  public:
   Lease() = default;
-  Lease(std::shared_ptr<PoolState> pool, Block& block, std::size_t size) noexcept
-      : pool_{std::move(pool)}, block_{&block}, size_{size} {}
+  Lease(PoolState& pool, Block& block, std::size_t size) noexcept
+      : pool_{&pool}, block_{&block}, size_{size} {}
   Lease(Lease&& other) noexcept { swap(other); }
   Lease& operator=(Lease other) noexcept {
     swap(other);
     return *this;
   }
-  ~Lease();
+  ~Lease() {
+    if (pool_ != nullptr) drop();
+  }
 
   [[nodiscard]] Status end();
 
   /// Both are null for an empty lease.
-  [[nodiscard]] const PoolState* pool() const noexcept { return pool_.get(); }
+  [[nodiscard]] const PoolState* pool() const noexcept { return pool_; }
   [[nodiscard]] Block* block() const noexcept { return block_; }
   /// What was asked for. The block can be larger.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
  private:
+  void drop() noexcept;
   void swap(Lease& other) noexcept {
-    pool_.swap(other.pool_);
+    std::swap(pool_, other.pool_);
     std::swap(block_, other.block_);
     std::swap(size_, other.size_);
   }
 
-  std::shared_ptr<PoolState> pool_;
+  PoolState* pool_ = nullptr;
   Block* block_ = nullptr;
   std::size_t size_ = 0;
 };
