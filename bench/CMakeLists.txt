@@ -10,6 +10,8 @@ endfunction()
 
 misfire_add_benchmark(scenario SOURCES scenario_bench.cpp LIBRARIES misfire::model)
 misfire_add_benchmark(fake SOURCES fake_bench.cpp LIBRARIES misfire::fake)
+add_subdirectory(runtime)
+add_subdirectory(kernels)
 
 misfire_add_benchmark(executor SOURCES executor/executor_bench.cpp executor/native.cpp LIBRARIES misfire::fake)
 misfire_embed_kernels(executor_bench executor/workloads.cu)
