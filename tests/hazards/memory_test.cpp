@@ -135,6 +135,26 @@ TEST_F(Memory, OnlyAFreeThatWaitsMayComeUnderQueuedWork) {
       ElementsAre("use-after-free: allocated cuMemAllocAsync, released cuMemFree, used cuMemsetD8Async"));
 }
 
+TEST_F(Memory, AnotherStreamMustFollowAStreamOrderedAllocation) {
+  run(kStore, buffer, one);
+  CUdeviceptr pooled = 0;
+  ok(cu.cuMemAllocAsync(&pooled, 4, one));
+  run(kStore, pooled, two);
+  EXPECT_THAT(findings(), ElementsAre("race: allocated cuMemAllocAsync, wrote cuLaunchKernel"));
+}
+
+TEST_F(Memory, AnEventOrdersAStreamOrderedAllocation) {
+  run(kStore, buffer, one);
+  CUdeviceptr pooled = 0;
+  CUevent allocated = nullptr;
+  ok(cu.cuMemAllocAsync(&pooled, 4, one));
+  ok(cu.cuEventCreate(&allocated, 0));
+  ok(cu.cuEventRecord(allocated, one));
+  ok(cu.cuStreamWaitEvent(two, allocated, 0));
+  run(kStore, pooled, two);
+  EXPECT_THAT(findings(), IsEmpty());
+}
+
 TEST_F(Memory, ACopyMayNotLeaveItsAllocation) {
   EXPECT_NE(cu.cuMemsetD8(buffer + 60, 0, 5), CUDA_SUCCESS);
   EXPECT_THAT(findings(), ElementsAre("out-of-bounds: allocated cuMemAlloc, used cuMemsetD8"));

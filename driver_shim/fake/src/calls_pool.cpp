@@ -27,10 +27,16 @@ std::optional<PoolPlace> pool_place(Request& request, const CUmemLocation* locat
   return std::nullopt;
 }
 
-CUresult take_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes, Pool& pool) {
+CUresult take_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes, Pool& pool,
+                        const Stream& stream) {
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (bytes == 0) return answer(output, CUdeviceptr{0});
-  if (const auto address = request.system.memory.allocate_from(pool, bytes)) return answer(output, *address);
+  if (const auto address = request.system.memory.allocate_from(pool, bytes)) {
+    if (stream.hold)
+      request.system.memory.find(*address)->shadow->usable_after =
+          request.system.order.latest(stream.hold->lane);
+    return answer(output, *address);
+  }
   return request.fail(CUDA_ERROR_OUT_OF_MEMORY, "a pool with " + std::to_string(pool.used.now) +
                                                     " bytes in use cannot grow by " + std::to_string(bytes));
 }
@@ -41,7 +47,7 @@ CUresult allocate_in_order(Request& request, CUdeviceptr* output, std::size_t by
   const auto context = request.context((*stream)->context);
   if (!context) return context.error();
   return take_from_pool(request, output, bytes,
-                        request.system.memory.current_pool({.device = (*context)->device}));
+                        request.system.memory.current_pool({.device = (*context)->device}), **stream);
 }
 
 CUresult allocate_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes, CUmemoryPool handle,
@@ -49,7 +55,7 @@ CUresult allocate_from_pool(Request& request, CUdeviceptr* output, std::size_t b
   const auto stream = request.stream(stream_handle);
   if (!stream) return stream.error();
   const auto pool = find_pool(request, handle);
-  return pool ? take_from_pool(request, output, bytes, **pool) : pool.error();
+  return pool ? take_from_pool(request, output, bytes, **pool, **stream) : pool.error();
 }
 
 CUresult free_in_order(Request& request, CUdeviceptr address, CUstream handle) {

@@ -11,6 +11,8 @@ namespace misfire::fake {
 /// By offsets into the allocation. Mappings of the same memory share one.
 struct Shadow {
   hazards::History history;
+  /// For a stream-ordered allocation, the work that its stream already had. That may still use the bytes.
+  hazards::Stamp usable_after;
   /// Kept only for memory that the host cannot write to.
   hazards::SpanMap<bool> is_written;
   /// For pinned memory, once work has been queued on it.

@@ -199,6 +199,12 @@ void WorkChecks::touch(const Operation& operation, const Allocation& allocation,
       report_conflict(allocation, access, {{Kind::release, allocation.freed_by}, span});
     return;
   }
+  if (!operation.stamp.covers(allocation.shadow->usable_after)) {
+    system_.chronicle.report(
+        FindingKind::race,
+        "nothing orders an access to " + part_text(allocation, span) + " after the stream that allocated it",
+        {{"allocated", allocation.created}, {verb_of(kind), operation.actor}});
+  }
   if (const auto conflict = allocation.shadow->history.add(span, access))
     report_conflict(allocation, access, *conflict);
   if (kind != Kind::atomic) look_for_host_writes(operation, allocation, span, kind);
