@@ -2,6 +2,8 @@
 #include "images/images.h"
 
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 
 namespace misfire {
 namespace {
@@ -23,6 +25,21 @@ CUresult launch_from_cubin(const FakeGpu& gpu, CUdeviceptr out) {
   ok(gpu.cu.cuModuleLoadData(&module, embedded::cubin().data()));
   ok(gpu.cu.cuModuleGetFunction(&scale, module, "scale"));
   return gpu.launch(scale, char{0}, out, short{40});
+}
+
+TEST(RefusedImage, SaysWhichLimitItIsPast) {
+  const FakeGpu gpu;
+  CUmodule module = nullptr;
+  const std::string deep =
+      ".version 7.0\n.target sm_70\n.address_size 64\n.entry k() " + std::string(300, '{');
+  EXPECT_EQ(gpu.cu.cuModuleLoadData(&module, deep.c_str()), CUDA_ERROR_INVALID_PTX);
+
+  const std::string sparse = testing::TempDir() + "misfire-large-image-" + std::to_string(getpid());
+  std::ofstream{sparse}.close();
+  std::filesystem::resize_file(sparse, std::size_t{1} << 30);
+  EXPECT_EQ(gpu.cu.cuModuleLoad(&module, sparse.c_str()), CUDA_ERROR_INVALID_IMAGE);
+  std::filesystem::remove(sparse);
+  EXPECT_THAT(gpu.messages, ElementsAre(HasSubstr("limit of 256"), HasSubstr(sparse + " is over the limit")));
 }
 
 TEST(UnrunnableKernel, FromACubinFailsAndSaysHowToAddPtx) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 namespace misfire::fake {
 namespace {
@@ -79,13 +80,16 @@ CUresult refuse_variable(Request& request, const ptx::Variable& variable) {
 }  // namespace
 
 CUresult refuse_image(Request& request, const ptx::Error& error) {
-  const auto code = static_cast<CUresult>(error.code);
-  return code == CUDA_ERROR_NOT_SUPPORTED ? request.report(code, error.message)
-                                          : request.fail(code, error.message);
+  return request.report(static_cast<CUresult>(error.code), error.message);
 }
 
 Got<std::string> read_image(Request& request, const char* path) {
   if (path == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  std::error_code has_no_size;
+  if (std::filesystem::file_size(path, has_no_size) > ptx::kMaxImageBytes && !has_no_size) {
+    return tl::unexpected{
+        request.report(CUDA_ERROR_INVALID_IMAGE, std::string{path} + " is over the limit of 256 MiB")};
+  }
   if (std::optional<std::string> image = read_image_file(path)) return std::move(*image);
   return tl::unexpected{request.fail(CUDA_ERROR_FILE_NOT_FOUND, std::string{path} + " cannot be read")};
 }
@@ -111,8 +115,9 @@ Got<std::vector<std::string>> texts_in_file(Request& request, const char* path) 
 
 CUresult check_target(Request& request, const ptx::Outline& outline) {
   if (outline.architecture <= kArchitecture) return CUDA_SUCCESS;
-  return request.fail(CUDA_ERROR_INVALID_PTX, "the PTX is for " + std::string{outline.target} +
-                                                  ", and the device is sm_" + std::to_string(kArchitecture));
+  return request.report(CUDA_ERROR_INVALID_PTX, "the PTX is for " + std::string{outline.target} +
+                                                    ", and the device is sm_" +
+                                                    std::to_string(kArchitecture));
 }
 
 Got<ProgramPointer> link_program(Request& request, Got<std::vector<std::string>> texts) {
