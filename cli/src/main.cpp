@@ -1,6 +1,7 @@
 // The command line.
 #include "commands.h"
 #include "convert/conversions.h"
+#include "convert/loose_text.h"
 #include "failure.h"
 #include "option_values.h"
 
@@ -18,13 +19,16 @@ constexpr const char* kMainExamples = R"(Examples:
 
 Misfire's own failures exit with 125, and a program that cannot be started with 126 or 127.)";
 
-constexpr const char* kRunExamples =
+constexpr const char* kRuleSyntax =
     R"(A rule is CALLS[:key=value]..., with names, globs, @class or !excluded, and these keys:
   error=NAME|N  when=N|N+|N..M|N+STEP  effect=before|after|deferred  sticky=yes|no
   p=0.01  min-bytes=1MiB  kernel=NAME  site=PLACE  times=N  delay=250ms|forever
+The classes are alloc, release, create, launch, copy, wait, query, context and module.
 A setting is seed=N, device-memory=SIZE, devices=N or driver-version=12.4.
 
-Examples:
+)";
+
+constexpr const char* kRunExamples = R"(Examples:
   misfire run --inject @launch:error=illegal_address:effect=deferred:when=2 -- ./app
   misfire run --inject device-memory=64MiB -- ./app
   misfire run --driver real --trace night.jsonl -- python3 train.py
@@ -45,8 +49,8 @@ The exit status is 0 without findings and 1 with.)";
 using Text = const std::string&;
 
 CLI::Option* add_value(CLI::App& app, const char* name, const char* kind, const char* help,
-                       std::function<void(Text)> take) {
-  return app.add_option_function<std::string>(name, std::move(take), help)->type_name(kind);
+                       const std::function<void(Text)>& take) {
+  return app.add_option_function<std::string>(name, take, help)->type_name(kind);
 }
 
 /// Each use takes one value, as it is.
@@ -71,7 +75,7 @@ class ProgramArguments {
   ProgramArguments(CLI::App& app, ProgramOptions& options, const char* timeout_help) : options_{options} {
     add_value(app, "--driver", "fake|real", "What stands behind the drop-in; fake by default",
               [&options](Text name) {
-                const std::string lower = CLI::detail::to_lower(name);
+                const std::string lower = folded_word(name);
                 if (lower != "fake" && lower != "real") throw Failure{"--driver must be fake or real"};
                 options.uses_real_driver = lower == "real";
               });
@@ -121,7 +125,7 @@ void add_sweep_options(CLI::App& app, SweepOptions& options) {
          "--all", [&options] { options.per_site = detail::SweepSettings::kEveryCall; }, "Fail every call")
       ->excludes(per_site);
   add_value(
-      app, "--depth", "N", "With 2, add a second fault in the clean-up after the first",
+      app, "--depth", "N", "Faults in a run, up to 4: each one more fails a call that the last one led to",
       [&options](Text text) { options.depth = static_cast<unsigned>(read_number("--depth", text, 1, 4)); });
   app.add_flag("--every-effect", options.every_effect,
                "Also fail calls after they took effect, and fault the device under copies");
@@ -151,19 +155,21 @@ int dispatch(std::vector<std::string> words) {
   app.formatter(std::make_shared<Formatter>());
   app.set_version_flag("--version", "misfire " MISFIRE_VERSION);
   app.require_subcommand(0, 1);
-  const auto add_command = [&](const char* name, const char* help, const char* examples) -> CLI::App& {
+  const auto add_command = [&](const char* name, const char* help, Text examples) -> CLI::App& {
     return *app.add_subcommand(name, help)->footer(examples);
   };
 
   RunOptions run_options;
-  CLI::App& run_app = add_command("run", "Run a program once, with the faults that you choose", kRunExamples);
+  CLI::App& run_app = add_command("run", "Run a program once, with the faults that you choose",
+                                  std::string{kRuleSyntax} + kRunExamples);
   ProgramArguments run_arguments{run_app, run_options.program, "Stop the program after this long, as a hang"};
   run_app.add_option("--trace", run_options.trace_file, "Record every call, as JSON Lines")
       ->type_name("FILE");
 
   SweepOptions sweep_options;
-  CLI::App& sweep_app = add_command(
-      "sweep", "Fail a program's driver calls in turn, and report what it does wrong", kSweepExamples);
+  CLI::App& sweep_app =
+      add_command("sweep", "Fail a program's driver calls in turn, and report what it does wrong",
+                  std::string{kRuleSyntax} + kSweepExamples);
   ProgramArguments sweep_arguments{sweep_app, sweep_options.program,
                                    "A longer run is a hang; by default 10 times the clean run, plus 4s"};
   add_sweep_options(sweep_app, sweep_options);
@@ -187,8 +193,15 @@ int dispatch(std::vector<std::string> words) {
   CLI::App& perfetto_app = add_command("perfetto", "Print a trace as JSON for ui.perfetto.dev",
                                        "Example:\n  misfire perfetto night.jsonl > night.json");
   perfetto_app.add_option("TRACE", input, "A file from run --trace")->required()->type_name("");
-  const CLI::App& doctor_app = add_command("doctor", "Say which driver, devices and drop-in are found", "");
+  const CLI::App& doctor_app =
+      add_command("doctor", "Say which driver, devices and drop-in are found", "Example:\n  misfire doctor");
   app.footer(kMainExamples);
+
+  if (!words.empty() && !words[0].starts_with('-') &&
+      app.get_subcommands([&](const CLI::App* each) { return each->get_name() == words[0]; }).empty()) {
+    throw Failure{"unknown command '" + words[0] +
+                  "'; it is one of run, sweep, plan, merge, perfetto and doctor"};
+  }
 
   // The program's arguments are its own, whatever they look like.
   std::vector<std::string> command;

@@ -108,6 +108,12 @@ TEST_F(RunCommand, BadOptionsAreRefusedBeforeTheProgramRuns) {
     EXPECT_THAT(result.errors, HasSubstr(cause));
   }
   EXPECT_THAT(misfire({"run", kSubject}).errors, HasSubstr("after --"));
+  EXPECT_THAT(misfire({"swep", "--", kSubject}).errors, HasSubstr("unknown command 'swep'"));
+}
+
+TEST_F(RunCommand, TakesOptionValuesAsPeopleWriteThem) {
+  const Result result = run({"--driver", " Fake ", "--timeout", " 2 Min", "--seed", "0x10 "}, {"careful"});
+  EXPECT_EQ(result.status, 0) << result.errors;
 }
 
 TEST_F(RunCommand, LeavesNoTemporaryFiles) {
