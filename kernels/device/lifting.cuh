@@ -11,8 +11,6 @@
 
 namespace misfire::device {
 
-inline constexpr int kRowsInFlight = 4;
-
 template <class Filter, Direction kDirection>
 class Lifting {
  public:
@@ -22,6 +20,9 @@ class Lifting {
   static constexpr bool kForward = kDirection == Direction::forward;
   /// The parity of the samples that the first step changes.
   static constexpr int kFirstParity = kForward ? 1 : 0;
+
+  /// Of the row that is `offset` below the top of a strip.
+  __device__ static bool is_odd(int offset) { return (offset + kFirstParity) % 2 == 1; }
 
   /// Every lane of the warp must call this.
   __device__ static void along_row(Row& row) {
@@ -89,6 +90,8 @@ __device__ inline int lane_column() {
 template <class Filter, Direction kDirection, class Input, class Output>
 __device__ void march(const Input& input, const Output& output, const Level& level) {
   using Steps = Lifting<Filter, kDirection>;
+  // The longer filter reads more rows around a strip, and needs more loads in flight to make up for that.
+  constexpr int kRowsInFlight = 2 * Filter::kSteps;
   if (static_cast<int>(thread_index()) / 32 * kStripColumns >= level.width) return;
   const bool is_halo = threadIdx.x % 32 - kHaloLanes >= 32 - 2 * kHaloLanes;
   const int top = static_cast<int>(blockIdx.y) * level.strip_rows - Steps::kFirstParity;
@@ -99,8 +102,8 @@ __device__ void march(const Input& input, const Output& output, const Level& lev
   for (int y = top - Filter::kSteps; y < bottom + Filter::kSteps; y += kRowsInFlight) {
     // One branch around all the loads, so that none waits for another.
     typename Steps::Row rows[kRowsInFlight];
-    int from[kRowsInFlight];
-    for (int i = 0; i < kRowsInFlight; ++i) from[i] = mirrored(y + i, level.height);
+    RowIndex from[kRowsInFlight];
+    for (int i = 0; i < kRowsInFlight; ++i) from[i] = {mirrored(y + i, level.height), Steps::is_odd(i)};
     if (input.is_wide()) {
       for (int i = 0; i < kRowsInFlight; ++i) rows[i] = input.load_wide(from[i]);
     } else {
@@ -121,7 +124,7 @@ __device__ void march(const Input& input, const Output& output, const Level& lev
 #pragma unroll
     for (int i = 0; i < kRowsInFlight; ++i) {
       const int to = y + i - Filter::kSteps;
-      if (!is_halo && to >= max(top, 0) && to < bottom) output.store(to, rows[i]);
+      if (!is_halo && to >= max(top, 0) && to < bottom) output.store({to, Steps::is_odd(i)}, rows[i]);
     }
   }
 }

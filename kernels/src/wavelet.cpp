@@ -1,5 +1,7 @@
 #include <misfire/kernels/wavelet.h>
 
+#include <algorithm>
+
 #include "../device/level.h"
 #include "launching.h"
 
@@ -14,8 +16,18 @@ namespace {
 using device::Direction;
 
 constexpr unsigned kStripsInBlock = 4;
-constexpr unsigned kStripRows = 32;
-static_assert(divide_up(kMaxSide + 1, kStripRows) <= 65535);
+constexpr std::size_t kMaxGridRows = 65535;
+
+/// A level's kernel, and the height of the strips that suit it. Short strips are fastest: the rows that two
+/// of them share are still in the cache.
+struct Pass {
+  const Kernel& kernel;
+  Direction direction;
+  std::size_t strip_rows;
+};
+
+template <class Sample>
+constexpr std::size_t kStripRows = std::integral<Sample> ? 8 : 16;
 
 /// Between levels, the low bands take turns in two parts of the scratch buffer.
 std::size_t scratch_offset(PlaneSize size, unsigned depth) noexcept {
@@ -37,24 +49,26 @@ struct Pyramid {
   }
 };
 
-Status launch_level(const Stream& stream, const Kernel& kernel, const Pyramid& pyramid, unsigned depth) {
+Status launch_level(const Stream& stream, const Pass& pass, const Pyramid& pyramid, unsigned depth) {
   const Result<DeviceSpan> upper = pyramid.low_band(depth);
   const Result<DeviceSpan> lower = pyramid.low_band(depth + 1);
   if (!upper || !lower) return fail(upper ? lower.error() : upper.error());
 
   const PlaneSize size = pyramid.size.low_band(depth);
+  // The strips of a forward level start one row above the plane.
+  const std::size_t rows = size.height + 1;
+  const std::size_t strip_rows = std::max(pass.strip_rows, 2 * divide_up(rows, 2 * kMaxGridRows));
   const unsigned low_stride = depth + 1 == pyramid.levels ? pyramid.size.width : size.low_band(1).width;
   const device::Level level{static_cast<int>(size.width), static_cast<int>(size.height),
-                            static_cast<int>(low_stride), static_cast<int>(pyramid.size.width), kStripRows};
+                            static_cast<int>(low_stride), static_cast<int>(pyramid.size.width),
+                            static_cast<int>(strip_rows)};
   LaunchShape shape = shape_for(32 * divide_up(size.width, device::kStripColumns), 32 * kStripsInBlock);
-  // The strips of a forward level start one row above the plane.
-  shape.grid.y = static_cast<unsigned>(divide_up(size.height + 1, kStripRows));
-  return stream.launch(kernel, shape, *upper, *lower, pyramid.coefficients, level);
+  shape.grid.y = static_cast<unsigned>(divide_up(rows, strip_rows));
+  return stream.launch(pass.kernel, shape, *upper, *lower, pyramid.coefficients, level);
 }
 
-Result<ExecutionCounters> launch_levels(const Stream& stream, const Kernel& kernel, Direction direction,
-                                        const Pyramid& pyramid) {
-  const bool forward = direction == Direction::forward;
+Result<ExecutionCounters> launch_levels(const Stream& stream, const Pass& pass, const Pyramid& pyramid) {
+  const bool forward = pass.direction == Direction::forward;
   const DeviceSpan target = forward ? pyramid.coefficients : pyramid.samples;
   const DeviceSpan source = forward ? pyramid.samples : pyramid.coefficients;
   const std::size_t bytes = plane_bytes(pyramid.size);
@@ -63,13 +77,13 @@ Result<ExecutionCounters> launch_levels(const Stream& stream, const Kernel& kern
   Status status = check_wavelet_shape(pyramid.size, levels);
   if (status) {
     const Operand scratch{pyramid.scratch, Wavelet53::scratch_bytes(pyramid.size, levels)};
-    status = check_operands(kernel.context(), stream, {{target, bytes}, scratch}, {{source, bytes}});
+    status = check_operands(pass.kernel.context(), stream, {{target, bytes}, scratch}, {{source, bytes}});
   }
   if (status && levels == 0) {
     status = source.subspan(0, bytes).and_then([&](DeviceSpan plane) { return stream.copy(target, plane); });
   }
   for (unsigned done = 0; status && done < levels; ++done) {
-    status = launch_level(stream, kernel, pyramid, forward ? done : levels - 1 - done);
+    status = launch_level(stream, pass, pyramid, forward ? done : levels - 1 - done);
   }
   if (!status) return fail(status.error());
   return forward ? ExecutionCounters{.kernel_dispatches = levels} : decode_launches(levels);
@@ -99,14 +113,16 @@ template <CodecSample Sample>
 Result<ExecutionCounters> Wavelet<Sample>::forward(const Stream& stream, DeviceSpan target, DeviceSpan source,
                                                    DeviceSpan scratch, PlaneSize size,
                                                    unsigned levels) const {
-  return launch_levels(stream, forward_, Direction::forward, {source, target, scratch, size, levels});
+  return launch_levels(stream, {forward_, Direction::forward, kStripRows<Sample>},
+                       {source, target, scratch, size, levels});
 }
 
 template <CodecSample Sample>
 Result<ExecutionCounters> Wavelet<Sample>::inverse(const Stream& stream, DeviceSpan target, DeviceSpan source,
                                                    DeviceSpan scratch, PlaneSize size,
                                                    unsigned levels) const {
-  return launch_levels(stream, inverse_, Direction::inverse, {target, source, scratch, size, levels});
+  return launch_levels(stream, {inverse_, Direction::inverse, kStripRows<Sample>},
+                       {target, source, scratch, size, levels});
 }
 
 template class Wavelet<std::int32_t>;

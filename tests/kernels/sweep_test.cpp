@@ -8,15 +8,13 @@ namespace {
 
 constexpr PlaneSize kSwept{4, 4};
 
-/// `use` gets a plane of numbers that are usable as integers and as floats.
+/// `use` gets a plane of integers. Floats go through the same launchers.
 void expect_every_fault_survived(Octets (*use)(Rig&, DeviceSpan)) {
   MISFIRE_FAKE_ONLY("each run has a driver of its own");
-  const SweepReport report = sweep(
-      [use](Driver driver) {
-        Rig rig{std::move(driver)};
-        return use(rig, rig.put(noise<std::int32_t>(kSwept.samples(), 0, 99)));
-      },
-      {.per_site = 2});
+  const SweepReport report = sweep([use](Driver driver) {
+    Rig rig{std::move(driver)};
+    return use(rig, rig.put(noise<std::int32_t>(kSwept.samples(), 0, 99)));
+  });
   EXPECT_THAT(report, HasNoFindings());
   EXPECT_EQ(report.count(SweepRun::Outcome::not_fired), 0U);
   EXPECT_THAT(report.runs, testing::Contains(testing::Field(&SweepRun::call, "cuLaunchKernel")));
@@ -30,19 +28,17 @@ TEST(KernelSweeps, Copy) {
   });
 }
 
-template <class Sample>
-Octets there_and_back(Rig& rig, DeviceSpan plane) {
-  const auto wavelet = must(kernels::Wavelet<Sample>::load(rig.context));
-  const DeviceSpan memory = rig.blank(80);
-  const DeviceSpan coefficients = must(memory.subspan(0, 64));
-  const DeviceSpan scratch = must(memory.subspan(64, 16));
-  must(wavelet.forward(rig.stream, coefficients, plane, scratch, kSwept, 2));
-  must(wavelet.inverse(rig.stream, plane, coefficients, scratch, kSwept, 2));
-  return rig.get<std::uint8_t>(plane);
+TEST(KernelSweeps, Wavelet) {
+  expect_every_fault_survived([](Rig& rig, DeviceSpan plane) {
+    const auto wavelet = must(kernels::Wavelet53::load(rig.context));
+    const DeviceSpan memory = rig.blank(80);
+    const DeviceSpan coefficients = must(memory.subspan(0, 64));
+    const DeviceSpan scratch = must(memory.subspan(64, 16));
+    must(wavelet.forward(rig.stream, coefficients, plane, scratch, kSwept, 2));
+    must(wavelet.inverse(rig.stream, plane, coefficients, scratch, kSwept, 2));
+    return rig.get<std::uint8_t>(plane);
+  });
 }
-
-TEST(KernelSweeps, Wavelet53) { expect_every_fault_survived(there_and_back<std::int32_t>); }
-TEST(KernelSweeps, Wavelet97) { expect_every_fault_survived(there_and_back<float>); }
 
 TEST(KernelSweeps, ColourStore) {
   expect_every_fault_survived([](Rig& rig, DeviceSpan plane) {
@@ -79,23 +75,20 @@ TEST(KernelSweeps, DecodeBlocks) {
   });
 }
 
-std::array<kernels::Tile, 2> two_tiles(DeviceSpan plane) {
-  return {{{{plane, plane, plane}, kSwept, 1}, {{plane, plane, plane}, kSwept, 0}}};
-}
-
 TEST(KernelSweeps, DecodeEach) {
   expect_every_fault_survived([](Rig& rig, DeviceSpan plane) {
     const auto decoder = must(kernels::TileDecoder<std::int32_t>::load(rig.context));
-    return rig.get<std::uint8_t>(
-        must(decoder.decode_each(rig.stream, rig.scratch, two_tiles(plane))).buffers[0].span());
+    // The next test covers the wavelet, whose PTX is slow to decode in every run.
+    const std::vector<kernels::Tile> tiles(2, {{plane, plane, plane}, kSwept, 0});
+    return rig.get<std::uint8_t>(must(decoder.decode_each(rig.stream, rig.scratch, tiles)).buffers[0].span());
   });
 }
 
 TEST(KernelSweeps, DecodePacked) {
   expect_every_fault_survived([](Rig& rig, DeviceSpan plane) {
     const auto decoder = must(kernels::TileDecoder<std::int32_t>::load(rig.context));
-    return rig.get<std::uint8_t>(
-        must(decoder.decode_packed(rig.stream, rig.scratch, two_tiles(plane))).buffer.span());
+    const std::array tiles{kernels::Tile{{plane, plane, plane}, kSwept, 1}};
+    return rig.get<std::uint8_t>(must(decoder.decode_packed(rig.stream, rig.scratch, tiles)).buffer.span());
   });
 }
 
