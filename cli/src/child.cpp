@@ -107,7 +107,7 @@ class Running {
   int spawn(const std::vector<char*>& arguments, const std::vector<char*>& environment,
             const Descriptor& input) noexcept {
     volatile int error = 0;
-    const pid_t process = vfork();
+    const pid_t process = vfork();  // NOLINT(bugprone-unsafe-functions): see above
     if (process == 0) {
       prepare_child(input);
       execvpe(arguments.front(), arguments.data(), environment.data());

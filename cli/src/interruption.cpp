@@ -62,7 +62,7 @@ void end_descendants() noexcept {
     std::error_code error;
     for (std::filesystem::directory_iterator entry{"/proc", error}; entry != decltype(entry){};
          entry.increment(error)) {
-      const pid_t process = std::atoi(entry->path().filename().c_str());
+      const auto process = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
       if (process <= 0 || parent_of(entry->path()) != getpid() || kill(process, SIGKILL) != 0) continue;
       waitpid(process, nullptr, 0);
       has_found_one = true;

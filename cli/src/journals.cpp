@@ -68,7 +68,7 @@ class JournalReader {
     const bool is_known = take<std::uint8_t>() != 0;
     std::vector<std::uint64_t> objects(take_count());
     take_bytes(objects.data(), objects.size() * sizeof(std::uint64_t));
-    journals_.log.excuse(process_, is_known ? std::optional{std::move(objects)} : std::nullopt);
+    journals_.log.excuse(process_, is_known ? std::optional{objects} : std::nullopt);
   }
 
   void read_finding() {

@@ -47,6 +47,7 @@ misfire_add_library(fake
   src/resources.cpp
   src/run_ptx.cpp
   src/scheduler.cpp
+  src/scheduler_stamps.cpp
   src/stand_in.cpp
   src/storage.cpp
   src/system.cpp

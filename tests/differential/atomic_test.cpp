@@ -43,7 +43,7 @@ std::uint64_t atomic_edge(const AtomicType& type, unsigned index) {
 
 /// Each thread has three cells: what memory holds, the operand and the replacement.
 Words atomic_input(const AtomicType& type) {
-  Words words = random_words(kAtomicThreads * 3 * kCellBytes / 4, 9);
+  Words words = random_words(std::size_t{kAtomicThreads} * 3 * kCellBytes / 4, 9);
   auto* bytes = reinterpret_cast<std::byte*>(words.data());
   for (unsigned thread = 0; thread < kAtomicEdges * kAtomicEdges; ++thread) {
     for (unsigned cell = 0; cell < 2; ++cell) {
@@ -99,7 +99,7 @@ std::string atomic_step(const std::string& operation, const AtomicType& type, un
                       operation == "cas" ? ", c0" : "", has_result ? stores : "");
   if (place.ends_with("shared"))
     text += "ld.volatile.shared.v2.b64 {low, high}, [in_shared]; st.v2.b64 [in_global], {low, high};\n";
-  return text + fmt::format("add.u64 to, to, {};\n", kAtomicThreads * 2 * kCellBytes);
+  return text + fmt::format("add.u64 to, to, {};\n", std::size_t{kAtomicThreads} * 2 * kCellBytes);
 }
 
 Case atomic_case(const std::string& operation, const AtomicType& type, unsigned count = 1) {
@@ -118,7 +118,7 @@ Case atomic_case(const std::string& operation, const AtomicType& type, unsigned 
           .kernel = "run",
           .block = {kAtomicThreads, 1, 1},
           .input = [type] { return atomic_input(type); },
-          .output_bytes = steps.size() * kAtomicThreads * 2 * kCellBytes,
+          .output_bytes = steps.size() * std::size_t{kAtomicThreads} * 2 * kCellBytes,
           .origin =
               [steps](std::size_t index) {
                 return fmt::format("word {} of thread {} in {}", index % 8, index / 8 % kAtomicThreads,
@@ -176,7 +176,7 @@ Case collective_case(const std::string& name, const std::string& instruction) {
           .kernel = "run",
           .block = {kAtomicThreads, 1, 1},
           .input = [] { return atomic_input(atomic_integer_type('u', 32)); },
-          .output_bytes = kAtomicThreads * 2 * kCellBytes};
+          .output_bytes = std::size_t{kAtomicThreads} * 2 * kCellBytes};
 }
 
 std::vector<Case> reduction_cases() {

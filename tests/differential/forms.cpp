@@ -37,7 +37,13 @@ mad.wide.u32 %out, %row, {}, %out;
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts(1);
-  for (const char letter : text) letter == separator ? parts.push_back({}) : parts.back().push_back(letter);
+  for (const char letter : text) {
+    if (letter == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
   return parts;
 }
 

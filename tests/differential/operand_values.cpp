@@ -69,7 +69,8 @@ class Dice {
     if (below(6) == 0 || kind.sort == Sort::predicate) return edges[below(edges.size())];
     if (kind.sort == Sort::count) return below(below(4) == 0 ? 70 : 33);
     if (kind.sort == Sort::angle)
-      return std::bit_cast<std::uint32_t>(static_cast<float>(below(6283)) / 1000 - 3.141F);
+      return std::bit_cast<std::uint32_t>(static_cast<float>(below(6283)) / 1000 -
+                                          3.141F);  // NOLINT(modernize-use-std-numbers): as recorded
     const std::uint64_t bits = engine_() & ones(kind.bits);
     if (below(3) == 0) return bits;
     // Trailing zeros make ties.

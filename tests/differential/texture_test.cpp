@@ -60,7 +60,7 @@ Words lookup_input(const TextureSetup& setup) {
                               Limits::infinity(),
                               -Limits::infinity(),
                               Limits::quiet_NaN()};
-  Words words = random_words(kTexelWords + 2 * kLookups, 5);
+  Words words = random_words(kTexelWords + std::size_t{2} * kLookups, 5);
   for (std::size_t index = 0; index < kTexelWords; ++index) words[index] = setup.shape(words[index]);
   for (unsigned index = 0; index < 2 * kLookups; ++index) {
     std::uint32_t& word = words[kTexelWords + index];

@@ -1,5 +1,6 @@
 add_library(misfire_test_images STATIC)
 misfire_configure_target(misfire_test_images)
+set_target_properties(misfire_test_images PROPERTIES UNITY_BUILD OFF)  # the linter runs before they are generated
 
 # test_image(NAME NVCC_FLAG...): one of the functions in images.h.
 function(test_image name)

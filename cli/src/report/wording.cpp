@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <misfire/plan.h>
 
+#include <misfire/detail/missing_pop.h>
+
 #include <algorithm>
 
 namespace misfire::cli {
@@ -89,7 +91,7 @@ std::string action_of(const Finding::Step& step) {
 
 std::string again_command(const Report& report, const Finding& finding, std::string_view program) {
   // A run cannot tell a leak from what the program always leaves to its exit.
-  const bool needs_clean_run = finding.kind == FindingKind::leak || finding.message == Finding::kMissingPop;
+  const bool needs_clean_run = finding.kind == FindingKind::leak || finding.message == detail::kMissingPop;
   std::vector<std::string> words{"misfire", needs_clean_run ? "sweep" : "run"};
   words.insert(words.end(), report.run_options.begin(), report.run_options.end());
   if (needs_clean_run) words.insert(words.end(), report.sweep_options.begin(), report.sweep_options.end());

@@ -1,5 +1,7 @@
 #include "call_checks.h"
 
+#include <misfire/detail/missing_pop.h>
+
 #include <algorithm>
 
 namespace misfire::fake {
@@ -38,7 +40,7 @@ std::string allocation_text(const Grave& grave) {
 
 void report_push(System& system, const ThreadState::Push& push) {
   if (system.scheduler.fault().code != CUDA_SUCCESS) return;
-  system.chronicle.report(FindingKind::context_stack, std::string{Finding::kMissingPop},
+  system.chronicle.report(FindingKind::context_stack, std::string{detail::kMissingPop},
                           {{"pushed", push.actor}});
 }
 

@@ -162,6 +162,7 @@ CUresult change_edges(Request& request, CUgraph handle, const CUgraphNode* from,
     if (existed != (change == EdgeChange::remove)) return CUDA_ERROR_INVALID_VALUE;
     if (!existed) dependencies.push_back(from[index]);
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): the order changes nothing
   for (auto& [node, dependencies] : changed) node->dependencies = std::move(dependencies);
   return CUDA_SUCCESS;
 }

@@ -186,6 +186,7 @@ CUresult launch_graph(Request& request, CUgraphExec handle, CUstream stream_hand
   std::vector<Point> awaited;
   for (const Step& step : executable.steps) {
     std::vector<Point> after;
+    after.reserve(step.after.size() + 1);
     for (const std::size_t index : step.after) after.push_back(ends[index]);
     if (after.empty()) after.push_back(fork);
     ends.push_back(submit_step(request.system, step, std::move(after)));

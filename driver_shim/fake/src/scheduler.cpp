@@ -36,37 +36,6 @@ void Scheduler::hold(CUcontext context, Point until) {
   holds_.emplace_back(context, std::move(until));
 }
 
-hazards::Lane Scheduler::lane_of(Stream& stream) {
-  if (!stream.hold) {
-    const auto legacy = stream.legacy ? std::optional{lane_of(*stream.legacy)} : std::nullopt;
-    stream.hold.emplace(system_.order, system_.order.open(address_of(stream.context), legacy));
-  }
-  return stream.hold->lane;
-}
-
-hazards::Stamp Scheduler::mark(Stream& stream, const hazards::Stamp& after) {
-  const hazards::Lane lane = lane_of(stream);
-  system_.order.follow(lane, after);
-  for (const auto& [context, until] : holds_) {
-    if (context == stream.context) system_.order.follow(lane, until.stamp);
-  }
-  return system_.order.submit(lane, stream.is_legacy);
-}
-
-void Scheduler::follow_context(Stream& stream) {
-  system_.order.follow_group(lane_of(stream), address_of(stream.context));
-}
-
-CUresult Scheduler::learn(CUresult code, const hazards::Stamp& finished) {
-  if (code == CUDA_SUCCESS) system_.order.learn(finished);
-  return code;
-}
-
-CUresult Scheduler::learn(CUresult code, Stream& stream) {
-  if (code == CUDA_SUCCESS && stream.hold) system_.order.learn_lane(stream.hold->lane, stream.is_legacy);
-  return code;
-}
-
 bool Scheduler::is_clear(const Stream& stream) const {
   if (!stream.is_idle()) return false;
   std::vector<Point> earlier;

@@ -29,8 +29,8 @@ std::optional<Conflict> History::add(Span span, const Access& access) {
   });
   if (!conflict) {
     conflict = find(span, [&](const Access& earlier) {
-      return !(is_shared(access.kind) && earlier.kind == access.kind) &&
-             !access.stamp.is_ordered_with(earlier.stamp);
+      const bool get_on = is_shared(access.kind) && earlier.kind == access.kind;
+      return !get_on && !access.stamp.is_ordered_with(earlier.stamp);
     });
   }
 

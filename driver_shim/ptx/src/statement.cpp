@@ -62,10 +62,11 @@ bool Statement::take_memory_hints() {
 }
 
 std::optional<Type> Statement::last_type() const noexcept {
-  for (auto modifier = modifiers_.rbegin(); modifier != modifiers_.rend(); ++modifier) {
-    if (const std::optional<Type> type = type_named(*modifier)) return type;
+  std::optional<Type> last;
+  for (const std::string_view modifier : modifiers_) {
+    if (const std::optional<Type> type = type_named(modifier)) last = type;
   }
-  return std::nullopt;
+  return last;
 }
 
 Instruction& Statement::emit(Handler handler, std::span<const Row> rows, std::uint32_t options) {

@@ -1,5 +1,7 @@
 #include "judge.h"
 
+#include <misfire/detail/missing_pop.h>
+
 #include <algorithm>
 
 #include "lifetimes.h"
@@ -73,7 +75,7 @@ void add_missing_pops(const Run& clean, const Run& faulted, std::vector<Finding>
     const RunLog::Site* usual = clean.log.find(site.entry, site.name);
     if (usual == nullptr || site.open_pushes <= usual->open_pushes) continue;
     Finding finding{FindingKind::context_stack,
-                    std::string{Finding::kMissingPop},
+                    std::string{detail::kMissingPop},
                     {{"pushed", std::string{info(site.entry).name}, site.name}}};
     faulted.log.give_context(finding, RunLog::Focus::last_fault);
     findings.push_back(std::move(finding));

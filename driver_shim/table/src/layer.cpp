@@ -21,7 +21,9 @@ class FunctionLayer final : public Layer {
 Driver Layer::stack(std::shared_ptr<Layer> layer) {
   auto table = std::make_shared<detail::Table>(*layer->next_.table_);
   for (const EntryInfo& entry : all_entries()) {
-    if (layer->wants(entry)) table->slots[index_of(entry.entry)] = {enter_layer, layer.get()};
+    if (!layer->wants(entry)) continue;
+    table->slots[index_of(entry.entry)] = {enter_layer, layer.get()};
+    table->is_direct[index_of(entry.entry)] = false;
   }
   table->hooks = std::move(layer);
   return Driver{std::move(table)};

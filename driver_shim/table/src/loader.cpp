@@ -56,6 +56,7 @@ Driver fill_table(const std::string& name, void* library) {
     const std::size_t index = index_of(entry.entry);
     void* symbol = dlsym(library, entry.symbol.data());
     missing[index] = symbol == nullptr;
+    table->is_direct[index] = symbol != nullptr;
     table->slots[index] = {missing[index] ? call_missing_symbol : kSymbolCallers[index], symbol};
   }
   table->hooks = std::make_shared<LoadedLibrary>(name, library, missing);

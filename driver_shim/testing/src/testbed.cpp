@@ -26,11 +26,11 @@ std::optional<FakeDriver> detail::make_fake(BackEnd back_end, const Plan& plan) 
   return fake;
 }
 
-Testbed::Testbed(std::string_view plan, BackEnd back_end) : Testbed{plan_from(plan), std::move(back_end)} {}
+Testbed::Testbed(std::string_view plan, const BackEnd& back_end) : Testbed{plan_from(plan), back_end} {}
 
-Testbed::Testbed(const Plan& plan, BackEnd back_end)
+Testbed::Testbed(const Plan& plan, const BackEnd& back_end)
     : fake_{detail::make_fake(back_end, plan)},
-      injector_{fake_ ? fake_->driver() : std::move(*back_end.driver), plan},
+      injector_{fake_ ? fake_->driver() : *back_end.driver, plan},
       parking_{injector_.driver()},
       trace_{parking_.driver()} {}
 

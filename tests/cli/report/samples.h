@@ -98,7 +98,8 @@ std::string failure_of(Action action) {
 
 /// The standard output of a shell command, which has to succeed.
 inline std::string output_of(const std::string& command) {
-  std::FILE* pipe = popen(command.c_str(), "r");
+  std::FILE* pipe =
+      popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor): the shell is the judge
   std::string output;
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
   EXPECT_EQ(pclose(pipe), 0) << command;

@@ -83,6 +83,7 @@ std::size_t contend_while_failing(const std::string& calls, bool may_poison) {
       players.push_back({bed.fake(), pool, must(Stream::create(context)), handed_out_too_soon});
     std::latch start{kThreads};
     std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
     for (std::size_t index = 0; index < kThreads; ++index) {
       threads.emplace_back([&, index] {
         start.arrive_and_wait();

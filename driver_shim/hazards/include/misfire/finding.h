@@ -57,9 +57,6 @@ struct Finding {
   };
 
   static constexpr std::string_view kInjectedRole = "injected";
-  /// The message of a finding that may show only against a clean run, as a leak does.
-  static constexpr std::string_view kMissingPop =
-      "a context was pushed, and the program went on without popping it";
 
   FindingKind kind{};
   std::string message;

@@ -22,7 +22,7 @@ class Transfer {
 
   /// Shared memory, local memory or parameters.
   void in_own_memory(Mask active) const {
-    const Space space = static_cast<Space>(instruction_.options);
+    const auto space = static_cast<Space>(instruction_.options);
     const std::span<std::byte> own = warp_.own_memory(space, access, 0);
     const std::size_t stride = space == Space::local ? warp_.local_stride() : 0;
     const auto size = static_cast<U32>(bytes_);
@@ -136,7 +136,7 @@ class Transfer {
   }
 
   [[gnu::noinline]] void lane_by_lane(Mask lanes) const {
-    const Space space = static_cast<Space>(instruction_.options);
+    const auto space = static_cast<Space>(instruction_.options);
     for_each_lane(lanes, [&](unsigned lane) {
       serve_lane(lane, warp_.memory(space, bases_[lane] + instruction_.immediate, bytes_, access, lane));
     });

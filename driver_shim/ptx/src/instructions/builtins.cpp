@@ -93,7 +93,7 @@ class Formatter {
     text_ += piece;
   }
 
-  void append_text(Conversion conversion, const std::string& text) {
+  void append_text(const Conversion& conversion, const std::string& text) {
     const std::size_t width = std::max(text.size(), static_cast<std::size_t>(std::abs(conversion.width)));
     const std::string padding(width - text.size(), ' ');
     const bool is_left = conversion.width < 0 || conversion.flags.find('-') != std::string::npos;

@@ -98,7 +98,7 @@ inline void every_lane(Row row, Registers registers, Mask active, const Readers.
     registers.set_predicate(row, active, mask);
   } else {
     alignas(32) Cell<Result> values[kLanes];
-    Cell<Result>* const cells = registers.lanes<Cell<Result>>(row);
+    auto* const cells = registers.lanes<Cell<Result>>(row);
     Cell<Result>* const results = active == kAllLanes ? cells : values;
     // Rows are the same or apart, so no lane reads what another has written.
 #if !defined(__clang__)
@@ -120,7 +120,7 @@ template <class T>
 inline void fill(Row row, Registers registers, Mask active, T value) noexcept {
   alignas(32) T values[kLanes];
 #pragma GCC unroll 8
-  for (unsigned lane = 0; lane < kLanes; ++lane) values[lane] = value;
+  for (T& lane : values) lane = value;
   copy(row, registers, active, values);
 }
 

@@ -16,7 +16,7 @@ template <class T>
 T unless_nan(T operand, T value) {
   const auto nan =
       static_cast<BitsOf<T>>(passed_nan(std::bit_cast<BitsOf<T>>(operand), sizeof(T) == 8 ? kF64 : kF32));
-  return pick(operand != operand, std::bit_cast<T>(nan), value);
+  return pick(std::isnan(operand), std::bit_cast<T>(nan), value);
 }
 
 template <class T, bool negates>
@@ -36,7 +36,7 @@ T host_extreme(T a, T b) {
   const auto x = std::bit_cast<BitsOf<T>>(a);
   const auto y = std::bit_cast<BitsOf<T>>(b);
   const T of_equals = std::bit_cast<T>(is_min ? x | y : x & y);  // -0 is less than +0
-  const T chosen = pick(a == b, of_equals, pick(b != b, a, pick(is_min ? a < b : a > b, a, b)));
+  const T chosen = pick(a == b, of_equals, pick(std::isnan(b), a, pick(is_min ? a < b : a > b, a, b)));
   return unless_nan(chosen, chosen);
 }
 

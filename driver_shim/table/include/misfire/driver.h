@@ -20,6 +20,8 @@ struct Slot {
 
 struct Table {
   std::array<Slot, kEntryCount> slots;
+  /// Whether a slot's state is the driver's own function, with no layer before it.
+  std::array<bool, kEntryCount> is_direct{};
   /// Also keeps alive whatever the slots point to.
   std::shared_ptr<Hooks> hooks;
 };
@@ -60,6 +62,9 @@ class Driver {
 
   template <class... Arguments>
   CUresult pack(Entry entry, const CallSite& site, Arguments&... arguments) const {
+    if (table_->is_direct[index_of(entry)]) {
+      return reinterpret_cast<CUresult (*)(Arguments...)>(table_->slots[index_of(entry)].state)(arguments...);
+    }
     void* const pointers[] = {&arguments..., nullptr};
     Call call{entry, pointers, site};
     return invoke(call);

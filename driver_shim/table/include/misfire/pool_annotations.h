@@ -5,7 +5,7 @@
 #ifndef MISFIRE_POOL_ANNOTATIONS_H
 #define MISFIRE_POOL_ANNOTATIONS_H
 
-/* NOLINTBEGIN(modernize-*): this is C */
+/* NOLINTBEGIN(modernize-*,bugprone-bitwise-pointer-cast): this is C, which has no cast from data to code */
 #include <dlfcn.h>
 #include <stddef.h>
 #include <string.h>
@@ -48,5 +48,5 @@ static inline misfire_pool_listener misfire_find_pool_listener(void) {
 #define misfire_block_returned_in_order(address, bytes, stream) \
   misfire_find_pool_listener()(MISFIRE_BLOCK_RETURNED_IN_ORDER, (unsigned long long)(address), bytes, stream)
 
-/* NOLINTEND(modernize-*) */
+/* NOLINTEND(modernize-*,bugprone-bitwise-pointer-cast) */
 #endif

@@ -62,11 +62,12 @@ template <class Callable>
   using Returned = std::remove_cvref_t<std::invoke_result_t<Callable&, Driver>>;
   using detail::CallableResult;
   const auto run = [&](auto judge) {
-    return detail::sweep_callable([&](Driver driver) { return judge(callable(std::move(driver))); }, options);
+    return detail::sweep_callable([&](const Driver& driver) { return judge(callable(Driver{driver})); },
+                                  options);
   };
 
   if constexpr (std::is_void_v<Returned>) {
-    return sweep([&](Driver driver) { return callable(std::move(driver)), true; }, options);
+    return sweep([&](const Driver& driver) { return callable(Driver{driver}), true; }, options);
   } else if constexpr (std::is_same_v<Returned, bool>) {
     return run([](bool succeeded) { return CallableResult{succeeded}; });
   } else if constexpr (std::is_same_v<Returned, CUresult>) {

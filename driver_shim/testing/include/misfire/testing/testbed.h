@@ -21,8 +21,8 @@ namespace misfire {
 class Testbed {
  public:
   /// Takes the text of a plan: one rule or setting a line. Throws std::invalid_argument if it does not parse.
-  explicit Testbed(std::string_view plan = {}, BackEnd back_end = {});
-  explicit Testbed(const Plan& plan, BackEnd back_end = {});
+  explicit Testbed(std::string_view plan = {}, const BackEnd& back_end = {});
+  explicit Testbed(const Plan& plan, const BackEnd& back_end = {});
   Testbed(const Testbed&) = delete;
   Testbed& operator=(const Testbed&) = delete;
   ~Testbed();

@@ -13,11 +13,11 @@ class FunctionRef;
 template <class Return, class... Arguments>
 class FunctionRef<Return(Arguments...)> {
  public:
-  template <class Callable,
-            class = std::enable_if_t<!std::is_same_v<std::remove_cvref_t<Callable>, FunctionRef> &&
-                                     std::is_object_v<std::remove_reference_t<Callable>> &&
-                                     std::is_invocable_r_v<Return, Callable&, Arguments...>>>
-  FunctionRef(Callable&& callable) noexcept
+  template <class Callable>
+  requires(!std::is_same_v<std::remove_cvref_t<Callable>, FunctionRef> &&
+           std::is_object_v<std::remove_reference_t<Callable>> &&
+           std::is_invocable_r_v<Return, Callable&, Arguments...>) FunctionRef(Callable&& callable)
+  noexcept
       : callable_{const_cast<std::remove_cvref_t<Callable>*>(std::addressof(callable))},
         call_{[](void* target, Arguments... arguments) -> Return {
           return (*static_cast<std::remove_reference_t<Callable>*>(target))(
