@@ -20,3 +20,4 @@ foreach(folder table faults trace ptx fake hazards conformance differential kit 
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(hardware)
+add_subdirectory(docs)
