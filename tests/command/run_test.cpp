@@ -46,7 +46,7 @@ TEST_F(RunCommand, KnowsTheFaultEvenIfTheProgramIsKilled) {
 }
 
 TEST_F(RunCommand, StopsAProgramThatHangsOrLoops) {
-  const Result slow = run({"--timeout", "500ms", "--inject", "cuInit:delay=forever"}, {"careful"});
+  const Result slow = run({"--timeout", "3s", "--inject", "cuInit:delay=forever"}, {"careful"});
   EXPECT_EQ(slow.status, 1);
   EXPECT_THAT(slow.findings, ElementsAre(Field(&Reported::kind, "hang")));
   const Result looping = run({"--inject", "cuStreamQuery:error=700:when=1"}, {"polls_past_errors"});

@@ -1,5 +1,5 @@
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
-set(examples "${CMAKE_CURRENT_BINARY_DIR}/examples.cpp")
+set(examples "${CMAKE_CURRENT_BINARY_DIR}/generated/examples.cpp")
 add_custom_command(OUTPUT "${examples}" DEPENDS ${pages} extract_examples.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" "-DOUTPUT=${examples}"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/extract_examples.cmake")

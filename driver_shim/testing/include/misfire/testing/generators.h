@@ -23,8 +23,8 @@ namespace detail {
 
 /// The calls that `callable(driver)` makes without faults.
 template <class Callable>
-[[nodiscard]] std::vector<Entry> calls_made_by(Callable&& callable, BackEnd back_end = {}) {
-  const Testbed bed{Plan{}, std::move(back_end)};
+[[nodiscard]] std::vector<Entry> calls_made_by(Callable&& callable, const BackEnd& back_end = {}) {
+  const Testbed bed{Plan{}, back_end};
   (void)callable(bed.driver());
   std::vector<Entry> entries;
   for (const TraceRecord& call : bed.calls()) entries.push_back(call.entry);
