@@ -1,4 +1,4 @@
-"""Allocates and computes with PyTorch on a GPU, and says what went wrong. It is for use under `misfire run`."""
+"""For `misfire run`: allocates and computes with PyTorch on a GPU, and says what went wrong."""
 
 import torch
 
