@@ -4,11 +4,14 @@
 
 namespace misfire::ptx {
 
+[[gnu::noinline]] void ByteSet::make_words() { words_.resize(size_ / kWordBits + 1); }
+
 std::size_t ByteSet::count_without(const ByteSet& other, std::size_t offset,
                                    std::size_t bytes) const noexcept {
   std::size_t count = 0;
+  if (words_.empty()) return count;
   for_each_word(offset, bytes, [&](std::size_t index, std::uint64_t bits) {
-    bits &= words_[index] & ~other.words_[index];
+    bits &= words_[index] & (other.words_.empty() ? kFull : ~other.words_[index]);
     if (bits != 0) count += static_cast<std::size_t>(std::popcount(bits));
   });
   return count;

@@ -11,9 +11,11 @@ namespace misfire::ptx {
 class ByteSet {
  public:
   ByteSet() = default;
-  explicit ByteSet(std::size_t size) : words_(size / kWordBits + 1) {}
+  explicit ByteSet(std::size_t size) noexcept : size_{size} {}
 
-  void add(std::size_t offset, std::size_t bytes) noexcept {
+  void add(std::size_t offset, std::size_t bytes) {
+    if (words_.empty()) [[unlikely]]
+      make_words();
     for_each_word(offset, bytes, [&](std::size_t index, std::uint64_t bits) { words_[index] |= bits; });
   }
 
@@ -37,6 +39,10 @@ class ByteSet {
     visit(index, bits & kFull >> (kWordBits - 1 - last % kWordBits));
   }
 
+  void make_words();
+
+  std::size_t size_ = 0;
+  /// Empty until the first byte is added: most pages are only read or only written.
   std::vector<std::uint64_t> words_;
 };
 

@@ -10,9 +10,8 @@ Page* GlobalMemory::look_up(std::uint64_t address) {
   const std::optional<Device::Piece> piece = device_.map(address);
   if (!piece) return nullptr;
   const auto [start, bytes] = piece->range;
-  Page page{piece->range,   piece->data,   piece->is_writable, !piece->unwritten.empty(),
-            ByteSet{bytes}, ByteSet{bytes}};
-  if (page.has_unwritten) page.unwritten = ByteSet{bytes};
+  const ByteSet none{bytes};
+  Page page{piece->range, piece->data, piece->is_writable, !piece->unwritten.empty(), none, none, none, none};
   for (const Range part : piece->unwritten) page.unwritten.add(part.address - start, part.bytes);
   return &pages_.emplace(start, std::move(page)).first->second;
 }
@@ -21,7 +20,7 @@ void GlobalMemory::report(Outcome& outcome) const {
   for (const auto& [address, page] : pages_) {
     page.reads.append_to(outcome.reads, address);
     page.writes.append_to(outcome.writes, address);
-    if (page.synchronised) page.synchronised->append_to(outcome.synchronised, address);
+    page.synchronised.append_to(outcome.synchronised, address);
   }
 }
 

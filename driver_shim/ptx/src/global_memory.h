@@ -23,8 +23,7 @@ struct Page {
   ByteSet reads;
   ByteSet writes;
   ByteSet unwritten;
-  /// Made on first use.
-  std::optional<ByteSet> synchronised;
+  ByteSet synchronised;
 };
 
 class GlobalMemory {

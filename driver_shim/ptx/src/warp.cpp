@@ -47,6 +47,7 @@ void Warp::start() {
 bool Warp::run() {
   bool has_run = !has_started_;
   if (!has_started_) start();
+  if (alive_ == 0) return has_run;
   do {
     while (const std::optional<Path> path = take_path()) {
       has_run = true;
@@ -122,7 +123,7 @@ void Warp::follow(const Path& path) {
   instruction_ = at;
   spend(static_cast<std::uint64_t>(count + (at - first)) + 1, lanes);
   if (at >= join) return add_path({path.frame, at, lanes});
-  add_path({path.frame, at + 1, lanes & ~active});
+  if (active != lanes) add_path({path.frame, at + 1, lanes & ~active});
   divert({path.frame, at, active});
 }
 

@@ -50,10 +50,7 @@ std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, A
     page->reads.add(offset, bytes);
   }
   if (access != Access::read) page->writes.add(offset, bytes);
-  if (access == Access::update || instruction_->synchronises) {
-    if (!page->synchronised) page->synchronised.emplace(page->range.bytes);
-    page->synchronised->add(offset, bytes);
-  }
+  if (access == Access::update || instruction_->synchronises) page->synchronised.add(offset, bytes);
   return page->data + offset;
 }
 
