@@ -19,8 +19,11 @@ misfire_add_library(runtime
   src/stream.cpp
   src/stream_work.cpp)
 target_link_libraries(misfire_runtime PUBLIC misfire::table PRIVATE ${CMAKE_DL_LIBS})
-# Without this, GCC inlines no exported function in position-independent code.
-target_compile_options(misfire_runtime PRIVATE -fno-semantic-interposition)
+# Without this, GCC inlines no exported function in position-independent code. With it, calls inside the library
+# bypass the functions that ci/mutants links in, so the build that it uses goes without.
+if(NOT MISFIRE_COVERAGE)
+  target_compile_options(misfire_runtime PRIVATE -fno-semantic-interposition)
+endif()
 # In a unity build, as one file: a launch and a pool hit can then each be inlined from end to end.
 set_target_properties(misfire_runtime PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
