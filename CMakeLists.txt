@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(misfire VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A fault-injection testbed for the CUDA Driver API")
+
+set(version_header driver_shim/table/include/misfire/version.h)
+file(STRINGS ${version_header} version REGEX "^#define MISFIRE_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
+project(misfire VERSION ${version} LANGUAGES CXX DESCRIPTION "A fault-injection testbed for the CUDA Driver API")
 
 option(MISFIRE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MISFIRE_BUILD_COMMAND "Build the misfire command and its drop-in libcuda.so.1" ON)
@@ -20,7 +26,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(GNUInstallDirs)
   add_custom_target(misfire_check_includes ALL
     COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake"
-    COMMENT "Checking that includes follow the arrows" VERBATIM)
+    COMMENT "Checking that includes point downwards" VERBATIM)
 else()
   # Another project builds only what it links.
   set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -36,7 +42,7 @@ if(MISFIRE_BUILD_EXAMPLES OR MISFIRE_BUILD_TESTS)
   add_subdirectory(examples)
 endif()
 if(MISFIRE_BUILD_TESTS OR MISFIRE_BUILD_BENCHMARKS OR MISFIRE_BUILD_FUZZERS)
-  add_subdirectory(tests/model/engine)
+  add_subdirectory(tests/runtime/model/engine)
 endif()
 if(MISFIRE_BUILD_BENCHMARKS)
   add_subdirectory(bench)

@@ -1,28 +1,42 @@
 # All but main, so that tests can link it.
 add_library(misfire_cli STATIC
+  src/base/elf_file.cpp
+  src/base/files.cpp
+  src/base/json_input.cpp
+  src/commands/doctor.cpp
+  src/commands/merge.cpp
+  src/commands/option_values.cpp
+  src/commands/progress.cpp
+  src/commands/reporter.cpp
+  src/commands/run.cpp
+  src/commands/sweep.cpp
   src/convert/from_faultinj.cpp
   src/convert/from_trace.cpp
   src/convert/perfetto.cpp
   src/convert/process_failures.cpp
   src/convert/trace_reader.cpp
-  src/child.cpp
-  src/doctor.cpp
-  src/interruption.cpp
-  src/journals.cpp
-  src/launcher.cpp
-  src/libraries.cpp
-  src/option_values.cpp
-  src/outputs.cpp
-  src/progress.cpp
-  src/publisher.cpp
-  src/run.cpp
-  src/sweep.cpp
-  src/json_input.cpp
-  src/files.cpp)
+  src/launch/child.cpp
+  src/launch/interruption.cpp
+  src/launch/launcher.cpp
+  src/launch/libraries.cpp
+  src/launch/outputs.cpp
+  src/report/grid.cpp
+  src/report/html_grid.cpp
+  src/report/html_page.cpp
+  src/report/html_style.cpp
+  src/report/html_timeline.cpp
+  src/report/json_form.cpp
+  src/report/junit.cpp
+  src/report/merge.cpp
+  src/report/output.cpp
+  src/report/places.cpp
+  src/report/suppressions.cpp
+  src/report/terminal.cpp
+  src/report/wording.cpp)
 misfire_configure_target(misfire_cli)
 target_include_directories(misfire_cli PUBLIC src)
-target_link_libraries(misfire_cli PUBLIC misfire_run_files misfire::trace fmt::fmt nlohmann_json::nlohmann_json)
-add_subdirectory(src/report)
+target_link_libraries(misfire_cli PUBLIC misfire::journal misfire::trace fmt::fmt nlohmann_json::nlohmann_json
+                                  PRIVATE ${MISFIRE_DW_LIBRARY} ${MISFIRE_ELF_LIBRARY})
 
 # The way from the command to the drop-in, in the build tree and once installed.
 set(built ../lib/misfire)
@@ -34,7 +48,7 @@ if(PROJECT_IS_TOP_LEVEL)
     file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${installed}")
   endif()
 endif()
-target_compile_definitions(misfire_cli PUBLIC MISFIRE_VERSION="${PROJECT_VERSION}"
+target_compile_definitions(misfire_cli
   PRIVATE MISFIRE_BUILT_DROPIN="${built}" MISFIRE_INSTALLED_DROPIN="${installed}")
 
 misfire_add_program(misfire src/main.cpp)

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(public runtime driver_shim)
-set(internal cuda_headers table faults trace ptx hazards fake)
+set(internal cuda_headers support table faults trace ptx hazards fake)
 set(header_folders runtime driver_shim/table driver_shim/faults driver_shim/trace driver_shim/hazards driver_shim/fake)
 if(MISFIRE_BUILD_KIT)
   list(APPEND public testing)
@@ -23,6 +23,7 @@ endforeach()
 list(TRANSFORM header_folders APPEND /include/misfire)
 install(DIRECTORY ${header_folders} TYPE INCLUDE REGEX "/include/misfire/detail$" EXCLUDE)
 install(FILES driver_shim/faults/include/misfire/detail/call_set.h
+              driver_shim/support/include/misfire/detail/mutex.h
               driver_shim/table/include/misfire/detail/entries.inc
               driver_shim/table/include/misfire/detail/signature.h
         DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/misfire/detail")
@@ -31,17 +32,17 @@ if(MISFIRE_BUILD_COMMAND)
   set_target_properties(misfire PROPERTIES EXPORT_NAME command)
   install(TARGETS misfire EXPORT misfire)
   # In a folder of their own: on the library path, the drop-in would replace every program's driver.
-  install(TARGETS misfire_dropin misfire_beyond LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire")
+  install(TARGETS misfire_dropin misfire_fallback LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire")
 endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/misfire")
-write_basic_package_version_file(misfire-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(misfire-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT misfire NAMESPACE misfire:: FILE misfire-targets.cmake DESTINATION "${package_folder}")
 install(FILES cmake/misfire-config.cmake cmake/find_toolkit.cmake cmake/MisfireCodecs.cmake cmake/MisfireSweep.cmake
               "${PROJECT_BINARY_DIR}/misfire-config-version.cmake"
         DESTINATION "${package_folder}")
 
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CONTRIBUTING.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR TGZ DEB)

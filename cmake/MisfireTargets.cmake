@@ -20,6 +20,7 @@ function(misfire_configure_target target)
   # In C++, only Clang counts this as a part of -Wconversion.
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     target_compile_options(${target} PRIVATE -Wno-sign-conversion)
+    target_compile_options(${target} PRIVATE -Wthread-safety)
   endif()
   if(MISFIRE_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${MISFIRE_SANITIZE} -fno-sanitize-recover=all

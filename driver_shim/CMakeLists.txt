@@ -1,3 +1,4 @@
+add_subdirectory(support)
 add_subdirectory(table)
 if(NOT MISFIRE_BUILD_SHIM)
   return()
@@ -12,6 +13,7 @@ add_library(misfire::driver_shim ALIAS misfire_driver_shim)
 target_link_libraries(misfire_driver_shim INTERFACE misfire::fake misfire::faults misfire::trace)
 
 if(MISFIRE_BUILD_COMMAND)
+  add_subdirectory(journal)
   add_subdirectory(dropin)
 endif()
 if(MISFIRE_BUILD_KIT)

@@ -4,8 +4,6 @@ include(GoogleTest)
 add_compile_options($<$<CONFIG:Release>:-Og>)  # -O2 is for what is tested; on the tests it would only slow the build
 
 add_subdirectory(support)
-add_subdirectory(images)
-add_subdirectory(arrows)
 
 # misfire_add_test(NAME SOURCES file... LIBRARIES target...): the GoogleTest program NAME_test.
 function(misfire_add_test name)
@@ -16,8 +14,15 @@ function(misfire_add_test name)
                        NO_PRETTY_VALUES)
 endfunction()
 
-foreach(folder table faults trace ptx fake hazards conformance differential kit runtime model kernels examples cli command)
+# These mirror the source.
+foreach(folder support table faults trace ptx hazards fake journal testing)
+  add_subdirectory(driver_shim/${folder})
+endforeach()
+foreach(folder runtime runtime/model kernels examples cli cmake)
   add_subdirectory(${folder})
 endforeach()
-add_subdirectory(hardware)
-add_subdirectory(docs)
+
+# These ask a GPU where there is one, and these use Misfire from outside.
+foreach(folder gpu/conformance gpu/differential gpu/hardware e2e/command e2e/docs e2e/released)
+  add_subdirectory(${folder})
+endforeach()

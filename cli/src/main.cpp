@@ -1,12 +1,13 @@
 // The command line.
-#include "commands.h"
+#include "base/failure.h"
+#include "base/loose_text.h"
+#include "commands/commands.h"
+#include "commands/option_values.h"
 #include "convert/conversions.h"
-#include "convert/loose_text.h"
-#include "failure.h"
-#include "option_values.h"
 
 #include <misfire/detail/sweep_engine.h>
 
+#include <misfire/version.h>
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -153,7 +154,7 @@ int dispatch(std::vector<std::string> words) {
   CLI::App app{"Misfire makes a CUDA driver fail on purpose, and tells you what a program did about it.",
                "misfire"};
   app.formatter(std::make_shared<Formatter>());
-  app.set_version_flag("--version", "misfire " MISFIRE_VERSION);
+  app.set_version_flag("--version", "misfire " MISFIRE_VERSION_STRING);
   app.require_subcommand(0, 1);
   const auto add_command = [&](const char* name, const char* help, Text examples) -> CLI::App& {
     return *app.add_subcommand(name, help)->footer(examples);

@@ -1,15 +1,11 @@
-add_library(misfire_run_files INTERFACE)
-target_include_directories(misfire_run_files INTERFACE include)
-target_link_libraries(misfire_run_files INTERFACE misfire::sweep)
+add_library(misfire_fallback SHARED src/fallback.cpp)
+target_link_libraries(misfire_fallback PRIVATE misfire::cuda_headers)
+set_target_properties(misfire_fallback PROPERTIES OUTPUT_NAME misfire-fallback CXX_VISIBILITY_PRESET default)
 
-add_library(misfire_beyond SHARED src/beyond.cpp)
-target_link_libraries(misfire_beyond PRIVATE misfire::cuda_headers)
-set_target_properties(misfire_beyond PROPERTIES OUTPUT_NAME misfire-beyond CXX_VISIBILITY_PRESET default)
-
-add_library(misfire_dropin SHARED src/exports.cpp src/journal.cpp src/lookup.cpp src/process.cpp)
-target_link_libraries(misfire_dropin PRIVATE misfire_run_files misfire::fake misfire::trace ${CMAKE_DL_LIBS})
+add_library(misfire_dropin SHARED src/exports.cpp src/lookup.cpp src/process.cpp)
+target_link_libraries(misfire_dropin PRIVATE misfire::journal misfire::fake misfire::trace ${CMAKE_DL_LIBS})
 # It uses no symbol of that library, and yet has to depend on it.
-target_link_libraries(misfire_dropin PRIVATE -Wl,--push-state,--no-as-needed misfire_beyond -Wl,--pop-state)
+target_link_libraries(misfire_dropin PRIVATE -Wl,--push-state,--no-as-needed misfire_fallback -Wl,--pop-state)
 set_target_properties(misfire_dropin PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET hidden LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
@@ -22,7 +18,7 @@ if(NOT MISFIRE_SANITIZE)
 endif()
 
 # In a folder of their own, so that no program finds them by accident.
-foreach(target misfire_beyond misfire_dropin)
+foreach(target misfire_fallback misfire_dropin)
   misfire_configure_target(${target})
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${MISFIRE_OUTPUT_DIR}/lib/misfire")
 endforeach()

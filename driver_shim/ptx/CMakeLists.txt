@@ -1,33 +1,13 @@
 misfire_add_library(ptx
-  src/block.cpp
-  src/body.cpp
-  src/byte_set.cpp
-  src/code_builder.cpp
-  src/cubin.cpp
-  src/declaration.cpp
-  src/execute.cpp
-  src/frames.cpp
-  src/global_memory.cpp
-  src/grid.cpp
-  src/hoisting.cpp
-  src/image.cpp
-  src/instance.cpp
-  src/lexer.cpp
-  src/literal.cpp
-  src/operand.cpp
-  src/outline.cpp
-  src/program.cpp
-  src/routine_builder.cpp
-  src/rows.cpp
-  src/soft_float.cpp
-  src/statement.cpp
-  src/statement_operands.cpp
-  src/tokens.cpp
-  src/vocabulary.cpp
-  src/warp.cpp
-  src/warp_calls.cpp
-  src/warp_meetings.cpp
-  src/warp_memory.cpp
+  src/decoding/body.cpp
+  src/decoding/code_builder.cpp
+  src/decoding/hoisting.cpp
+  src/decoding/instance.cpp
+  src/decoding/operand.cpp
+  src/decoding/routine_builder.cpp
+  src/decoding/rows.cpp
+  src/decoding/statement.cpp
+  src/decoding/statement_operands.cpp
   src/instructions/access.cpp
   src/instructions/approximations.cpp
   src/instructions/atomics.cpp
@@ -53,9 +33,30 @@ misfire_add_library(ptx
   src/instructions/sampler.cpp
   src/instructions/special.cpp
   src/instructions/texture.cpp
-  src/instructions/video.cpp)
+  src/instructions/video.cpp
+  src/loading/cubin.cpp
+  src/loading/declaration.cpp
+  src/loading/image.cpp
+  src/loading/lexer.cpp
+  src/loading/literal.cpp
+  src/loading/outline.cpp
+  src/loading/tokens.cpp
+  src/loading/vocabulary.cpp
+  src/program.cpp
+  src/running/block.cpp
+  src/running/byte_set.cpp
+  src/running/execute.cpp
+  src/running/frames.cpp
+  src/running/global_memory.cpp
+  src/running/grid.cpp
+  src/running/soft_float.cpp
+  src/running/warp.cpp
+  src/running/warp_calls.cpp
+  src/running/warp_meetings.cpp
+  src/running/warp_memory.cpp)
+target_include_directories(misfire_ptx PRIVATE src)
 # Each host operation has to round on its own, and registers are bytes that are read as many types. The others
 # let the loops over lanes vectorise.
 target_compile_options(misfire_ptx PRIVATE -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fno-trapping-math
                                            -ftree-vectorize)
-target_link_libraries(misfire_ptx PUBLIC tl::expected PRIVATE misfire::detail::codecs)
+target_link_libraries(misfire_ptx PUBLIC tl::expected PRIVATE misfire::support misfire::detail::codecs)

@@ -1,7 +1,6 @@
 misfire_add_library(sweep
   src/fault_choice.cpp
   src/judge.cpp
-  src/lifetimes.cpp
   src/observer.cpp
   src/run_log.cpp
   src/sweep_engine.cpp

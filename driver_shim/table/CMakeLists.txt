@@ -6,5 +6,5 @@ misfire_add_library(table
   src/loader.cpp
   src/result_code.cpp
   src/site.cpp)
-target_link_libraries(misfire_table PUBLIC misfire::cuda_headers tl::expected Threads::Threads
+target_link_libraries(misfire_table PUBLIC misfire::support misfire::cuda_headers tl::expected Threads::Threads
                                     PRIVATE ${CMAKE_DL_LIBS})

@@ -1,5 +1,4 @@
 misfire_add_library(trace
-  src/json_text.cpp
   src/structures.cpp
   src/trace.cpp
   src/trace_json.cpp

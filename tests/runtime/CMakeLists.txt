@@ -17,4 +17,4 @@ misfire_add_test(threads
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 add_test(NAME runtime.EveryMutantMatchesTheSourceOnce
-         COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/mutants.py" --check)
+         COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/ci/runners/mutants.py" --check)

@@ -1,11 +1,12 @@
 // Reads a configuration of the spark-rapids fault injector. docs/rules.md says what carries over.
+#include "base/failure.h"
+#include "base/files.h"
+#include "base/json_input.h"
+#include "base/loose_text.h"
 #include "convert/conversions.h"
-#include "convert/loose_text.h"
-#include "failure.h"
-#include "files.h"
-#include "json_input.h"
-#include "report/plain_text.h"
 
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/utf8.h>
 #include <misfire/result_code.h>
 
 #include <charconv>
@@ -63,7 +64,7 @@ class FaultinjReader {
     if (warnings_.size() > kMostWarnings) warnings_.back() = path_ + ": further warnings are left out";
     if (plan_.rules.empty())
       warnings_.push_back(path_ + " has no driver fault that can fire, so the plan has no rules");
-    return {"# The faults in " + printable(path_) + '\n' + to_string(plan_), std::move(warnings_)};
+    return {"# The faults in " + text::printable(path_) + '\n' + to_string(plan_), std::move(warnings_)};
   }
 
  private:
@@ -106,7 +107,8 @@ class FaultinjReader {
         named.insert(entry);
         plan_.rules.push_back(with_fault(Rule{entry}, *fault));
       } else {
-        warn(node, "left out, since the rule from " + cite(owner->second) + " covers every form of the call");
+        warn(node,
+             "left out, since the rule from " + text::cite(owner->second) + " covers every form of the call");
       }
     }
     if (!for_others) return;
@@ -159,7 +161,7 @@ class FaultinjReader {
     std::vector<ConfigNode> nodes;
     std::set<std::string> keys;
     for (const auto& [key, value] : node.value->get_ref<const Json::object_t&>()) {
-      const std::string step = printable(clipped(without_blanks(key), 64));
+      const std::string step = text::printable(text::clipped(without_blanks(key), 64));
       nodes.push_back(
           {&value, folded_word(key), key, node.trail.empty() ? step : node.trail + '.' + step, &node});
       if (!keys.insert(nodes.back().key).second) refuse(nodes.back(), "it is given twice");
@@ -175,7 +177,7 @@ class FaultinjReader {
     const std::string word = scalar_word(node);
     if (word == "true" || word == "yes" || word == "1") return true;
     if (word != "false" && word != "no" && word != "0")
-      refuse(node, cite(word) + " is neither true nor false");
+      refuse(node, text::cite(word) + " is neither true nor false");
     return false;
   }
 
@@ -188,7 +190,7 @@ class FaultinjReader {
     double value = 0;
     const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value);
     if (error != std::errc{} || stop != digits.end() || !std::isfinite(value))
-      refuse(node, cite(word) + " is not a number");
+      refuse(node, text::cite(word) + " is not a number");
     return value;
   }
 
@@ -197,8 +199,8 @@ class FaultinjReader {
     const double value = number(node);
     if (value != std::floor(value) || value < static_cast<double>(least) ||
         value > static_cast<double>(most)) {
-      refuse(node, cite(scalar_word(node)) + " is not a whole number from " + std::to_string(least) + " to " +
-                       std::to_string(most));
+      refuse(node, text::cite(scalar_word(node)) + " is not a whole number from " + std::to_string(least) +
+                       " to " + std::to_string(most));
     }
     return static_cast<std::int64_t>(value);
   }

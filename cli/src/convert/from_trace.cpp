@@ -1,8 +1,10 @@
 // Writes the failures of a trace's processes as one plan.
 #include "convert/call_order.h"
+
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
 #include "convert/conversions.h"
 #include "convert/process_failures.h"
-#include "report/plain_text.h"
 
 #include <algorithm>
 #include <list>
@@ -40,8 +42,8 @@ class TraceSorter {
       if (entry != all_entries().end() && entry->name == call->name) {
         process.failures.add(*entry, *call);
       } else if (call->failed() && unknown_.empty()) {
-        unknown_ = "line " + std::to_string(call->line) + ": this misfire knows no call " + cite(call->name) +
-                   "; the failures of unknown calls are left out";
+        unknown_ = "line " + std::to_string(call->line) + ": this misfire knows no call " +
+                   text::cite(call->name) + "; the failures of unknown calls are left out";
       }
     }
   }
@@ -144,7 +146,7 @@ std::string settings_for(const MachineFacts& machine) {
 
 std::string as_comment(std::string_view text) {
   std::string comment = "\n";
-  for (const std::string_view line : lines_of(text)) comment.append("# ").append(line).append("\n");
+  for (const std::string_view line : text::lines_of(text)) comment.append("# ").append(line).append("\n");
   return comment;
 }
 
@@ -161,11 +163,11 @@ class TracePlan {
     if (rules_ == kMaxPlanRules || !append(text)) return false;
     ++rules_;
     if (traced.is_unsteady && !std::exchange(warned_of_threads_, true)) {
-      conversion_.warnings.push_back("several threads make the calls that " + printable(rule) +
+      conversion_.warnings.push_back("several threads make the calls that " + text::printable(rule) +
                                      " counts, so it may pick another of them");
     }
     if (traced.processes_hit > traced.processes_failed && !std::exchange(warned_of_processes_, true)) {
-      conversion_.warnings.push_back("every process gets the plan, so " + printable(rule) +
+      conversion_.warnings.push_back("every process gets the plan, so " + text::printable(rule) +
                                      " also fires in a process where that call did not fail");
     }
     return true;
@@ -177,7 +179,7 @@ class TracePlan {
           as_comment("The program's own state brings these on, so the fake needs no rule to do the same.\n"
                      "To force one, take away its '#'."));
     }
-    if (probes_ <= kMostExplained) append("# " + printable(to_string(traced.rule)) + '\n');
+    if (probes_ <= kMostExplained) append("# " + text::printable(to_string(traced.rule)) + '\n');
   }
 
   [[nodiscard]] std::size_t rules() const noexcept { return rules_; }
@@ -206,7 +208,7 @@ Conversion plan_from_trace(const std::string& path) {
   TraceSorter sorter;
   TraceSummary summary =
       read_trace(path, [&](TracedCall call, std::string_view /*line*/) { sorter.add(std::move(call)); });
-  Conversion conversion{"# The failures in " + printable(path) + '\n' + settings_for(summary.machine),
+  Conversion conversion{"# The failures in " + text::printable(path) + '\n' + settings_for(summary.machine),
                         std::move(summary.warnings)};
   std::vector<std::string>& warnings = conversion.warnings;
   const TracedProcesses processes = std::move(sorter).finish(warnings);

@@ -3,7 +3,7 @@
 #include "convert/trace_reader.h"
 
 #include <fmt/core.h>
-#include <misfire/detail/json_text.h>
+#include <misfire/detail/quoting.h>
 #include <misfire/result_code.h>
 
 #include <map>
@@ -31,11 +31,11 @@ class EventList {
     // The viewer colours a slice by its name.
     if (!mark.empty()) name += ": " + mark;
     add(fmt::format(R"({{"ph":"X","cat":"{}","name":{},{},"dur":{},"args":{}}})",
-                    mark.empty() ? "call" : "failure", detail::json_string(name), place,
+                    mark.empty() ? "call" : "failure", text::json_string(name), place,
                     microseconds_text(call.duration_ns), line));
     // Unlike a short slice, a marker shows at any zoom.
     if (!mark.empty()) {
-      add(fmt::format(R"({{"ph":"i","s":"p","cat":"failure","name":{},{}}})", detail::json_string(name),
+      add(fmt::format(R"({{"ph":"i","s":"p","cat":"failure","name":{},{}}})", text::json_string(name),
                       place));
     }
   }

@@ -1,7 +1,7 @@
 #include "convert/process_failures.h"
 
-#include "report/plain_text.h"
-
+#include <misfire/detail/entry_facts.h>
+#include <misfire/detail/quoting.h>
 #include <misfire/plan.h>
 #include <misfire/result_code.h>
 
@@ -17,7 +17,7 @@ bool is_poll(const EntryInfo& entry) { return entry.observes_work && entry.call_
 bool is_probe(const EntryInfo& entry, CUresult code) {
   switch (code) {
     case CUDA_ERROR_NOT_INITIALIZED:
-    case CUDA_ERROR_DEINITIALIZED: return entry.name != "cuInit";
+    case CUDA_ERROR_DEINITIALIZED: return entry.entry != Entry::cuInit;
     case CUDA_ERROR_INVALID_CONTEXT:
     case CUDA_ERROR_CONTEXT_IS_DESTROYED:
     case CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE:
@@ -32,9 +32,9 @@ bool is_probe(const EntryInfo& entry, CUresult code) {
 
 std::string note_on(const TracedCall& call) {
   std::string note = "Line " + std::to_string(call.line) + ": " + call.name;
-  if (!call.kernel.empty()) note += " of " + cite(call.kernel);
-  if (!call.site.empty()) note += " at " + cite(call.site);
-  if (!call.function.empty()) note += " in " + cite(call.function);
+  if (!call.kernel.empty()) note += " of " + text::cite(call.kernel);
+  if (!call.site.empty()) note += " at " + text::cite(call.site);
+  if (!call.function.empty()) note += " in " + text::cite(call.function);
   note += call.deferred == CUDA_SUCCESS ? " gave " + describe(call.result)
                                         : " queued work that gave " + describe(call.deferred);
   return note + (call.injected ? ", injected." : ".");
@@ -59,7 +59,7 @@ void ProcessFailures::add(const EntryInfo& entry, const TracedCall& call) {
   if (is_poll(entry)) {
     thread.polls = call.result == CUDA_ERROR_NOT_READY ? thread.polls + 1 : 0;
   } else if (call.result == CUDA_SUCCESS &&
-             (entry.queues_work || entry.observes_work || entry.name.starts_with("cuEventRecord"))) {
+             (entry.queues_work || entry.observes_work || detail::facts_of(entry.entry).records_event)) {
     thread = {position};
     if (!call.kernel.empty()) latest_kernel_ = call.kernel;
   }
@@ -82,7 +82,8 @@ void ProcessFailures::add_failure(const EntryInfo& entry, const TracedCall& call
     fault_ = {code, call.injected || was_awaited, call.start_ns + call.duration_ns};
     if (!fault_->injected) {
       remark = "\nThis call met a device fault, so later calls fail too and need no rules.";
-      if (!latest_kernel_.empty()) remark += "\nThe latest kernel launched was " + cite(latest_kernel_) + '.';
+      if (!latest_kernel_.empty())
+        remark += "\nThe latest kernel launched was " + text::cite(latest_kernel_) + '.';
     }
   }
   if (was_awaited) return;

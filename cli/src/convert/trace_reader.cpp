@@ -1,14 +1,16 @@
 #include "convert/trace_reader.h"
 
-#include "convert/loose_text.h"
-#include "descriptor.h"
-#include "failure.h"
-#include "json_input.h"
-#include "report/plain_text.h"
+#include "base/descriptor.h"
+#include "base/failure.h"
+#include "base/json_input.h"
+#include "base/loose_text.h"
 
 #include <fcntl.h>
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
 #include <misfire/detail/trace_json.h>
 #include <misfire/detail/units.h>
+#include <misfire/detail/utf8.h>
 
 #include <cstring>
 
@@ -76,7 +78,8 @@ class TraceReader {
     if (!on_fake_) throw Failure{path_ + " is empty, so it is not a trace"};
     if (cuts_ > 0) {
       summary_.warnings.push_back(path_ + ':' + std::to_string(first_cut_) +
-                                  ": the trace is cut off in this line; left out " + counted(cuts_, "call"));
+                                  ": the trace is cut off in this line; left out " +
+                                  text::counted(cuts_, "call"));
     }
     return std::move(summary_);
   }
@@ -84,9 +87,8 @@ class TraceReader {
  private:
   void end_line() {
     std::string_view line = buffer_;
-    if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))
-      refuse("this is UTF-16; save it as UTF-8");
-    if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+    if (text::is_utf16(line)) refuse("this is UTF-16; save it as UTF-8");
+    line = text::without_byte_order_mark(line);
     if (line = without_blanks(line); !line.empty()) read_line(line);
     buffer_.clear();
     ++line_;
@@ -158,15 +160,15 @@ class TraceReader {
 
   [[nodiscard]] std::uint64_t number(std::string_view key) const {
     const Json* value = member_of(object_, key);
-    if (value == nullptr) refuse(cite(key) + " is missing");
+    if (value == nullptr) refuse(text::cite(key) + " is missing");
     const std::optional<std::uint64_t> natural = natural_of(*value);
-    if (!natural) refuse(cite(key) + " is not a whole number from 0 up");
+    if (!natural) refuse(text::cite(key) + " is not a whole number from 0 up");
     return *natural;
   }
 
   [[nodiscard]] CUresult code(std::string_view key) const {
     const std::uint64_t value = number(key);
-    if (value > CUDA_ERROR_UNKNOWN) refuse(cite(key) + " is not a CUresult: they end at 999");
+    if (value > CUDA_ERROR_UNKNOWN) refuse(text::cite(key) + " is not a CUresult: they end at 999");
     return static_cast<CUresult>(value);
   }
 
@@ -174,7 +176,7 @@ class TraceReader {
   [[nodiscard]] std::string_view words(std::string_view key) const {
     const Json* value = member_of(object_, key);
     if (value == nullptr) return {};
-    if (!value->is_string()) refuse(cite(key) + " is not a string");
+    if (!value->is_string()) refuse(text::cite(key) + " is not a string");
     return value->get_ref<const std::string&>();
   }
 

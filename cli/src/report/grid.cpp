@@ -1,4 +1,4 @@
-#include "grid.h"
+#include "report/grid.h"
 
 #include <algorithm>
 

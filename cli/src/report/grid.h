@@ -1,7 +1,7 @@
 // A report's runs by call site and fault, and its findings among them.
 #pragma once
 
-#include "report.h"
+#include "report/report.h"
 
 namespace misfire::cli {
 

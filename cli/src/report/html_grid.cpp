@@ -1,8 +1,8 @@
-#include "html_parts.h"
-#include "plain_text.h"
-#include "wording.h"
+#include "report/html_parts.h"
+#include "report/wording.h"
 
 #include <fmt/core.h>
+#include <misfire/detail/quoting.h>
 
 #include <algorithm>
 #include <array>
@@ -56,7 +56,7 @@ std::string cell_html(const Grid::Cell& cell, const Grid& grid) {
   }
   std::string html;
   for (const MarkedRuns& mark : marks) {
-    html += fmt::format(R"({} title="{}">{}{}{})", mark.opening, markup(mark.plan), mark.sign,
+    html += fmt::format(R"({} title="{}">{}{}{})", mark.opening, text::markup(mark.plan), mark.sign,
                         mark.count == 1 ? "" : fmt::format(" {}", mark.count), mark.closing);
   }
   return html;
@@ -74,12 +74,12 @@ std::string html_grid(const Report& report, const Grid& grid) {
   html += R"(</p><div class="scroll"><table class="grid"><thead><tr><th>Call and site</th>)";
   for (const std::string& fault : grid.faults) {
     std::string heading;
-    for (const char c : markup(fault)) heading += c == '_' ? "_<wbr>" : std::string{c};
+    for (const char c : text::markup(fault)) heading += c == '_' ? "_<wbr>" : std::string{c};
     html += "<th>" + heading + "</th>";
   }
   html += "</tr></thead><tbody>\n";
   for (const Grid::Row& row : grid.rows) {
-    html += fmt::format(R"(<tr><th scope="row"><code>{}</code> {}</th>)", markup(row.call),
+    html += fmt::format(R"(<tr><th scope="row"><code>{}</code> {}</th>)", text::markup(row.call),
                         html_place(report, row.site));
     for (const std::string& fault : grid.faults) {
       const auto cell = row.cells.find(fault);

@@ -1,9 +1,10 @@
-#include "html_parts.h"
-#include "output.h"
-#include "plain_text.h"
-#include "wording.h"
+#include "report/html_parts.h"
+#include "report/output.h"
+#include "report/wording.h"
 
 #include <fmt/core.h>
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
 
 namespace misfire::cli {
 namespace {
@@ -32,14 +33,16 @@ std::string outcome_bar(const SweepReport& results) {
 std::string page_summary(const Report& report) {
   const std::string shortfall = shortfall_of(report);
   const char* style = !report.results.findings.empty() || !shortfall.empty() ? "bad" : "good";
-  std::string html = fmt::format(R"(<header><p class="brand">Misfire {}</p><h1 class="{}">{}</h1>
+  std::string html =
+      fmt::format(R"(<header><p class="brand">Misfire {}</p><h1 class="{}">{}</h1>
 <pre class="command">{}</pre><p>{}</p>)",
-                                 report.mode == Report::Mode::run ? "run" : "sweep", style,
-                                 report.results.error.empty() ? verdict_of(report) : "failed",
-                                 markup(shell_words(report.command)), markup(extent_of(report)));
+                  report.mode == Report::Mode::run ? "run" : "sweep", style,
+                  report.results.error.empty() ? verdict_of(report) : "failed",
+                  text::markup(text::shell_words(report.command)), text::markup(extent_of(report)));
   if (!report.results.runs.empty()) html += outcome_bar(report.results);
-  if (!shortfall.empty()) html += R"(<p class="note shortfall">)" + markup(shortfall) + "</p>";
-  for (const std::string& note : report.results.notes) html += R"(<p class="note">)" + markup(note) + "</p>";
+  if (!shortfall.empty()) html += R"(<p class="note shortfall">)" + text::markup(shortfall) + "</p>";
+  for (const std::string& note : report.results.notes)
+    html += R"(<p class="note">)" + text::markup(note) + "</p>";
   return html + "</header>\n";
 }
 
@@ -51,8 +54,9 @@ std::string finding_index(const Report& report, const Grid& grid) {
     html += fmt::format(
         R"(<tr><td>{0}</td><td>{1}</td><td><a href="#finding-{0}">{2}</a></td><td>{3}</td><td>{4}</td></tr>
 )",
-        listed.number, kind_badge(listed), markup(listed.finding->message),
-        step == nullptr ? "" : "<code>" + markup(step->call) + "</code> " + html_place(report, step->site),
+        listed.number, kind_badge(listed), text::markup(listed.finding->message),
+        step == nullptr ? ""
+                        : "<code>" + text::markup(step->call) + "</code> " + html_place(report, step->site),
         listed.finding->runs);
   }
   return html + "</tbody></table></div>\n";
@@ -61,13 +65,14 @@ std::string finding_index(const Report& report, const Grid& grid) {
 std::string finding_card(const Report& report, const ListedFinding& listed) {
   const Finding& finding = *listed.finding;
   std::string html = fmt::format(R"(<article id="finding-{0}"><h3>{0}. {1} {2}</h3><dl>)", listed.number,
-                                 kind_badge(listed), markup(finding.message));
+                                 kind_badge(listed), text::markup(finding.message));
   for (const Finding::Step& step : finding.steps) {
-    html += fmt::format("<dt>{}</dt><dd><code>{}</code> {}</dd>\n", markup(step.role),
-                        markup(action_of(step)), html_place(report, step.site));
+    html += fmt::format("<dt>{}</dt><dd><code>{}</code> {}</dd>\n", text::markup(step.role),
+                        text::markup(action_of(step)), html_place(report, step.site));
   }
   html += R"(<dt>again</dt><dd><pre class="command">)" +
-          markup(again_command(report, finding, shell_words(report.command))) + "</pre></dd></dl>\n";
+          text::markup(again_command(report, finding, text::shell_words(report.command))) +
+          "</pre></dd></dl>\n";
   const char* details =
       listed.standing == ListedFinding::Standing::confirmed ? "<details open>" : "<details>";
   if (!finding.timeline.empty()) {
@@ -76,7 +81,7 @@ std::string finding_card(const Report& report, const ListedFinding& listed) {
   }
   if (!finding.output.empty()) {
     html += fmt::format("{}<summary>The end of standard error</summary><pre>", details);
-    for (const std::string_view line : lines_of(finding.output)) html += markup(line) + '\n';
+    for (const std::string_view line : text::lines_of(finding.output)) html += text::markup(line) + '\n';
     html += "</pre></details>\n";
   }
   return html + "</article>\n";
@@ -92,8 +97,8 @@ std::string html_place(const Report& report, const std::string& site) {
     for (const SourcePlace& caller : found->second.inlined_into)
       tooltip += fmt::format("\ninlined into {} at {}:{}", caller.function, caller.file, caller.line);
   }
-  return fmt::format(R"(<span class="place" title="{}">{}</span>)", markup(tooltip),
-                     markup(place_text(report, site)));
+  return fmt::format(R"(<span class="place" title="{}">{}</span>)", text::markup(tooltip),
+                     text::markup(place_text(report, site)));
 }
 
 std::string html_text(const Report& report) {
@@ -116,8 +121,8 @@ std::string html_text(const Report& report) {
 {}</body>
 </html>
 )",
-                     markup(report.command.empty() ? "" : file_name_in(report.command.front())), html_style(),
-                     body);
+                     text::markup(report.command.empty() ? "" : file_name_in(report.command.front())),
+                     html_style(), body);
 }
 
 }  // namespace misfire::cli

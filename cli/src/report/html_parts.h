@@ -1,7 +1,7 @@
 // The larger parts of the HTML report.
 #pragma once
 
-#include "grid.h"
+#include "report/grid.h"
 
 namespace misfire::cli {
 

@@ -1,7 +1,8 @@
-#include "html_parts.h"
-#include "plain_text.h"
+#include "report/html_parts.h"
 
 #include <fmt/core.h>
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
 #include <misfire/result_code.h>
 
 #include <algorithm>
@@ -20,7 +21,7 @@ std::string lane_name(TimelineLane lane) {
   if (!lane) return "Host";
   if (lane == 0) return "Default stream";
   if (lane == reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD)) return "Per-thread stream";
-  return fmt::format("Stream {:#x}", *lane);
+  return "Stream " + text::hex(*lane);
 }
 
 std::string result_label(int result) {
@@ -45,8 +46,8 @@ std::string call_box(const Finding::NearbyCall& call, const Finding& finding) {
   } else if (call.result != CUDA_SUCCESS && call.result != CUDA_ERROR_NOT_READY) {
     style = " failed";
   }
-  return fmt::format(R"(<span class="call{}"><code>{}</code>{}</span>)", style, markup(call.call),
-                     remark.empty() ? "" : "<small>" + markup(remark) + "</small>");
+  return fmt::format(R"(<span class="call{}"><code>{}</code>{}</span>)", style, text::markup(call.call),
+                     remark.empty() ? "" : "<small>" + text::markup(remark) + "</small>");
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 // The JSON report: each reader beside its writer. docs/formats.md describes it.
-#include "../failure.h"
-#include "../json_input.h"
-#include "output.h"
-#include "plain_text.h"
-#include "wording.h"
+#include "base/failure.h"
+
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/utf8.h>
+#include "base/json_input.h"
+#include "report/output.h"
+#include "report/wording.h"
 
 #include <algorithm>
 #include <set>
@@ -22,7 +24,8 @@ bool stands_for_a_byte(std::string_view text) {
 std::string as_unicode(std::string_view bytes) {
   std::string text;
   while (!bytes.empty()) {
-    const std::size_t length = stands_for_a_byte(bytes) ? 0 : character_length(bytes);
+    const auto character = text::first_character(bytes);
+    const std::size_t length = character && !stands_for_a_byte(bytes) ? character->length : 0;
     const auto byte = static_cast<unsigned char>(bytes.front());
     if (length == 0)
       text += {'\xee', static_cast<char>(0xbc | byte >> 6), static_cast<char>(0x80 | (byte & 0x3f))};
@@ -88,7 +91,7 @@ class ReportField {
     for (auto value = Enum{}; value <= last; value = static_cast<Enum>(static_cast<int>(value) + 1)) {
       if (to_string(value) == name) return value;
     }
-    refuse("is " + cite(name) + ", which this release does not know");
+    refuse("is " + text::cite(name) + ", which this release does not know");
   }
 
   template <class Read>
@@ -159,7 +162,7 @@ Json write_finding(const Finding& finding, const Report& report) {
   json["message"] = as_unicode(finding.message);
   json["injected_call"] = text_or_null(finding.injected_call);
   json["plan"] = as_unicode(finding.plan);
-  json["again"] = again_command(report, finding, shell_words(report.command));
+  json["again"] = again_command(report, finding, text::shell_words(report.command));
   json["runs"] = finding.runs;
   json["seen_with"] = json_list(finding.seen_with, [](const std::string& plan) { return as_unicode(plan); });
   json["steps"] = json_list(finding.steps, write_step);

@@ -1,9 +1,10 @@
-#include "grid.h"
-#include "output.h"
-#include "plain_text.h"
-#include "wording.h"
+#include "report/grid.h"
+#include "report/output.h"
+#include "report/wording.h"
 
 #include <fmt/core.h>
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
 
 #include <algorithm>
 
@@ -14,8 +15,9 @@ class JunitReport {
  public:
   explicit JunitReport(const Report& report)
       : report_{report},
-        program_{shell_words(report.command)},
-        suite_{"misfire." + printable(report.command.empty() ? "" : file_name_in(report.command.front()))} {}
+        program_{text::shell_words(report.command)},
+        suite_{"misfire." +
+               text::printable(report.command.empty() ? "" : file_name_in(report.command.front()))} {}
 
   std::string text() && {
     add_whole();
@@ -23,18 +25,18 @@ class JunitReport {
     for (const ListedFinding& listed : grid.unplaced) {
       const Finding::Step* step = telling_step_of(*listed.finding);
       const std::string kind{to_string(listed.finding->kind)};
-      add_case(suite_, step == nullptr ? kind : kind + " of " + printable(step->call) + at(step->site),
+      add_case(suite_, step == nullptr ? kind : kind + " of " + text::printable(step->call) + at(step->site),
                outcome_of({listed}));
     }
     for (const Grid::Row& row : grid.rows) {
       for (const auto& [fault, cell] : row.cells) {
-        const std::string call = printable(row.call);
-        add_case(suite_ + '.' + call, call + at(row.site) + ": " + printable(fault), outcome_of(cell));
+        const std::string call = text::printable(row.call);
+        add_case(suite_ + '.' + call, call + at(row.site) + ": " + text::printable(fault), outcome_of(cell));
       }
     }
 
     std::string output = extent_of(report_) + '\n';
-    for (const std::string& note : report_.results.notes) output += "note: " + printable(note) + '\n';
+    for (const std::string& note : report_.results.notes) output += "note: " + text::printable(note) + '\n';
     const std::string totals =
         fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", tests_, failures_,
                     errors_, skipped_, report_.seconds);
@@ -46,7 +48,7 @@ class JunitReport {
   </testsuite>
 </testsuites>
 )",
-                       totals, markup(suite_), markup(program_), cases_, markup(output));
+                       totals, text::markup(suite_), text::markup(program_), cases_, text::markup(output));
   }
 
  private:
@@ -59,7 +61,7 @@ class JunitReport {
     std::string name = report_.mode == Report::Mode::run ? "the run" : "the sweep";
     if (report_.shards.size() == 1 && report_.shard_count > 1)
       name = fmt::format("shard {} of {}", report_.shards.front(), report_.shard_count);
-    const std::string shortfall = markup(shortfall_of(report_));
+    const std::string shortfall = text::markup(shortfall_of(report_));
     if (!shortfall.empty()) ++errors_;
     add_case(suite_, name + " finished",
              shortfall.empty() ? "" : fmt::format(R"(<error message="{0}">{0}</error>)", shortfall));
@@ -69,13 +71,14 @@ class JunitReport {
     // Several sites can be on one line, and CI systems keep only one case of each name.
     if (const std::size_t uses = ++name_uses_[name]; uses > 1) name += fmt::format(" ({})", uses);
     ++tests_;
-    cases_ += fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", markup(group), markup(name));
+    cases_ += fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", text::markup(group),
+                          text::markup(name));
     cases_ += outcome.empty() ? "/>\n" : ">\n      " + outcome + "\n    </testcase>\n";
   }
 
   std::string skip(const std::string& reason) {
     ++skipped_;
-    return fmt::format(R"(<skipped message="{}"/>)", markup(reason));
+    return fmt::format(R"(<skipped message="{}"/>)", text::markup(reason));
   }
 
   std::string outcome_of(const Grid::Cell& cell) {
@@ -99,11 +102,12 @@ class JunitReport {
       if (standing != Standing::confirmed) break;
       details += title_of(*finding) + '\n' + finding_lines(report_, *finding, program_);
       if (!finding->output.empty()) details += "The end of its standard error:\n";
-      for (const std::string_view line : lines_of(finding->output)) details += fmt::format("  {}\n", line);
+      for (const std::string_view line : text::lines_of(finding->output))
+        details += fmt::format("  {}\n", line);
     }
     ++failures_;
     return fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", to_string(first.kind),
-                       markup(title_of(first)), markup(details));
+                       text::markup(title_of(first)), text::markup(details));
   }
 
   const Report& report_;

@@ -1,8 +1,8 @@
-#include "merge.h"
+#include "report/merge.h"
 
-#include "../failure.h"
-#include "../files.h"
-#include "output.h"
+#include "base/failure.h"
+#include "base/files.h"
+#include "report/output.h"
 
 #include <misfire/detail/sweep_engine.h>
 

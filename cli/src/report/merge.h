@@ -1,7 +1,7 @@
 // Joins the reports of a sweep's shards.
 #pragma once
 
-#include "report.h"
+#include "report/report.h"
 
 namespace misfire::cli {
 

@@ -1,9 +1,9 @@
-#include "output.h"
+#include "report/output.h"
 
-#include "../failure.h"
-#include "../files.h"
-#include "plain_text.h"
+#include "base/failure.h"
+#include "base/files.h"
 
+#include <misfire/detail/quoting.h>
 #include <strings.h>
 
 #include <array>
@@ -21,7 +21,8 @@ ReportForm form_for(const std::string& path) {
       if (strcasecmp(path.c_str() + dot, extension) == 0) return form;
     }
   }
-  throw Failure{"the name of the report " + shell_word(path) + " must end in .json, .xml (JUnit) or .html"};
+  throw Failure{"the name of the report " + text::shell_word(path) +
+                " must end in .json, .xml (JUnit) or .html"};
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The forms of a report.
 #pragma once
 
-#include "report.h"
+#include "report/report.h"
 
 namespace misfire::cli {
 

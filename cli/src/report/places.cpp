@@ -1,11 +1,11 @@
 // This uses libdw without libdwfl, whose search for debug files asks debuginfod servers.
-#include "places.h"
+#include "report/places.h"
 
-#include "elf_file.h"
+#include "base/elf_file.h"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <misfire/detail/demangle.h>
 #include <misfire/detail/units.h>
 
 #include <cstdlib>
@@ -41,11 +41,8 @@ std::string bare_name(std::string name) {
 std::string readable_name(std::string symbol) {
   // An optimiser's copy, such as "send.cold", or a version.
   symbol = symbol.substr(0, symbol.find_first_of(".@"));
-  if (!symbol.starts_with("_Z")) return symbol;
-  const auto release = [](char* memory) { std::free(memory); };
-  const std::unique_ptr<char, decltype(release)> declaration{
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), release};
-  return declaration ? bare_name(declaration.get()) : symbol;
+  const std::optional<std::string> declaration = text::demangle(symbol);
+  return declaration ? bare_name(*declaration) : symbol;
 }
 
 std::string function_name(Dwarf_Die& function) {
@@ -163,7 +160,7 @@ std::set<std::string> sites_named_by(const Report& report) {
 
 }  // namespace
 
-void add_places(Report& report, const ObjectPaths& objects) {
+void add_places(Report& report, const detail::ObjectPaths& objects) {
   std::map<std::string, std::map<std::string, std::uint64_t>> offsets_by_path;
   for (const std::string& site : sites_named_by(report)) {
     const std::size_t plus = site.rfind('+');

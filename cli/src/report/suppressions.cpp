@@ -1,12 +1,14 @@
-#include "suppressions.h"
+#include "report/suppressions.h"
 
-#include "../failure.h"
-#include "../files.h"
-#include "grid.h"
-#include "plain_text.h"
-#include "wording.h"
+#include "base/failure.h"
+#include "base/files.h"
+#include "report/grid.h"
+#include "report/wording.h"
 
-#include <fnmatch.h>
+#include <misfire/detail/glob.h>
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
+#include <misfire/detail/utf8.h>
 #include <misfire/plan.h>
 
 #include <algorithm>
@@ -18,11 +20,8 @@ namespace {
 
 using SuppressionPattern = Suppressions::Pattern;
 
-/// Only '*' and '?' are special, as in rules. Letter case does not matter.
 bool fits_glob(std::string_view glob, const std::string& text) {
-  std::string pattern;
-  for (const char c : glob) pattern += c == '[' || c == '\\' ? std::string{'\\', c} : std::string{c};
-  return fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
+  return text::Glob{glob, text::Glob::Case::ignored}.matches(text);
 }
 
 /// The scopes of a function and the folders of a file may be left out.
@@ -43,17 +42,17 @@ class SuppressionLine {
 
   std::optional<SuppressionPattern> read() && {
     // On any line, since files get concatenated.
-    if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
+    rest_ = text::without_byte_order_mark(rest_);
     if (rest_.find('\0') != std::string_view::npos)
       refuse("the file is UTF-16 or binary; save it as UTF-8 text");
     if (is_at_end()) return std::nullopt;
     SuppressionPattern pattern{number_, take_kind()};
     while (!is_at_end()) {
       const std::string key = take_word(" \t=");
-      if (is_at_end() || !rest_.starts_with('=')) refuse("expected '=' after " + cite(key));
+      if (is_at_end() || !rest_.starts_with('=')) refuse("expected '=' after " + text::cite(key));
       rest_.remove_prefix(1);
       const std::string value = is_at_end() ? "" : take_word(" \t");
-      if (value.empty()) refuse(cite(key) + " has no value");
+      if (value.empty()) refuse(text::cite(key) + " has no value");
       set(pattern, key, value);
     }
     return pattern;
@@ -72,7 +71,7 @@ class SuppressionLine {
       return word;
     }
     const std::size_t close = rest_.find(rest_.front(), 1);
-    if (close == std::string_view::npos) refuse("the quote in " + cite(rest_) + " is not closed");
+    if (close == std::string_view::npos) refuse("the quote in " + text::cite(rest_) + " is not closed");
     std::string word{rest_.substr(1, close - 1)};
     rest_.remove_prefix(close + 1);
     return word;
@@ -88,15 +87,16 @@ class SuppressionLine {
       if (fits_glob(hyphenated(written), kind)) return hyphenated(written);
       kinds += kind + ", ";
     }
-    refuse("unknown kind of finding " + cite(written) + "; use " + kinds + "or * for any");
+    refuse("unknown kind of finding " + text::cite(written) + "; use " + kinds + "or * for any");
   }
 
   void set(SuppressionPattern& pattern, const std::string& key, const std::string& value) const {
     const auto is = [&](std::string_view name) { return fits_glob(name, key); };
     if (is("injected") || is("call")) {
       std::optional<Rule>& calls = is("call") ? pattern.call : pattern.injected;
-      if (calls) refuse(cite(key) + " is given twice");
-      if (value.find(':') != std::string::npos) refuse(cite(key) + " takes names of calls, not a whole rule");
+      if (calls) refuse(text::cite(key) + " is given twice");
+      if (value.find(':') != std::string::npos)
+        refuse(text::cite(key) + " takes names of calls, not a whole rule");
       auto rule = parse_rule(value);
       if (!rule) refuse(rule.error().cause);
       calls = std::move(*rule);
@@ -108,8 +108,8 @@ class SuppressionLine {
                         : is("file")     ? &pattern.file
                                          : nullptr;
     if (glob == nullptr)
-      refuse("unknown key " + cite(key) + "; use injected, role, call, site, function or file");
-    if (!glob->empty()) refuse(cite(key) + " is given twice");
+      refuse("unknown key " + text::cite(key) + "; use injected, role, call, site, function or file");
+    if (!glob->empty()) refuse(text::cite(key) + " is given twice");
     *glob = value;
   }
 
@@ -169,7 +169,7 @@ bool matches_finding(const SuppressionPattern& pattern, const Finding& finding, 
 /// What a line cannot hold is left to a glob.
 std::string suppression_term(const char* key, std::string value) {
   if (value.empty()) return {};
-  const bool is_printable = printable(value) == value;
+  const bool is_printable = text::printable(value) == value;
   std::ranges::replace_if(
       value, [&](char c) { return c == '"' || (!is_printable && (c < ' ' || c > '~')); }, '?');
   const bool is_bare = value.find_first_of(" '#") == std::string::npos;
@@ -196,7 +196,7 @@ Suppressions::Suppressions(const std::vector<std::string>& paths) {
     File& file = files_.emplace_back(File{path});
     const std::string text = read_file(path, kMaxPlanBytes);
     std::size_t number = 0;
-    for (const std::string_view line : lines_of(text)) {
+    for (const std::string_view line : text::lines_of(text)) {
       if (auto pattern = SuppressionLine{line, path, ++number}.read())
         file.patterns.push_back(std::move(*pattern));
       if (file.patterns.size() > kMaxPlanRules)
@@ -242,7 +242,7 @@ std::string suppressions_text(const Report& report) {
   for (const auto* findings : {&report.results.findings, &report.results.unconfirmed, &report.suppressed}) {
     for (const Finding& finding : *findings) {
       const auto [line, is_new] = lines.insert(suppression_for(finding, report));
-      if (is_new) text += "\n# " + printable(finding.message) + '\n' + *line + '\n';
+      if (is_new) text += "\n# " + text::printable(finding.message) + '\n' + *line + '\n';
     }
   }
   return text;

@@ -1,7 +1,7 @@
 // Findings that a team knows of already.
 #pragma once
 
-#include "report.h"
+#include "report/report.h"
 
 #include <misfire/rule.h>
 

@@ -1,6 +1,8 @@
-#include "output.h"
-#include "plain_text.h"
-#include "wording.h"
+#include "report/output.h"
+
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
+#include "report/wording.h"
 
 #include <algorithm>
 
@@ -10,7 +12,7 @@ namespace {
 class TerminalReport {
  public:
   TerminalReport(const Report& report, bool in_colour)
-      : report_{report}, in_colour_{in_colour}, program_{shell_words(report.command)} {}
+      : report_{report}, in_colour_{in_colour}, program_{text::shell_words(report.command)} {}
 
   std::string text() && {
     const SweepReport& results = report_.results;
@@ -18,7 +20,7 @@ class TerminalReport {
     if (shown > 1 && program_.size() > kLongestRepeatedCommand) abbreviate_program();
     add_findings(results.findings, "", kRed);
     add_findings(results.unconfirmed, "seen once only: ", kYellow);
-    for (const std::string& note : results.notes) add_line("note: " + printable(note));
+    for (const std::string& note : results.notes) add_line("note: " + text::printable(note));
 
     const std::string shortfall = shortfall_of(report_);
     const bool has_any = shown + report_.suppressed.size() != 0;
@@ -64,7 +66,7 @@ class TerminalReport {
       const std::vector<const Finding*>& block = blocks[title];
       const std::size_t kind_end = title.find(':') + 1;
       text_ += painted(prefix + title.substr(0, kind_end), colour) + title.substr(kind_end);
-      text_ += block.size() == 1 ? "\n" : " (" + counted(block.size(), "finding") + ")\n";
+      text_ += block.size() == 1 ? "\n" : " (" + text::counted(block.size(), "finding") + ")\n";
       for (const Finding* finding : block) text_ += finding_lines(report_, *finding, program_);
       text_ += '\n';
     }

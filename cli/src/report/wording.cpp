@@ -1,11 +1,12 @@
-#include "wording.h"
-
-#include "plain_text.h"
+#include "report/wording.h"
 
 #include <fmt/core.h>
 #include <misfire/plan.h>
 
 #include <misfire/detail/missing_pop.h>
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
+#include <misfire/detail/utf8.h>
 
 #include <algorithm>
 
@@ -18,14 +19,14 @@ std::string frame_text(const SourcePlace& place, const std::string& site) {
                                    ? site
                                    : fmt::format("{}:{}", file_name_in(place.file), place.line);
   return place.function.empty() ? position
-                                : clipped(place.function, kLongestFunction) + " (" + position + ')';
+                                : text::clipped(place.function, kLongestFunction) + " (" + position + ')';
 }
 
 void add_plan_options(std::vector<std::string>& words, const std::string& plan_text) {
   const auto plan = parse_plan(plan_text);
   // A later release may have written what this one cannot parse.
   const std::string text = plan ? to_string(*plan) : plan_text;
-  for (const std::string_view line : lines_of(text)) {
+  for (const std::string_view line : text::lines_of(text)) {
     const std::size_t equals = line.find(" = ");
     if (equals == std::string_view::npos || line.find(':') < equals) {
       words.insert(words.end(), {"--inject", std::string{line}});
@@ -74,19 +75,19 @@ std::string_view file_name_in(std::string_view path) { return path.substr(path.r
 
 std::string place_text(const Report& report, const std::string& site) {
   const auto found = report.places.find(site);
-  if (found == report.places.end()) return printable(site);
+  if (found == report.places.end()) return text::printable(site);
   const SourcePlace& place = found->second;
   std::string text = frame_text(place, site);
   if (!place.inlined_into.empty()) text += " in " + frame_text(place.inlined_into.front(), site);
-  return printable(text);
+  return text::printable(text);
 }
 
 std::string title_of(const Finding& finding) {
-  return std::string{to_string(finding.kind)} + ": " + printable(finding.message);
+  return std::string{to_string(finding.kind)} + ": " + text::printable(finding.message);
 }
 
 std::string action_of(const Finding::Step& step) {
-  return printable(step.detail.empty() ? step.call : step.call + ' ' + step.detail);
+  return text::printable(step.detail.empty() ? step.call : step.call + ' ' + step.detail);
 }
 
 std::string again_command(const Report& report, const Finding& finding, std::string_view program) {
@@ -96,7 +97,7 @@ std::string again_command(const Report& report, const Finding& finding, std::str
   words.insert(words.end(), report.run_options.begin(), report.run_options.end());
   if (needs_clean_run) words.insert(words.end(), report.sweep_options.begin(), report.sweep_options.end());
   add_plan_options(words, finding.plan);
-  return shell_words(words) + " -- " + std::string{program};
+  return text::shell_words(words) + " -- " + std::string{program};
 }
 
 std::string finding_lines(const Report& report, const Finding& finding, std::string_view program) {
@@ -108,7 +109,7 @@ std::string finding_lines(const Report& report, const Finding& finding, std::str
   std::string text;
   for (const Finding::Step& step : finding.steps) {
     const std::string place = place_text(report, step.site);
-    text += fmt::format("  {:<9} {:<{}}{}\n", printable(step.role), action_of(step),
+    text += fmt::format("  {:<9} {:<{}}{}\n", text::printable(step.role), action_of(step),
                         place.empty() ? 0 : width, place.empty() ? "" : "    " + place);
   }
   if (const std::string others = other_occurrences(finding); !others.empty())
@@ -118,7 +119,8 @@ std::string finding_lines(const Report& report, const Finding& finding, std::str
 
 std::string verdict_of(const Report& report) {
   const SweepReport& results = report.results;
-  std::string text = results.findings.empty() ? "no findings" : counted(results.findings.size(), "finding");
+  std::string text =
+      results.findings.empty() ? "no findings" : text::counted(results.findings.size(), "finding");
   if (!results.unconfirmed.empty()) text += fmt::format(", {} seen once only", results.unconfirmed.size());
   if (!report.suppressed.empty()) text += fmt::format(", {} suppressed", report.suppressed.size());
   return text;
@@ -126,18 +128,18 @@ std::string verdict_of(const Report& report) {
 
 std::string extent_of(const Report& report) {
   if (report.mode == Report::Mode::run)
-    return report.ending.empty() ? "one run" : "the program " + printable(report.ending);
+    return report.ending.empty() ? "one run" : "the program " + text::printable(report.ending);
   std::string shards;
   if (report.shard_count > 1) {
     shards = report.shards.size() == 1 ? fmt::format("shard {}", report.shards.front())
-                                       : counted(report.shards.size(), "shard");
+                                       : text::counted(report.shards.size(), "shard");
     shards += fmt::format(" of {}, ", report.shard_count);
   }
   return fmt::format("{} ({}{:.1f} s)", summary_of(report.results), shards, report.seconds);
 }
 
 std::string shortfall_of(const Report& report) {
-  if (!report.results.error.empty()) return printable(report.results.error);
+  if (!report.results.error.empty()) return text::printable(report.results.error);
   if (report.results.complete) return {};
   if (report.awaits_shards) return "the sweep is incomplete: " + missing_shards_text(report);
   return report.mode == Report::Mode::run ? "the run was interrupted"

@@ -1,7 +1,7 @@
 // What the forms of a report say in the same words. The results are printable.
 #pragma once
 
-#include "report.h"
+#include "report/report.h"
 
 namespace misfire::cli {
 

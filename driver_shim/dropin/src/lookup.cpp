@@ -4,7 +4,8 @@
 #include "process.h"
 
 #include <dlfcn.h>
-#include <misfire/detail/run_files.h>
+#include <misfire/detail/entry_facts.h>
+#include <misfire/detail/run_folder.h>
 #include <misfire/layer.h>
 #include <misfire/site.h>
 
@@ -31,7 +32,7 @@ struct Query {
   CUdriverProcAddressQueryResult* status;
 };
 
-bool is_lookup(const EntryInfo& entry) { return entry.name == "cuGetProcAddress"; }
+bool is_lookup(const EntryInfo& entry) { return detail::facts_of(entry.entry).looks_up_symbol; }
 
 /// Keeps the form of an entry point that best fits a query.
 class Choice {
@@ -62,17 +63,17 @@ class Choice {
   void* function_ = nullptr;
 };
 
-struct Beyond {
+struct FallbackEntry {
   const char* name;
   const char* symbol;
   int since;
   bool per_thread;
 };
 
-constexpr Beyond kBeyond[] = {
-#define MISFIRE_BEYOND(name, suffix, since, per_thread, answer) {#name, #name #suffix, since, per_thread},
-#include "beyond.inc"
-#undef MISFIRE_BEYOND
+constexpr FallbackEntry kFallbackEntries[] = {
+#define MISFIRE_FALLBACK(name, suffix, since, per_thread, answer) {#name, #name #suffix, since, per_thread},
+#include "fallback.inc"
+#undef MISFIRE_FALLBACK
 };
 
 class FakeLookup final : public Layer {
@@ -113,8 +114,8 @@ class FakeLookup final : public Layer {
         choice.offer(entry.name, entry.since, entry.per_thread,
                      [&] { return exported_function(entry.entry); });
     }
-    for (const Beyond& entry : kBeyond)
-      choice.offer(entry.name, entry.since, entry.per_thread, [&] { return dlsym(beyond_, entry.symbol); });
+    for (const FallbackEntry& entry : kFallbackEntries)
+      choice.offer(entry.name, entry.since, entry.per_thread, [&] { return dlsym(fallback_, entry.symbol); });
     *query.function = choice.function();
     if (query.status != nullptr) *query.status = choice.status();
     // The first form has no other way to say so.
@@ -123,7 +124,7 @@ class FakeLookup final : public Layer {
   }
 
   int version_;
-  void* beyond_ = dlopen(detail::kBeyondLibrary, RTLD_LAZY | RTLD_NOLOAD);
+  void* fallback_ = dlopen(detail::kFallbackLibrary, RTLD_LAZY | RTLD_NOLOAD);
 };
 
 class RealLookup final : public Layer {

@@ -1,6 +1,6 @@
 #include "process.h"
 
-#include "journal.h"
+#include <misfire/detail/journal_writer.h>
 #include "lookup.h"
 
 #include <fcntl.h>
@@ -31,9 +31,9 @@ struct Process {
   std::optional<FakeDriver> fake;
   std::optional<Driver> driver;
   detail::SiteCache<std::string> site_names;
-  std::atomic<Journal*> journal{nullptr};
+  std::atomic<detail::JournalWriter*> journal{nullptr};
   /// A forked child keeps its parent's journal from looking like a leak.
-  std::vector<Journal*> journals;
+  std::vector<detail::JournalWriter*> journals;
 };
 
 Process& process() {
@@ -41,12 +41,12 @@ Process& process() {
   return *instance;
 }
 
-Journal& journal() {
+detail::JournalWriter& journal() {
   Process& self = process();
-  Journal* current = self.journal.load();
+  detail::JournalWriter* current = self.journal.load();
   if (current != nullptr) return *current;
   // Of threads that get here together, the losers leave an empty journal behind, which does no harm.
-  auto fresh = std::make_unique<Journal>(self.folder, self.orders.calls);
+  auto fresh = std::make_unique<detail::JournalWriter>(self.folder, self.orders.calls);
   if (self.journal.compare_exchange_strong(current, fresh.get())) return *fresh.release();
   fresh->note_exit();
   return *current;
@@ -57,7 +57,7 @@ void after_fork() { process().journals.push_back(process().journal.exchange(null
 
 void at_exit(int status, void* /*data*/) {
   if (process().fake) process().fake->shut_down(status == 0);
-  if (Journal* current = process().journal.load()) current->note_exit();
+  if (detail::JournalWriter* current = process().journal.load()) current->note_exit();
 }
 
 [[noreturn]] void give_up(const std::string& why) {

@@ -1,14 +1,48 @@
 #include <misfire/detail/call_set.h>
+#include <misfire/detail/glob.h>
+#include <misfire/detail/mutex.h>
 
 #include <algorithm>
 #include <map>
 #include <vector>
 
-#include "call_globs.h"
-#include "text.h"
+#include "parsing.h"
 
 namespace misfire::detail {
 namespace {
+
+/// Finds the entry points whose base name matches a glob in lower case. Safe to use from any thread.
+class NameMatcher {
+ public:
+  NameMatcher() {
+    for (const EntryInfo& entry : all_entries()) by_name_[text::lower(entry.name)].set(index_of(entry.entry));
+  }
+
+  EntryBits entries_matching(const std::string& pattern) {
+    constexpr std::size_t kMostRemembered = 4096;
+    const MutexLock lock{mutex_};
+    if (const auto known = by_glob_.find(pattern); known != by_glob_.end()) return known->second;
+    const text::Glob glob{pattern};
+    EntryBits matching;
+    for (const auto& [name, entries] : by_name_) {
+      if (glob.matches(name)) matching |= entries;
+    }
+    if (by_glob_.size() < kMostRemembered) by_glob_.emplace(pattern, matching);
+    return matching;
+  }
+
+ private:
+  std::map<std::string, EntryBits> by_name_;
+  Mutex mutex_;
+  /// A plan may repeat a glob 250,000 times, and each costs a pass over all names.
+  std::map<std::string, EntryBits> by_glob_ MISFIRE_GUARDED_BY(mutex_);
+};
+
+EntryBits entries_matching(std::string_view glob) {
+  // Never destroyed, since a program may parse a rule while statics are being destroyed.
+  static auto* const matcher = new NameMatcher;
+  return matcher->entries_matching(std::string{glob});
+}
 
 /// Every base name and symbol, in lower case.
 const std::map<std::string, Entry, std::less<>>& entries_by_spelling() {

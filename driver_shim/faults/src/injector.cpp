@@ -1,4 +1,5 @@
 #include <misfire/detail/kernel_names.h>
+#include <misfire/detail/mutex.h>
 #include <misfire/detail/site_cache.h>
 #include <misfire/injector.h>
 #include <misfire/layer.h>
@@ -6,7 +7,6 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <utility>
 
 #include "rulebook.h"
@@ -29,18 +29,18 @@ class Injector::State final : public Layer {
 
   template <class Reader>
   auto read(Reader reader) const {
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     return reader(rulebook_);
   }
 
   void add(Rule rule) {
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     rulebook_.add(std::move(rule));
     publish_duties();
   }
 
   void clear() {
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     rulebook_.clear();
     publish_duties();
     cleared_.notify_all();
@@ -50,13 +50,12 @@ class Injector::State final : public Layer {
   /// Why a call to an entry point cannot just be passed on.
   enum Duty : std::uint8_t { kRules = 1, kBytes = 2, kKernel = 4, kSite = 8, kLearn = 16, kFault = 32 };
 
-  struct Fault {
+  struct ImitatedFault {
     CUresult code = CUDA_SUCCESS;
     bool sticky = false;
   };
 
-  /// Needs the lock.
-  void publish_duties() noexcept {
+  void publish_duties() noexcept MISFIRE_REQUIRES(mutex_) {
     const Rulebook::Coverage& coverage = rulebook_.coverage();
     for (const EntryInfo& entry : all_entries()) {
       const std::size_t index = index_of(entry.entry);
@@ -74,11 +73,10 @@ class Injector::State final : public Layer {
     }
   }
 
-  /// These two need the lock.
-  [[nodiscard]] bool is_dead(const EntryInfo& entry) const noexcept {
+  [[nodiscard]] bool is_dead(const EntryInfo& entry) const noexcept MISFIRE_REQUIRES(mutex_) {
     return sticky_ != CUDA_SUCCESS && !entry.survives_fault;
   }
-  [[nodiscard]] bool meets_pending(const EntryInfo& entry) const noexcept {
+  [[nodiscard]] bool meets_pending(const EntryInfo& entry) const noexcept MISFIRE_REQUIRES(mutex_) {
     return pending_.code != CUDA_SUCCESS && entry.observes_work;
   }
 
@@ -110,7 +108,7 @@ class Injector::State final : public Layer {
     if ((duties & kKernel) != 0) facts.set_kernel(kernels_.name_in(call));
     if ((duties & kSite) != 0) facts.site = names_of(call.site);
 
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     std::optional<Firing> firing = rulebook_.count(call, facts);
     return is_dead(info(call.entry)) ? std::nullopt : firing;
   }
@@ -125,8 +123,8 @@ class Injector::State final : public Layer {
     // Beyond this a deadline would overflow the clock.
     constexpr std::chrono::years kLongestTimedWait{100};
     record(firing);
-    std::unique_lock lock{mutex_};
-    const auto is_cleared = [&] { return rulebook_.edition() != firing.edition; };
+    detail::MutexLock lock{mutex_};
+    const auto is_cleared = [&]() MISFIRE_REQUIRES(mutex_) { return rulebook_.edition() != firing.edition; };
     if (*firing.delay > kLongestTimedWait) {
       cleared_.wait(lock, is_cleared);
     } else {
@@ -141,13 +139,13 @@ class Injector::State final : public Layer {
 
   /// For a call that failed by itself. A delay has been recorded already.
   void withdraw(const Firing& firing) {
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     if (!firing.delay) rulebook_.withdraw(firing);
   }
 
   void record(const Firing& firing) {
     if (listener_) listener_(firing.injection);
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     rulebook_.record(firing);
   }
 
@@ -168,8 +166,8 @@ class Injector::State final : public Layer {
   }
 
   /// A wait reports one code: the earliest, unless a later one is fatal.
-  void imitate(Fault fault) {
-    const std::scoped_lock lock{mutex_};
+  void imitate(ImitatedFault fault) {
+    const detail::MutexLock lock{mutex_};
     if (pending_.code != CUDA_SUCCESS && (pending_.sticky || !fault.sticky)) return;
     pending_ = fault;
     publish_duties();
@@ -190,10 +188,10 @@ class Injector::State final : public Layer {
 
   CUresult meet_fault(const Call& call) {
     const EntryInfo& entry = info(call.entry);
-    std::unique_lock lock{mutex_};
+    detail::MutexLock lock{mutex_};
     if (is_dead(entry)) return sticky_;
     if (!meets_pending(entry)) return CUDA_SUCCESS;
-    const Fault fault = pending_;
+    const ImitatedFault fault = pending_;
     if (fault.sticky) {
       // It stays pending, so that no wait on another thread gets through before it has stuck.
       lock.unlock();
@@ -208,7 +206,7 @@ class Injector::State final : public Layer {
   /// The first sticky code is the one that lasts.
   void stick(CUresult code) {
     {
-      const std::scoped_lock lock{mutex_};
+      const detail::MutexLock lock{mutex_};
       if (sticky_ != CUDA_SUCCESS) return;
       sticky_ = code;
       publish_duties();
@@ -222,13 +220,12 @@ class Injector::State final : public Layer {
   detail::KernelNames kernels_;
   detail::SiteCache<SiteNames> sites_;
 
-  mutable std::mutex mutex_;
+  mutable detail::Mutex mutex_;
   std::condition_variable cleared_;
-  // Guarded by mutex_:
-  Rulebook rulebook_;
-  CUresult sticky_ = CUDA_SUCCESS;
+  Rulebook rulebook_ MISFIRE_GUARDED_BY(mutex_);
+  CUresult sticky_ MISFIRE_GUARDED_BY(mutex_) = CUDA_SUCCESS;
   /// A deferred fault that the back end did not arrange.
-  Fault pending_;
+  ImitatedFault pending_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 Injector::Injector(Driver next, Plan plan, Listener listener)

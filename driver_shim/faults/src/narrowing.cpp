@@ -1,13 +1,10 @@
 #include "narrowing.h"
 
-#include <cxxabi.h>
+#include <misfire/detail/demangle.h>
+#include <misfire/detail/glob.h>
 #include <misfire/site.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
-
-#include "text.h"
 
 namespace misfire {
 namespace {
@@ -45,19 +42,15 @@ void add_suffixes(std::vector<std::string>& names, std::string_view name, std::s
 void add_function_names(std::vector<std::string>& names, const std::string& symbol) {
   if (symbol.empty()) return;
   names.push_back(symbol);
-  // Without the check, a C function named "f" would be taken for the type float.
-  if (!symbol.starts_with("_Z")) return;
-  const auto release = [](char* memory) { std::free(memory); };
-  const std::unique_ptr<char, decltype(release)> declaration{
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), release};
+  const std::optional<std::string> declaration = text::demangle(symbol);
   if (!declaration) return;
-  names.emplace_back(declaration.get());
-  add_suffixes(names, without_signature(declaration.get()), "::");
+  names.push_back(*declaration);
+  add_suffixes(names, without_signature(*declaration), "::");
 }
 
 bool matches_any(std::string_view pattern, const std::vector<std::string>& names) {
-  return std::ranges::any_of(names,
-                             [&](const std::string& name) { return text::glob_matches(pattern, name); });
+  const text::Glob glob{pattern};
+  return std::ranges::any_of(names, [&](const std::string& name) { return glob.matches(name); });
 }
 
 }  // namespace

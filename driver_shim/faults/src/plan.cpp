@@ -1,4 +1,5 @@
 #include <misfire/detail/units.h>
+#include <misfire/detail/utf8.h>
 #include <misfire/plan.h>
 
 #include <algorithm>
@@ -9,13 +10,12 @@
 #include <ostream>
 #include <system_error>
 
+#include "parsing.h"
 #include "spelling.h"
-#include "text.h"
 
 namespace misfire {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 constexpr std::array<std::string_view, 4> kSettingNames{"seed", "device-memory", "devices", "driver-version"};
 
 text::Parsed<int> parse_devices(std::string_view value) {
@@ -102,16 +102,14 @@ tl::expected<Plan, PlanError> parse_plan(std::string_view text, std::string_view
     return tl::unexpected{PlanError{std::string{source_name}, line, std::move(cause)}};
   };
   if (text.size() > kMaxPlanBytes) return refusal(0, "the plan is larger than the limit of 1 MiB");
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
-      text.find('\0') != std::string_view::npos) {
+  if (text::is_utf16(text) || text.find('\0') != std::string_view::npos) {
     return refusal(0, "the plan is UTF-16 or binary; save it as UTF-8 text");
   }
 
   Plan plan;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    std::string_view line = take_line(text);
     // On any line, since plans get concatenated.
-    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+    const std::string_view line = text::without_byte_order_mark(take_line(text));
     if (const auto read = read_plan_line(plan, text::trim(line)); !read) return refusal(number, read.error());
   }
   return plan;

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "text.h"
+#include "parsing.h"
 
 namespace misfire {
 namespace {

@@ -9,8 +9,8 @@
 #include <ostream>
 #include <stdexcept>
 
+#include "parsing.h"
 #include "spelling.h"
-#include "text.h"
 
 namespace misfire {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "text.h"
+#include "parsing.h"
 
 namespace misfire::spelling {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <span>
 
-#include "text.h"
+#include "parsing.h"
 
 namespace misfire::detail {
 namespace {

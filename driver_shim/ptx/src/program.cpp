@@ -1,7 +1,7 @@
 #include <misfire/ptx/program.h>
 
 #include "instructions/families.h"
-#include "tokens.h"
+#include "loading/tokens.h"
 
 #include <unordered_set>
 

@@ -1,18 +1,16 @@
 #include "fault_choice.h"
 
+#include <misfire/detail/glob.h>
+#include <misfire/detail/text.h>
 #include <misfire/result_code.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace misfire::detail {
 namespace {
 
-/// These look things up in the driver's own tables, and do not fail for a correct caller.
-bool is_infallible(const EntryInfo& entry) { return entry.name.starts_with("cuGet"); }
-
 std::vector<std::pair<CUresult, Effect>> ways_to_fail(const EntryInfo& entry, bool every_effect) {
-  if (is_infallible(entry)) return {};
+  if (facts_of(entry.entry).is_infallible) return {};
   std::vector<std::pair<CUresult, Effect>> ways{{entry.errors.front(), Effect::before}};
   if (every_effect) ways.emplace_back(entry.errors.front(), Effect::after);
   if (entry.queues_work && (every_effect || entry.call_class == CallClass::launch)) {
@@ -24,7 +22,7 @@ std::vector<std::pair<CUresult, Effect>> ways_to_fail(const EntryInfo& entry, bo
   return ways;
 }
 
-void add_faults_at(const RunLog::Site& site, bool every_effect, std::vector<Fault>& faults) {
+void add_faults_at(const RunLog::Site& site, bool every_effect, std::vector<PlannedFault>& faults) {
   // Several processes may have made the same calls.
   for (const RunLog::Occurrence& occurrence : std::set(site.occurrences.begin(), site.occurrences.end())) {
     for (const auto& [code, effect] : ways_to_fail(info(site.entry), every_effect)) {
@@ -35,33 +33,32 @@ void add_faults_at(const RunLog::Site& site, bool every_effect, std::vector<Faul
 
 /// An address in generated code changes from run to run. A name with glob characters would match too much.
 bool can_be_aimed_at(std::string_view site) {
-  return !site.empty() && !site.starts_with("0x") && site.find_first_of("*?") == std::string_view::npos;
+  return !site.empty() && !site.starts_with("0x") && !text::is_glob(site);
 }
 
 }  // namespace
 
-Rule Fault::rule(Counting counting) const {
+Rule PlannedFault::rule(Counting counting) const {
   if (given) return *given;
   const Rule any = Rule{entry}.error(code).effect(effect);
   if (counting == Counting::by_site && can_be_aimed_at(site)) return any.site(site).when(occurrence.of_site);
   return any.when(occurrence.of_name);
 }
 
-std::string Fault::label() const {
+std::string PlannedFault::label() const {
   if (given) return "as given";
-  std::string text{result_name(code).substr(std::string_view{"CUDA_ERROR_"}.size())};
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return effect == Effect::before ? text : text + ", " + std::string{to_string(effect)};
+  const std::string name = text::lower(result_name(code).substr(std::string_view{"CUDA_ERROR_"}.size()));
+  return effect == Effect::before ? name : name + ", " + std::string{to_string(effect)};
 }
 
-std::vector<Fault> first_faults(const RunLog& clean, const SweepSettings& settings) {
-  std::vector<Fault> faults;
+std::vector<PlannedFault> first_faults(const RunLog& clean, const SweepSettings& settings) {
+  std::vector<PlannedFault> faults;
   for (const RunLog::Site& site : clean.sites()) add_faults_at(site, settings.every_effect, faults);
   return faults;
 }
 
-std::vector<Fault> given_faults(const std::vector<Rule>& rules) {
-  std::vector<Fault> faults;
+std::vector<PlannedFault> given_faults(const std::vector<Rule>& rules) {
+  std::vector<PlannedFault> faults;
   for (const Rule& rule : rules) {
     const auto covered =
         std::ranges::find_if(all_entries(), [&](const EntryInfo& entry) { return rule.covers(entry.entry); });
@@ -70,8 +67,9 @@ std::vector<Fault> given_faults(const std::vector<Rule>& rules) {
   return faults;
 }
 
-std::vector<Fault> further_faults(const RunLog& clean, const Run& faulted, const SweepSettings& settings) {
-  std::vector<Fault> faults;
+std::vector<PlannedFault> further_faults(const RunLog& clean, const Run& faulted,
+                                         const SweepSettings& settings) {
+  std::vector<PlannedFault> faults;
   for (const RunLog::Site& site : faulted.log.sites()) {
     // A run that went on to succeed did mostly what the clean one did. Its clean-up is what it did besides.
     const RunLog::Site* usual = clean.find(site.entry, site.name);

@@ -5,7 +5,7 @@
 
 namespace misfire::detail {
 
-struct Fault {
+struct PlannedFault {
   Entry entry{};
   std::string site;
   RunLog::Occurrence occurrence;
@@ -21,12 +21,12 @@ struct Fault {
 };
 
 /// In the order of the program's calls.
-[[nodiscard]] std::vector<Fault> first_faults(const RunLog& clean, const SweepSettings& settings);
+[[nodiscard]] std::vector<PlannedFault> first_faults(const RunLog& clean, const SweepSettings& settings);
 
-[[nodiscard]] std::vector<Fault> given_faults(const std::vector<Rule>& rules);
+[[nodiscard]] std::vector<PlannedFault> given_faults(const std::vector<Rule>& rules);
 
 /// Faults in the clean-up that the run's faults caused.
-[[nodiscard]] std::vector<Fault> further_faults(const RunLog& clean, const Run& faulted,
-                                                const SweepSettings& settings);
+[[nodiscard]] std::vector<PlannedFault> further_faults(const RunLog& clean, const Run& faulted,
+                                                       const SweepSettings& settings);
 
 }  // namespace misfire::detail

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "lifetimes.h"
-
 namespace misfire::detail {
 namespace {
 
@@ -58,7 +56,7 @@ void add_leaks(const Run& clean, const Run& faulted, std::vector<Finding>& findi
                                     : usual->created[index].released;
       if (object.released || object.excused || !was_released) continue;
 
-      const std::string noun{lifetime_role(site.entry).lifetime->noun};
+      const std::string noun{noun_of(facts_of(site.entry).object)};
       Finding finding{FindingKind::leak,
                       "the program went on without releasing " +
                           (object.bytes == 0 ? noun : std::to_string(object.bytes) + " bytes of " + noun),

@@ -1,10 +1,9 @@
+#include <misfire/detail/entry_facts.h>
 #include <misfire/detail/observer.h>
 #include <misfire/layer.h>
 #include <misfire/result_code.h>
 
 #include <atomic>
-
-#include "lifetimes.h"
 
 namespace misfire::detail {
 namespace {
@@ -38,9 +37,9 @@ class Observer final : public Layer {
       event.has_stream = true;
       event.stream = reinterpret_cast<std::uintptr_t>(*stream);
     }
-    if (const LifetimeRole role = lifetime_role(call.entry);
-        role.lifetime && (result == CUDA_SUCCESS || !role.creates)) {
-      event.object = call.bits(role.creates ? role.lifetime->parameter : 0).value_or(0);
+    if (const EntryFacts& facts = facts_of(call.entry);
+        facts.role == ObjectRole::releases || (facts.role == ObjectRole::creates && result == CUDA_SUCCESS)) {
+      event.object = call.bits(facts.object_parameter).value_or(0);
       event.bytes = call.bytes().value_or(0);
     }
     sink_->on_call(event, call.site);

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "lifetimes.h"
-
 namespace misfire::detail {
 namespace {
 
@@ -23,9 +21,8 @@ void RunLog::add(const CallEvent& event, std::string_view site) {
   count(event, index);
   track_object(event, index);
   track_push(event, index);
-  went_on_ =
-      event.injected == CUDA_SUCCESS &&
-      (went_on_ || (event.result == CUDA_SUCCESS && !info(event.entry).name.starts_with("cuGetError")));
+  went_on_ = event.injected == CUDA_SUCCESS &&
+             (went_on_ || (event.result == CUDA_SUCCESS && !facts_of(event.entry).describes_error));
   remember({event, index});
 }
 
@@ -59,11 +56,12 @@ void RunLog::count(const CallEvent& event, std::size_t site) {
 }
 
 void RunLog::track_object(const CallEvent& event, std::size_t site) {
-  const LifetimeRole role = lifetime_role(event.entry);
-  if (role.lifetime == nullptr) return;
-  const ObjectKey key{event.process, role.lifetime, event.object};
-  if (role.creates) {
-    if (event.result != CUDA_SUCCESS || (event.object == 0 && !role.lifetime->is_context)) return;
+  const EntryFacts& facts = facts_of(event.entry);
+  if (facts.role == ObjectRole::none) return;
+  const ObjectKey key{event.process, facts.object, event.object};
+  if (facts.role == ObjectRole::creates) {
+    if (event.result != CUDA_SUCCESS || (event.object == 0 && !is_context(facts.object))) return;
+    if (facts.may_return_existing && live_.contains(key)) return;
     std::vector<Created>& created = sites_[site].created;
     live_.emplace(key, Origin{site, created.size()});
     created.push_back({.bytes = event.bytes, .after_fault = !faults_.empty()});
@@ -74,15 +72,15 @@ void RunLog::track_object(const CallEvent& event, std::size_t site) {
   const auto latest = std::prev(end);
   sites_[latest->second.first].created[latest->second.second].released = true;
   live_.erase(latest);
-  went_on_releasing_ |= !role.lifetime->is_context;
+  went_on_releasing_ |= !is_context(facts.object);
 }
 
 void RunLog::track_push(const CallEvent& event, std::size_t site) {
-  const std::string_view name = info(event.entry).name;
-  if (name == "cuCtxPushCurrent" && event.result == CUDA_SUCCESS) {
+  const StackEffect effect = facts_of(event.entry).stack_effect;
+  if (effect == StackEffect::push && event.result == CUDA_SUCCESS) {
     pushes_[{event.process, event.thread}].push_back(site);
     ++sites_[site].open_pushes;
-  } else if (name == "cuCtxPopCurrent") {
+  } else if (effect == StackEffect::pop) {
     std::vector<std::size_t>& open = pushes_[{event.process, event.thread}];
     if (open.empty()) return;
     --sites_[open.back()].open_pushes;
@@ -109,9 +107,9 @@ void RunLog::excuse(std::uint32_t process, const BusyObjects& busy) {
   const std::set<std::uint64_t> objects =
       busy ? std::set(busy->begin(), busy->end()) : std::set<std::uint64_t>{};
   for (const auto& [key, origin] : live_) {
-    const auto& [owner, lifetime, object] = key;
+    const auto& [owner, kind, object] = key;
     // Whoever keeps a buffer has to keep its context too.
-    const bool is_busy = !busy || objects.contains(object) || (lifetime->is_context && !objects.empty());
+    const bool is_busy = !busy || objects.contains(object) || (is_context(kind) && !objects.empty());
     if (owner == process && is_busy) sites_[origin.first].created[origin.second].excused = true;
   }
 }

@@ -1,8 +1,8 @@
+#include <misfire/detail/mutex.h>
 #include <misfire/detail/sweep_engine.h>
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <thread>
 
 #include "fault_choice.h"
@@ -12,7 +12,7 @@ namespace misfire::detail {
 namespace {
 
 /// The faults of one run, in the order in which they fire.
-using Faults = std::vector<Fault>;
+using Faults = std::vector<PlannedFault>;
 
 struct Verdict {
   SweepRun run;
@@ -100,17 +100,17 @@ class Sweep {
       if (!verdicts[index]) continue;
       report_.runs.push_back(std::move(verdicts[index]->run));
       collect(std::move(verdicts[index]->findings), round[index], &report_.runs.back());
-      for (Fault& fault : verdicts[index]->further)
+      for (PlannedFault& fault : verdicts[index]->further)
         next.emplace_back(round[index]).push_back(std::move(fault));
     }
     return next;
   }
 
-  std::optional<Verdict> try_faults(const Faults& faults, Fault::Counting counting, bool go_deeper) {
+  std::optional<Verdict> try_faults(const Faults& faults, PlannedFault::Counting counting, bool go_deeper) {
     // Well past what a program would do that only ignores its errors.
     constexpr std::uint64_t kFatalCallAllowance = 10'000;
     Trial trial{settings_.base, settings_.per_site, 2 * clean_.log.calls() + kFatalCallAllowance};
-    for (const Fault& fault : faults) trial.plan.rules.push_back(fault.rule(counting));
+    for (const PlannedFault& fault : faults) trial.plan.rules.push_back(fault.rule(counting));
     const std::optional<Run> run = make_run(trial);
     if (!run) return std::nullopt;
 
@@ -168,7 +168,8 @@ class Sweep {
     candidates.push_back(lead.faults);
     const std::string cause = cause_of(lead.finding);
     for (const Faults& faults : candidates) {
-      for (const Fault::Counting counting : std::set{Fault::Counting::by_name, usual_counting()}) {
+      for (const PlannedFault::Counting counting :
+           std::set{PlannedFault::Counting::by_name, usual_counting()}) {
         std::optional<Verdict> verdict = try_faults(faults, counting, false);
         if (!verdict) return;
         const auto again = std::ranges::find(verdict->findings, cause, cause_of);
@@ -182,8 +183,8 @@ class Sweep {
     }
   }
 
-  Fault::Counting usual_counting() const {
-    return clean_.log.is_threaded() ? Fault::Counting::by_site : Fault::Counting::by_name;
+  PlannedFault::Counting usual_counting() const {
+    return clean_.log.is_threaded() ? PlannedFault::Counting::by_site : PlannedFault::Counting::by_name;
   }
 
   std::optional<Run> make_run(const Trial& trial) {
@@ -193,12 +194,15 @@ class Sweep {
   }
 
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
-    total_ += count;
+    {
+      const MutexLock lock{progress_mutex_};
+      total_ += count;
+    }
     std::atomic<std::size_t> next{0};
     const auto work = [&] {
       for (std::size_t index = next++; index < count && !stopped_; index = next++) {
         task(index);
-        const std::scoped_lock lock{progress_mutex_};
+        const MutexLock lock{progress_mutex_};
         if (settings_.on_progress) settings_.on_progress(++done_, total_);
       }
     };
@@ -216,9 +220,9 @@ class Sweep {
   std::map<std::string, std::size_t> lead_by_cause_;
 
   std::atomic<bool> stopped_{false};
-  std::mutex progress_mutex_;
-  std::size_t done_ = 0;
-  std::size_t total_ = 0;
+  Mutex progress_mutex_;
+  std::size_t done_ MISFIRE_GUARDED_BY(progress_mutex_) = 0;
+  std::size_t total_ MISFIRE_GUARDED_BY(progress_mutex_) = 0;
 };
 
 }  // namespace

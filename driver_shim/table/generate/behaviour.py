@@ -5,16 +5,19 @@ survive a fault, wait or clear their outputs to what a real driver answers.
 """
 
 import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+RELEASES = r"cu(?!\w*FreeNode)\w*(Destroy|Free|Unload|Unregister|Release|Unmap|Unbind|CloseMemHandle)\w*"
 
 # The first match wins. What is left changes the state of a context or of one of its objects.
 CLASSES = (
     ("context", r"cuInit|cuCtx(Get|Set|Push|Pop)Current|cuCtx(Create|Destroy|Attach|Detach)"),
     ("context", r"cuDevicePrimaryCtx(Retain|Release|Reset)|cuGreenCtx(Create|Destroy)"),
     ("alloc", r"cuMem(Alloc\w*|HostAlloc|HostRegister|Create|AddressReserve|Map)|cu\w*Array\w*Create"),
-    (
-        "release",
-        r"cu(?!\w*FreeNode)\w*(Destroy|Free|Unload|Unregister|Release|Unmap|Unbind|CloseMemHandle)\w*",
-    ),
+    ("release", RELEASES),
     ("module", r"cu(Module|Library|Link)\w+|cuKernelGetFunction|cuFuncLoad"),
     ("create", r"cu\w*Create\w*|cu\w*Import\w+|cuIpcOpen\w+|cuGraph(Instantiate\w*|Clone|Add\w*Node)"),
     ("launch", r"cuLaunch\w*|cuGraphLaunch|cuStreamAddCallback"),
@@ -55,13 +58,40 @@ TRAITS = {
     ),
     "kObservesWork": (
         r"cu(Ctx|Stream|Event)Synchronize|cu(Stream|Event)Query|cuMemFree|cuMemFreeHost|cuModuleUnload"
-        r"|cuMemcpy(DtoH|AtoH)|cuMemHostUnregister"
+        r"|cuMemcpy(DtoH|AtoH|2D|2DUnaligned|3D|3DPeer)?|cuMemHostUnregister|cuArrayDestroy"
     ),
     "kQueuesWork": (
         r"cuLaunch\w*|cuGraphLaunch|cuMem(cpy|set|Prefetch|BatchDecompress)\w*|cuStreamWriteValue\d+"
         r"|cuStreamAddCallback"
     ),
+    "kEndsObject": RELEASES + r"|cuDevicePrimaryCtxReset",
+    "kMayReturnExisting": r"cuStreamEndCapture",
+    "kRecordsEvent": r"cuEventRecord\w*",
+    "kProbesContext": r"cuCtxGet\w+",
+    "kIsInfallible": r"cuGet\w+",
+    "kDescribesError": r"cuGetError\w+",
+    "kLooksUpSymbol": r"cuGetProcAddress",
 }
+
+# What a call does to its thread's stack of contexts, if anything.
+STACK_EFFECTS = (("push", r"cuCtxPushCurrent"), ("pop", r"cuCtxPopCurrent"), ("replace", r"cuCtxSetCurrent"))
+
+# How a call stands to stream capture. The first match wins. What is left is `unsupported`.
+CAPTURE_RULES = (
+    (
+        "unsafe",
+        r"cuArray(3DCreate|Create|Destroy)|cuCtxSet(Limit|SharedMemConfig)|cuGraph(ExecDestroy|Instantiate\w*)"
+        r"|cu(Library|Module)Unload|cuMem(Alloc(Host|Managed|Pitch)?|Free(Host)?|Host(Alloc|Register|Unregister))",
+    ),
+    ("waits_for_stream", r"cuStream(Query|Synchronize)"),
+    ("memory_node", r"cuMem(Alloc|AllocFromPool|Free)Async"),
+    ("captured", r"cuMem(cpy|set)\w*(?<!Batch)Async|cuLaunch\w*|cuEventRecord\w*"),
+    (
+        "captured",
+        r"cuStream(CopyAttributes|[GS]etAttribute|GetCtx|GetPriority|UpdateCaptureDependencies|WaitEvent"
+        r"|WriteValue\d+)",
+    ),
+)
 
 # How many of a call's outputs the driver sets to zero when it fails. It leaves all others alone.
 CLEARED_OUTPUTS = (
@@ -77,14 +107,26 @@ ARRAYS = re.compile(
 )
 
 
+def first_match(table: Iterable[tuple[Value, str]], name: str, otherwise: Value) -> Value:
+    return next((value for value, pattern in table if re.fullmatch(pattern, name)), otherwise)
+
+
 def call_class(name: str) -> str:
-    return next((kind for kind, pattern in CLASSES if re.fullmatch(pattern, name)), "context")
+    return first_match(CLASSES, name, "context")
+
+
+def stack_effect(name: str) -> str:
+    return first_match(STACK_EFFECTS, name, "none")
+
+
+def capture_rule(name: str) -> str:
+    return first_match(CAPTURE_RULES, name, "unsupported")
 
 
 def plausible_errors(name: str, documented: list[str]) -> list[str]:
     """The codes that a correct call can meet, most plausible first."""
     fallback = "OUT_OF_MEMORY" if call_class(name) in ("alloc", "create") else "UNKNOWN"
-    first = next((code for code, pattern in MOST_PLAUSIBLE if re.fullmatch(pattern, name)), fallback)
+    first = first_match(MOST_PLAUSIBLE, name, fallback)
     return list(dict.fromkeys([first, *(code for code in documented if code not in IMPLAUSIBLE), "UNKNOWN"]))
 
 
@@ -93,4 +135,4 @@ def traits(name: str) -> list[str]:
 
 
 def cleared_outputs(name: str) -> int:
-    return next((count for count, pattern in CLEARED_OUTPUTS if re.fullmatch(pattern, name)), 0)
+    return first_match(CLEARED_OUTPUTS, name, 0)

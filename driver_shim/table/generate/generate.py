@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import behaviour
+import lifetimes
 from header import Function, Header, Parameter
 
 TABLE = Path(__file__).resolve().parent.parent
@@ -90,7 +91,8 @@ class Writer:
         known = set(self.header.results())
         lines = [
             self.banner,
-            "// MISFIRE_FACTS(member, symbol, name, since, class, traits, (errors), (parameters))",
+            "// MISFIRE_FACTS(member, symbol, name, since, class, traits, (errors), (parameters),",
+            "//               role, object, its parameter, stack effect, capture rule)",
         ]
         for function in self.functions:
             codes = behaviour.plausible_errors(function.name, documented.get(function.name, []))
@@ -100,9 +102,25 @@ class Writer:
                 f'MISFIRE_FACTS({self.member(function)}, "{function.symbol}", "{function.name}", '
                 f"{versions[function.symbol]}, {behaviour.call_class(function.name)}, "
                 f"{' | '.join(traits) or 0}, "
-                f"({errors}), ({', '.join(self.describe_parameters(function))}))"
+                f"({errors}), ({', '.join(self.describe_parameters(function))}), "
+                f"{', '.join(map(str, lifetimes.role(function.name)))}, "
+                f"{behaviour.stack_effect(function.name)}, {behaviour.capture_rule(function.name)})"
             )
         return "\n".join(lines) + "\n"
+
+    def unaccounted(self) -> set[str]:
+        """The calls that seem to create or release an object, and of which lifetimes.py says nothing."""
+        releasers = [f for f in self.functions if lifetimes.role(f.name)[0] == "releases"]
+        outputs = {
+            f"{f.parameters[0].type}*" for f in releasers if self.kind(f.parameters[0].type) == "handle"
+        }
+        return {
+            f.name
+            for f in self.functions
+            if lifetimes.unaccounted(
+                f.name, behaviour.call_class(f.name), any(p.type in outputs for p in f.parameters)
+            )
+        }
 
     def results(self) -> str:
         return "\n".join([self.banner, *(f"MISFIRE_RESULT({name})" for name in self.header.results())]) + "\n"
@@ -120,6 +138,11 @@ def main() -> int:
         print(f"skipped: the committed list is not from CUDA {header.version()}")
         return SKIPPED
     writer = Writer(header)
+    if names := writer.unaccounted():
+        print(
+            f"lifetimes.py must say what these create or release: {' '.join(sorted(names))}", file=sys.stderr
+        )
+        return 1
     files = {
         entries: writer.entries(),
         TABLE / "src/entry_facts.inc": writer.facts(),

@@ -1,3 +1,4 @@
+#include <misfire/detail/entry_facts.h>
 #include <misfire/entry.h>
 
 #include <algorithm>
@@ -6,7 +7,19 @@
 namespace misfire {
 namespace {
 
-enum Trait : unsigned { kPerThread = 1, kSurvivesFault = 2, kObservesWork = 4, kQueuesWork = 8 };
+enum Trait : unsigned {
+  kPerThread = 1,
+  kSurvivesFault = 2,
+  kObservesWork = 4,
+  kQueuesWork = 8,
+  kMayReturnExisting = 16,
+  kEndsObject = 32,
+  kRecordsEvent = 64,
+  kProbesContext = 128,
+  kIsInfallible = 256,
+  kDescribesError = 512,
+  kLooksUpSymbol = 1024
+};
 
 #define MISFIRE_LIST(...) __VA_ARGS__
 
@@ -16,8 +29,8 @@ enum Trait : unsigned { kPerThread = 1, kSurvivesFault = 2, kObservesWork = 4, k
   Parameter { #name, #type, Parameter::Kind::kind, Parameter::Role::role, sizeof(type) }
 #define MISFIRE_SPARE(...) \
   __VA_ARGS__ __VA_OPT__(, ) Parameter {}
-#define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters) \
-  constexpr CUresult member##_errors[] = {MISFIRE_LIST errors};                            \
+#define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters, ...) \
+  constexpr CUresult member##_errors[] = {MISFIRE_LIST errors};                                 \
   constexpr Parameter member##_parameters[] = {MISFIRE_SPARE parameters};
 #include "entry_facts.inc"
 #undef MISFIRE_FACTS
@@ -28,24 +41,69 @@ enum Trait : unsigned { kPerThread = 1, kSurvivesFault = 2, kObservesWork = 4, k
 constexpr bool has(unsigned traits, Trait trait) { return (traits & trait) != 0; }
 
 constexpr std::array<EntryInfo, kEntryCount> kEntries{{
-#define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters) \
-  {Entry::member,                                                                          \
-   symbol,                                                                                 \
-   name,                                                                                   \
-   since,                                                                                  \
-   CallClass::call_class,                                                                  \
-   has(traits, kPerThread),                                                                \
-   has(traits, kSurvivesFault),                                                            \
-   has(traits, kObservesWork),                                                             \
-   has(traits, kQueuesWork),                                                               \
-   member##_errors,                                                                        \
+#define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters, ...) \
+  {Entry::member,                                                                               \
+   symbol,                                                                                      \
+   name,                                                                                        \
+   since,                                                                                       \
+   CallClass::call_class,                                                                       \
+   has(traits, kPerThread),                                                                     \
+   has(traits, kSurvivesFault),                                                                 \
+   has(traits, kObservesWork),                                                                  \
+   has(traits, kQueuesWork),                                                                    \
+   member##_errors,                                                                             \
    {member##_parameters, std::size(member##_parameters) - 1}},
 #include "entry_facts.inc"
 #undef MISFIRE_FACTS
 #undef MISFIRE_LIST
 }};
 
+constexpr std::array<detail::EntryFacts, kEntryCount> kFacts{{
+#define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters, role, object, \
+                      parameter, stack, capture)                                                         \
+  {detail::ObjectRole::role,   detail::ObjectKind::object,   parameter,                                  \
+   detail::StackEffect::stack, detail::CaptureRule::capture, has(traits, kMayReturnExisting),            \
+   has(traits, kEndsObject),   has(traits, kRecordsEvent),   has(traits, kProbesContext),                \
+   has(traits, kIsInfallible), has(traits, kDescribesError), has(traits, kLooksUpSymbol)},
+#include "entry_facts.inc"
+#undef MISFIRE_FACTS
+}};
+
 }  // namespace
+
+const detail::EntryFacts& detail::facts_of(Entry entry) noexcept { return kFacts[index_of(entry)]; }
+
+std::string_view detail::noun_of(ObjectKind kind) noexcept {
+  switch (kind) {
+    case ObjectKind::none: break;
+    case ObjectKind::device_memory: return "device memory";
+    case ObjectKind::pinned_memory: return "pinned memory";
+    case ObjectKind::registered_memory: return "registered memory";
+    case ObjectKind::physical_memory: return "physical memory";
+    case ObjectKind::reserved_addresses: return "reserved addresses";
+    case ObjectKind::mapped_memory: return "mapped memory";
+    case ObjectKind::ipc_memory: return "another process's memory";
+    case ObjectKind::external_memory: return "external memory";
+    case ObjectKind::external_semaphore: return "an external semaphore";
+    case ObjectKind::memory_pool: return "a memory pool";
+    case ObjectKind::array: return "an array";
+    case ObjectKind::mipmapped_array: return "a mipmapped array";
+    case ObjectKind::texture_object: return "a texture object";
+    case ObjectKind::texture_reference: return "a texture reference";
+    case ObjectKind::surface_object: return "a surface object";
+    case ObjectKind::stream: return "a stream";
+    case ObjectKind::event: return "an event";
+    case ObjectKind::module: return "a module";
+    case ObjectKind::library: return "a library";
+    case ObjectKind::linker: return "a linker";
+    case ObjectKind::graph: return "a graph";
+    case ObjectKind::executable_graph: return "an executable graph";
+    case ObjectKind::context: return "a context";
+    case ObjectKind::green_context: return "a green context";
+    case ObjectKind::primary_context_hold: return "a hold on the primary context";
+  }
+  return {};
+}
 
 std::string_view to_string(CallClass call_class) noexcept {
   static constexpr std::array<std::string_view, 9> kNames{"alloc", "release", "create",  "launch", "copy",

@@ -11,7 +11,7 @@ void KernelNames::learn(const Call& call) {
   if (!learns_from(call.entry)) return;
   const auto* handle = reinterpret_cast<const void*>(call.bits(0).value_or(0));
   std::string name = name_in(call);
-  const std::scoped_lock lock{mutex_};
+  const MutexLock lock{mutex_};
   names_.insert_or_assign(handle, std::move(name));
 }
 
@@ -24,7 +24,7 @@ std::string KernelNames::name_in(const Call& call) const {
 
 std::string KernelNames::name_of(const void* handle) const {
   if (handle == nullptr) return {};
-  const std::scoped_lock lock{mutex_};
+  const MutexLock lock{mutex_};
   const auto found = names_.find(handle);
   return found == names_.end() ? std::string{} : found->second;
 }

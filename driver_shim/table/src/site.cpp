@@ -1,18 +1,11 @@
 #include <dlfcn.h>
+#include <misfire/detail/text.h>
 #include <misfire/site.h>
-
-#include <array>
-#include <charconv>
 
 namespace misfire {
 namespace {
 
 std::string file_name_of(std::string_view path) { return std::string{path.substr(path.rfind('/') + 1)}; }
-
-std::string offset_text(std::uintptr_t offset) {
-  std::array<char, 2 * sizeof offset> digits{};
-  return "0x" + std::string{digits.data(), std::to_chars(digits.begin(), digits.end(), offset, 16).ptr};
-}
 
 }  // namespace
 
@@ -21,9 +14,9 @@ std::string site_name(const CallSite& site) {
   if (site.address == nullptr) return {};
   const auto address = reinterpret_cast<std::uintptr_t>(site.address);
   Dl_info object{};
-  if (dladdr(site.address, &object) == 0 || object.dli_fname == nullptr) return offset_text(address);
+  if (dladdr(site.address, &object) == 0 || object.dli_fname == nullptr) return text::hex(address);
   const auto base = reinterpret_cast<std::uintptr_t>(object.dli_fbase);
-  return file_name_of(object.dli_fname) + '+' + offset_text(address - base);
+  return file_name_of(object.dli_fname) + '+' + text::hex(address - base);
 }
 
 std::string site_function(const CallSite& site) {

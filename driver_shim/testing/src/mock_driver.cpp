@@ -1,9 +1,9 @@
+#include <misfire/detail/mutex.h>
 #include <misfire/fake_driver.h>
 #include <misfire/layer.h>
 #include <misfire/testing/mock_driver.h>
 
 #include <map>
-#include <mutex>
 
 namespace misfire {
 
@@ -23,13 +23,13 @@ class detail::MockLayer final : public Layer {
 
   template <class Step>
   std::invoke_result_t<Step, Entries&> with_entries(Step step) {
-    const std::scoped_lock lock{mutex_};
+    const MutexLock lock{mutex_};
     return step(entries_);
   }
 
  private:
-  std::mutex mutex_;
-  Entries entries_;
+  Mutex mutex_;
+  Entries entries_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 MockDriver::MockDriver() : MockDriver{FakeDriver{}.driver()} {}

@@ -1,9 +1,9 @@
+#include <misfire/detail/mutex.h>
 #include <misfire/layer.h>
 #include <misfire/testing/parking.h>
 
 #include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <stdexcept>
 #include <vector>
 
@@ -11,20 +11,20 @@ namespace misfire {
 
 struct detail::ParkingSpace {
   void hold_this_thread() {
-    std::unique_lock lock{mutex};
+    detail::MutexLock lock{mutex};
     has_arrived = true;
     changed.notify_all();
-    changed.wait(lock, [this] { return is_resumed; });
+    while (!is_resumed) changed.wait(lock);
   }
 
   std::string_view call;
   ParkAt at{};
   std::uint64_t calls_to_go = 0;  ///< guarded by the lot
 
-  std::mutex mutex;
+  detail::Mutex mutex;
   std::condition_variable changed;
-  bool has_arrived = false;
-  bool is_resumed = false;
+  bool has_arrived MISFIRE_GUARDED_BY(mutex) = false;
+  bool is_resumed MISFIRE_GUARDED_BY(mutex) = false;
 };
 
 class detail::ParkingLot final : public Layer {
@@ -33,7 +33,7 @@ class detail::ParkingLot final : public Layer {
   using Spaces = std::vector<std::shared_ptr<ParkingSpace>>;
 
   void add(std::shared_ptr<ParkingSpace> space) {
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     vacant_.push_back(std::move(space));
   }
 
@@ -48,7 +48,7 @@ class detail::ParkingLot final : public Layer {
  private:
   Spaces claim(std::string_view call) {
     Spaces mine;
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     for (const auto& space : vacant_) {
       if (space->call == call && --space->calls_to_go == 0) mine.push_back(space);
     }
@@ -62,25 +62,26 @@ class detail::ParkingLot final : public Layer {
     }
   }
 
-  std::mutex mutex_;
-  Spaces vacant_;
+  detail::Mutex mutex_;
+  Spaces vacant_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 void ParkedCall::wait() const {
-  std::unique_lock lock{space_->mutex};
-  if (!space_->changed.wait_for(lock, std::chrono::minutes{1}, [this] { return space_->has_arrived; })) {
+  detail::MutexLock lock{space_->mutex};
+  if (!space_->changed.wait_for(lock, std::chrono::minutes{1},
+                                [this]() MISFIRE_REQUIRES(space_->mutex) { return space_->has_arrived; })) {
     throw std::runtime_error{"no thread came to be parked in " + std::string{space_->call}};
   }
 }
 
 bool ParkedCall::has_arrived() const {
-  const std::scoped_lock lock{space_->mutex};
+  const detail::MutexLock lock{space_->mutex};
   return space_->has_arrived;
 }
 
 void ParkedCall::resume() const noexcept {
   if (!space_) return;
-  const std::scoped_lock lock{space_->mutex};
+  const detail::MutexLock lock{space_->mutex};
   space_->is_resumed = true;
   space_->changed.notify_all();
 }

@@ -1,10 +1,10 @@
+#include <misfire/detail/mutex.h>
 #include <misfire/detail/sweep_engine.h>
 #include <misfire/injector.h>
 #include <misfire/site.h>
 #include <misfire/testing/sweep.h>
 
 #include <atomic>
-#include <mutex>
 
 namespace misfire::detail {
 namespace {
@@ -40,17 +40,17 @@ class LogSink final : public RunSink {
 
  private:
   void edit(const auto& change) {
-    const std::scoped_lock lock{mutex_};
+    const MutexLock lock{mutex_};
     change(log_);
   }
 
   RunLog take() {
-    const std::scoped_lock lock{mutex_};
+    const MutexLock lock{mutex_};
     return std::exchange(log_, RunLog{});
   }
 
-  std::mutex mutex_;
-  RunLog log_;
+  Mutex mutex_;
+  RunLog log_ MISFIRE_GUARDED_BY(mutex_);
   std::optional<RunLog> loop_;
 };
 

@@ -1,11 +1,11 @@
 #include <misfire/detail/kernel_names.h>
+#include <misfire/detail/mutex.h>
 #include <misfire/layer.h>
 #include <misfire/trace.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <mutex>
 #include <unordered_map>
 
 #include "structures.h"
@@ -75,7 +75,7 @@ class Tracer final : public Layer {
 
  private:
   void number(TraceRecord& record) {
-    const std::scoped_lock lock{mutex_};
+    const detail::MutexLock lock{mutex_};
     record.thread =
         threads_.try_emplace(thread_serial(), static_cast<unsigned>(threads_.size() + 1)).first->second;
     record.sequence = ++calls_;
@@ -84,10 +84,9 @@ class Tracer final : public Layer {
   const std::function<void(const TraceRecord&)> sink_;
   detail::KernelNames kernels_;
 
-  std::mutex mutex_;
-  // Guarded by mutex_:
-  std::uint64_t calls_ = 0;
-  std::unordered_map<std::uint64_t, unsigned> threads_;
+  detail::Mutex mutex_;
+  std::uint64_t calls_ MISFIRE_GUARDED_BY(mutex_) = 0;
+  std::unordered_map<std::uint64_t, unsigned> threads_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include <misfire/detail/json_text.h>
+#include <misfire/detail/quoting.h>
 #include <misfire/detail/site_cache.h>
 #include <misfire/detail/trace_json.h>
 #include <misfire/result_code.h>
@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "digits.h"
+#include "real_digits.h"
 
 namespace misfire::detail {
 namespace {
@@ -19,7 +19,7 @@ class JsonObject {
   }
 
   void add_unless_empty(std::string_view key, std::string_view text) {
-    if (!text.empty()) add(key, json_string(text));
+    if (!text.empty()) add(key, text::json_string(text));
   }
 
   [[nodiscard]] std::string close() && { return std::move(text_) + '}'; }
@@ -28,15 +28,15 @@ class JsonObject {
   std::string text_{'{'};
 };
 
-std::string hex_json(std::uint64_t bits) { return "\"0x" + digits_of(bits, 16) + '"'; }
+std::string hex_json(std::uint64_t bits) { return '"' + text::hex(bits) + '"'; }
 
 /// Many readers keep numbers as doubles, which would lose the low bits of a large one.
 std::string natural_json(std::uint64_t value) {
-  return value < std::uint64_t{1} << 53 ? digits_of(value) : hex_json(value);
+  return value < std::uint64_t{1} << 53 ? text::digits_of(value) : hex_json(value);
 }
 
 std::string scalar_json(Parameter::Kind kind, std::uint64_t bits) {
-  if (kind == Parameter::Kind::integer) return digits_of(static_cast<std::int64_t>(bits));
+  if (kind == Parameter::Kind::integer) return text::digits_of(static_cast<std::int64_t>(bits));
   return kind == Parameter::Kind::natural ? natural_json(bits) : hex_json(bits);
 }
 
@@ -49,11 +49,12 @@ std::string argument_json(const Parameter& parameter, const TraceArgument& argum
     return std::move(structure).close();
   }
   if (parameter.kind == Parameter::Kind::text) {
-    return *argument.bits == 0 ? "null" : json_string(argument.text + (argument.truncated ? "..." : ""));
+    return *argument.bits == 0 ? "null"
+                               : text::json_string(argument.text + (argument.truncated ? "..." : ""));
   }
   if (parameter.kind != Parameter::Kind::real) return scalar_json(parameter.kind, *argument.bits);
   const std::string digits = real_digits(*argument.bits, parameter.size);
-  return digits.ends_with("inf") || digits.ends_with("nan") ? json_string(digits) : digits;
+  return digits.ends_with("inf") || digits.ends_with("nan") ? text::json_string(digits) : digits;
 }
 
 std::string arguments_json(const TraceRecord& record) {
@@ -76,8 +77,8 @@ std::string calling_function(const CallSite& site) {
 
 std::string trace_header_line(std::string_view driver) {
   JsonObject header;
-  header.add("format", digits_of(kTraceFormat));
-  header.add("driver", json_string(driver));
+  header.add("format", text::digits_of(kTraceFormat));
+  header.add("driver", text::json_string(driver));
   return std::move(header).close() + '\n';
 }
 
@@ -85,22 +86,22 @@ std::string trace_json_line(const TraceRecord& record, std::string_view site, in
   const EntryInfo& entry = info(record.entry);
   const std::string_view result = result_name(record.result);
   JsonObject line;
-  line.add("sequence", digits_of(record.sequence));
-  line.add("process", digits_of(process));
-  line.add("thread", digits_of(record.thread));
-  line.add("call", json_string(entry.name));
-  line.add("symbol", json_string(entry.symbol));
+  line.add("sequence", text::digits_of(record.sequence));
+  line.add("process", text::digits_of(process));
+  line.add("thread", text::digits_of(record.thread));
+  line.add("call", text::json_string(entry.name));
+  line.add("symbol", text::json_string(entry.symbol));
   line.add("arguments", arguments_json(record));
-  line.add("result", result.empty() ? "null" : json_string(result));
-  line.add("code", digits_of(static_cast<int>(record.result)));
+  line.add("result", result.empty() ? "null" : text::json_string(result));
+  line.add("code", text::digits_of(static_cast<int>(record.result)));
   line.add("injected", record.injected == CUDA_SUCCESS ? "false" : "true");
   if (record.injected != CUDA_SUCCESS && record.result == CUDA_SUCCESS) {
-    line.add("deferred", digits_of(static_cast<int>(record.injected)));
+    line.add("deferred", text::digits_of(static_cast<int>(record.injected)));
   }
   line.add_unless_empty("site", site);
   line.add_unless_empty("function", calling_function(record.site));
-  line.add("start_ns", digits_of(std::chrono::nanoseconds{record.start.time_since_epoch()}.count()));
-  line.add("duration_ns", digits_of(record.duration.count()));
+  line.add("start_ns", text::digits_of(std::chrono::nanoseconds{record.start.time_since_epoch()}.count()));
+  line.add("duration_ns", text::digits_of(record.duration.count()));
   line.add_unless_empty("kernel", record.kernel);
   if (record.bytes) line.add("bytes", natural_json(*record.bytes));
   if (record.stream) line.add("stream", hex_json(reinterpret_cast<std::uintptr_t>(*record.stream)));

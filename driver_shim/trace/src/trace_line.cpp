@@ -1,3 +1,4 @@
+#include <misfire/detail/quoting.h>
 #include <misfire/result_code.h>
 #include <misfire/site.h>
 #include <misfire/trace.h>
@@ -5,25 +6,13 @@
 #include <algorithm>
 #include <ostream>
 
-#include "digits.h"
+#include "real_digits.h"
 
 namespace misfire {
 namespace {
 
 /// Keeps the program's text on one line, and away from the terminal's controls.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7f) {
-      result.append(byte < 0x10 ? "\\x0" : "\\x").append(digits_of(byte, 16));
-      continue;
-    }
-    if (c == '"' || c == '\\') result += '\\';
-    result += c;
-  }
-  return result;
-}
+std::string escaped(std::string_view text) { return text::escape(text, R"("\)"); }
 
 std::string value_text(const Parameter& parameter, const TraceArgument& argument) {
   using Kind = Parameter::Kind;
@@ -35,7 +24,7 @@ std::string value_text(const Parameter& parameter, const TraceArgument& argument
     case Kind::real: return real_digits(bits, parameter.size);
     case Kind::text:
       return bits == 0 ? "NULL" : '"' + escaped(argument.text) + (argument.truncated ? "\"..." : "\"");
-    default: return bits == 0 ? "NULL" : "0x" + digits_of(bits, 16);
+    default: return bits == 0 ? "NULL" : text::hex(bits);
   }
 }
 

@@ -1,18 +1,18 @@
+#include <misfire/detail/mutex.h>
 #include <misfire/trace.h>
 
 #include <algorithm>
-#include <mutex>
 
 namespace misfire {
 
 struct TraceLog::Records {
   void add(const TraceRecord& record) {
-    const std::scoped_lock lock{mutex};
+    const detail::MutexLock lock{mutex};
     list.insert(std::ranges::upper_bound(list, record.sequence, {}, &TraceRecord::sequence), record);
   }
 
-  std::mutex mutex;
-  std::vector<TraceRecord> list;
+  detail::Mutex mutex;
+  std::vector<TraceRecord> list MISFIRE_GUARDED_BY(mutex);
 };
 
 TraceLog::TraceLog(Driver next)
@@ -21,12 +21,12 @@ TraceLog::TraceLog(Driver next)
                     [records = records_](const TraceRecord& record) { records->add(record); })} {}
 
 std::vector<TraceRecord> TraceLog::records() const {
-  const std::scoped_lock lock{records_->mutex};
+  const detail::MutexLock lock{records_->mutex};
   return records_->list;
 }
 
 void TraceLog::clear() {
-  const std::scoped_lock lock{records_->mutex};
+  const detail::MutexLock lock{records_->mutex};
   records_->list.clear();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/failure.h"
 #include "convert/conversions.h"
-#include "failure.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

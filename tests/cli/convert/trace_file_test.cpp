@@ -1,8 +1,8 @@
+#include "base/files.h"
+#include "base/json_input.h"
 #include "converting.h"
-#include "files.h"
-#include "json_input.h"
 
-#include <misfire/detail/json_text.h>
+#include <misfire/detail/quoting.h>
 
 namespace misfire::test {
 namespace {
@@ -79,7 +79,7 @@ TEST(TraceFile, HoldsValidStringsWhateverTheBytes) {
     for (const char second : kAwkward) {
       for (const std::string rest : {"", "\x80", "\xbf\xbf"}) {
         ASSERT_TRUE(
-            cli::parse_json(detail::json_string(std::string{first, second} + rest), "string").is_string());
+            cli::parse_json(text::json_string(std::string{first, second} + rest), "string").is_string());
       }
     }
   }

@@ -1,5 +1,6 @@
-#include "report/plain_text.h"
 #include "samples.h"
+
+#include <misfire/detail/quoting.h>
 
 namespace misfire::cli {
 namespace {
@@ -8,7 +9,7 @@ TEST(Forms, KeepMarkupAndControlCharactersAsText) {
   using namespace std::string_literals;
   const Report report = report_full_of("<hostile a=\"&raw;\">]]>{}\033[2J\r\0\xff\xef\xbf\xbe"s);
   for (const std::string& text : {terminal_text(report, false), junit_text(report), html_text(report)}) {
-    EXPECT_EQ(printable(text, "\n"), text);
+    EXPECT_EQ(text::printable(text, "\n"), text);
     EXPECT_THAT(text, HasSubstr(R"(\x1b[2J)"));
   }
   for (const std::string& text : {junit_text(report), html_text(report)}) {

@@ -1,6 +1,7 @@
 #include "report/places.h"
 
-#include "report/plain_text.h"
+#include <misfire/detail/quoting.h>
+
 #include "samples.h"
 
 #include <sstream>
@@ -11,12 +12,12 @@ namespace {
 class Places : public WithFiles, public testing::WithParamInterface<const char*> {
  protected:
   Places() {
-    std::istringstream{output_of(shell_word(built_))} >> plain_offset_ >> plain_line_ >> inlined_offset_ >>
-        inlined_line_ >> caller_line_;
+    std::istringstream{output_of(text::shell_word(built_))} >> plain_offset_ >> plain_line_ >>
+        inlined_offset_ >> inlined_line_ >> caller_line_;
   }
 
   static void objcopy(const std::vector<std::string>& arguments) {
-    output_of(shell_word(MISFIRE_OBJCOPY) + ' ' + shell_words(arguments));
+    output_of(text::shell_word(MISFIRE_OBJCOPY) + ' ' + text::shell_words(arguments));
   }
 
   static SourcePlace place_in(const std::string& object, const std::string& offset) {

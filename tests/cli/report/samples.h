@@ -3,10 +3,10 @@
 
 #include <gmock/gmock.h>
 
-#include "failure.h"
-#include "files.h"
+#include "base/failure.h"
+#include "base/files.h"
+#include "base/temporary_folder.h"
 #include "report/output.h"
-#include "temporary_folder.h"
 
 namespace misfire::cli {
 

@@ -1,5 +1,8 @@
-#include "report/plain_text.h"
 #include "samples.h"
+
+#include <misfire/detail/quoting.h>
+#include <misfire/detail/text.h>
+#include <misfire/detail/utf8.h>
 
 namespace misfire::cli {
 namespace {
@@ -65,7 +68,7 @@ TEST(Terminal, PrintsALongCommandOnceAndAShellGetsItBackWhole) {
   EXPECT_EQ(occurrences(text, report.command[1]), 1);
 
   std::string script = "misfire() { shift 4; printf '<%s>' \"$@\"; }\n";
-  for (const std::string_view line : lines_of(text)) {
+  for (const std::string_view line : text::lines_of(text)) {
     if (line.starts_with("  set -- ")) script += std::string{line} + '\n';
     if (line.starts_with("  again ")) script += std::string{line.substr(7)} + '\n';
   }
@@ -73,7 +76,7 @@ TEST(Terminal, PrintsALongCommandOnceAndAShellGetsItBackWhole) {
   for (const std::string& word : report.command) words += '<' + word + '>';
   const TemporaryFolder folder;
   write_file(folder.path() / "pasted", script);
-  EXPECT_EQ(output_of("bash " + shell_word((folder.path() / "pasted").string())), words + words);
+  EXPECT_EQ(output_of("bash " + text::shell_word((folder.path() / "pasted").string())), words + words);
 }
 
 TEST(Terminal, HasColourOnlyWhenAsked) {
@@ -81,12 +84,13 @@ TEST(Terminal, HasColourOnlyWhenAsked) {
 }
 
 TEST(Printable, EscapesAllButVisibleCharacters) {
-  EXPECT_EQ(printable("é日\xf0\x9f\x99\x82"), "é日\xf0\x9f\x99\x82");
-  EXPECT_EQ(printable("\033\x7f\xc2\x9b"), R"(\x1b\x7f\xc2\x9b)");
-  EXPECT_EQ(printable("\xc0\xaf\xe0\x80\xaf\xed\xa0\x80\xf4\x90\x80\x80\xe6\x97"),
+  EXPECT_EQ(text::printable("é日\xf0\x9f\x99\x82"), "é日\xf0\x9f\x99\x82");
+  EXPECT_EQ(text::printable("\033\x7f\xc2\x9b"), R"(\x1b\x7f\xc2\x9b)");
+  EXPECT_EQ(text::printable("\xc0\xaf\xe0\x80\xaf\xed\xa0\x80\xf4\x90\x80\x80\xe6\x97"),
             R"(\xc0\xaf\xe0\x80\xaf\xed\xa0\x80\xf4\x90\x80\x80\xe6\x97)");
-  EXPECT_EQ(printable("\xe2\x80\xae\xef\xbf\xbf\xe2\x80\xac"), R"(\xe2\x80\xae\xef\xbf\xbf\xe2\x80\xac)");
-  EXPECT_EQ(clipped("aé", 2), "a...");
+  EXPECT_EQ(text::printable("\xe2\x80\xae\xef\xbf\xbf\xe2\x80\xac"),
+            R"(\xe2\x80\xae\xef\xbf\xbf\xe2\x80\xac)");
+  EXPECT_EQ(text::clipped("aé", 2), "a...");
 }
 
 }  // namespace

@@ -18,9 +18,11 @@
 namespace misfire {
 
 namespace fake {
-struct System;
+struct GuardedSystem;
 }
 
+/// How a fake behaves. The fake keeps a copy, so whatever a listener refers to must outlive the fake and all
+/// its tables.
 struct FakeOptions {
   /// With none, cuInit returns CUDA_ERROR_NO_DEVICE.
   int devices = 1;
@@ -73,9 +75,11 @@ class FakeDriver {
  public:
   explicit FakeDriver(FakeOptions options = {});
 
+  /// The fake's table. A copy of it keeps the fake alive.
   [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
 
-  /// From now on, a launch of any module's kernel of this name runs `kernel`.
+  /// From now on, a launch of any module's kernel of this name runs `kernel` in place of its PTX. It replaces
+  /// an earlier stand-in of that name; launches that are already queued keep theirs.
   void register_kernel(std::string name, HostKernel kernel) const;
 
   /// Whether unfinished work refers to any of these bytes of device memory, or of pinned memory by its host
@@ -88,16 +92,18 @@ class FakeDriver {
   /// has succeeded is also checked for contexts that it pushed and never popped.
   void shut_down(bool has_succeeded = false) const;
 
+  /// What is alive now. Runs nothing.
   [[nodiscard]] FakeCounts counts() const;
 
-  /// What the program has done wrong so far.
+  /// What the program has done wrong so far, oldest first and at most 1,000. Queued work is judged only when
+  /// it runs, so wait for it first.
   [[nodiscard]] std::vector<Finding> findings() const;
 
   /// The entry points that the fake models. All others return CUDA_ERROR_NOT_SUPPORTED.
   [[nodiscard]] static std::vector<Entry> modelled_entries();
 
  private:
-  std::shared_ptr<fake::System> system_;
+  std::shared_ptr<fake::GuardedSystem> fake_;
   Driver driver_;
 };
 

@@ -27,10 +27,13 @@ class KernelLaunch {
   KernelLaunch(const KernelLaunch&) = delete;
   KernelLaunch& operator=(const KernelLaunch&) = delete;
 
+  /// The launch's size in blocks.
   [[nodiscard]] virtual Extent grid() const noexcept = 0;
+  /// Each block's size in threads.
   [[nodiscard]] virtual Extent block() const noexcept = 0;
 
-  /// Traps unless the kernel's PTX declares such a parameter, of `T`'s size.
+  /// The value of the parameter at `index`. Traps unless the kernel's PTX declares such a parameter, of `T`'s
+  /// size.
   template <class T>
   [[nodiscard]] T parameter(std::size_t index) {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -39,13 +42,14 @@ class KernelLaunch {
     return value;
   }
 
-  /// `count` elements of device or pinned memory.
+  /// A view of `count` elements of device or pinned memory. The fake takes all of them as read.
   template <class T>
   [[nodiscard]] std::span<const T> read(CUdeviceptr address, std::size_t count) {
     return {static_cast<const T*>(access(Access::read, address, count, sizeof(T), alignof(T))), count};
   }
 
-  /// As `read`. The elements keep their values until they are assigned.
+  /// As `read`, but the fake takes all of them as written. The elements keep their values until they are
+  /// assigned.
   template <class T>
   [[nodiscard]] std::span<T> write(CUdeviceptr address, std::size_t count) {
     return {static_cast<T*>(access(Access::write, address, count, sizeof(T), alignof(T))), count};

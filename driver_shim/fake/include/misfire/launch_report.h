@@ -28,6 +28,7 @@ struct AddressRange {
   friend bool operator==(const AddressRange&, const AddressRange&) = default;
 };
 
+/// What `FakeOptions::on_launch` hears once a launch has run. It is a plain value.
 struct LaunchReport {
   std::string kernel;
   /// The code with which it faulted the device, if it did.

@@ -22,6 +22,7 @@ struct Injection {
   CallSite site;
 };
 
+/// How many calls a rule has matched, and on how many of them it fired.
 struct RuleTally {
   Rule rule;
   std::uint64_t matched = 0;
@@ -38,8 +39,10 @@ class Injector {
   /// Hears of each firing as `injections` would list it, on the thread that made the call. It must not throw.
   using Listener = std::function<void(const Injection&)>;
 
+  /// Arms the plan's rules over `next`, which it keeps alive. Of the plan's settings it uses only the seed.
   explicit Injector(Driver next, Plan plan = {}, Listener listener = {});
 
+  /// The table whose calls meet the rules.
   [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
 
   /// The first `kMaxInjectionsKept` firings, in order. A rule with a delay is listed as the delay begins.
@@ -49,6 +52,7 @@ class Injector {
   /// Every rule, in order, with exact counts.
   [[nodiscard]] std::vector<RuleTally> tallies() const;
 
+  /// The rules that have yet to fire, in order. A test that has any has not tested what it meant to.
   [[nodiscard]] std::vector<Rule> unfired_rules() const;
 
   /// Arms one more rule, after the others. It counts calls from now.

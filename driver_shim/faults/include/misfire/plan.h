@@ -30,11 +30,13 @@ struct Plan {
   friend bool operator==(const Plan&, const Plan&) = default;
 };
 
-/// Stops at the first error, which carries `source_name`.
+/// Reads the text of a plan file. It stops at the first error, which carries `source_name`, the line and the
+/// cause. Text past `kMaxPlanBytes` or `kMaxPlanRules` is an error too. Safe to call from any thread.
 [[nodiscard]] tl::expected<Plan, PlanError> parse_plan(std::string_view text,
                                                        std::string_view source_name = {});
 
-/// Reads no further than the size limit, so a huge or endless file is refused quickly.
+/// Reads a plan file, and fails as `parse_plan` does or because the file cannot be read. It reads no further
+/// than the size limit, so a huge or endless file is refused quickly.
 [[nodiscard]] tl::expected<Plan, PlanError> load_plan(const std::string& path);
 
 /// The text of a plan file: the settings, then the rules, each ending in a newline.

@@ -16,6 +16,7 @@
 
 namespace misfire {
 
+/// What becomes of a call on which a rule fires.
 enum class Effect : std::uint8_t {
   before,   ///< the call does nothing and fails
   after,    ///< the call takes effect, then fails
@@ -68,6 +69,7 @@ class Rule {
   /// Covers every ABI version and per-thread form of the entry point.
   explicit Rule(Entry entry) : calls_{entry} {}
   explicit Rule(CallClass call_class) : calls_{call_class} {}
+  /// Covers every entry point.
   [[nodiscard]] static Rule any_call();
 
   /// Covers more calls, which share the rule's one count.
@@ -77,25 +79,33 @@ class Rule {
   [[nodiscard]] Rule except(Entry entry) const;
   [[nodiscard]] Rule except(CallClass call_class) const;
 
+  /// `error=`: the code that the call gives, from 1 to 999. By default it is the call's most plausible one.
   [[nodiscard]] Rule error(CUresult code) const;
+  /// `effect=`: whether the call fails before it takes effect, after, or when its work runs.
   [[nodiscard]] Rule effect(Effect effect) const;
+  /// `sticky=`: whether the device stays faulted afterwards. By default the code decides.
   [[nodiscard]] Rule sticky(bool sticky = true) const;
   /// `when=N`, `when=N..M` and `when=N..M+STEP`.
   [[nodiscard]] Rule when(std::uint64_t count) const;
   [[nodiscard]] Rule when(std::uint64_t first, std::uint64_t last, std::uint64_t step = 1) const;
   /// `when=N+` and `when=N+STEP`.
   [[nodiscard]] Rule when_from(std::uint64_t first, std::uint64_t step = 1) const;
+  /// `p=`: fires on this share of its occurrences. The plan's seed chooses which.
   [[nodiscard]] Rule probability(double probability) const;
   /// Fires at most this often.
   [[nodiscard]] Rule times(std::uint64_t count) const;
+  /// `min-bytes=`: matches only calls that allocate, copy or fill at least this much.
   [[nodiscard]] Rule min_bytes(std::uint64_t bytes) const;
+  /// `kernel=`: matches only calls for a kernel whose name fits the glob.
   [[nodiscard]] Rule kernel(std::string_view pattern) const;
-  /// `site_name` gives the pattern for a known site.
+  /// `site=`: matches only calls from a place that fits the glob. `site_name` gives the pattern for a known
+  /// site.
   [[nodiscard]] Rule site(std::string_view pattern) const;
-  /// A duration, or `kForever`.
+  /// `delay=`: holds the call up for a duration, or for `kForever`.
   [[nodiscard]] Rule delay(std::chrono::nanoseconds duration) const;
 
   [[nodiscard]] const Terms& terms() const noexcept { return terms_; }
+  /// Whether the entry point is among the rule's calls, whatever its other terms say.
   [[nodiscard]] bool covers(Entry entry) const noexcept { return calls_.entries()[index_of(entry)]; }
   /// The code that the rule gives this entry point. CUDA_SUCCESS if it only delays.
   [[nodiscard]] CUresult code_for(Entry entry) const noexcept;

@@ -34,6 +34,8 @@ inline constexpr std::size_t kFindingKindCount = static_cast<std::size_t>(Findin
 [[nodiscard]] std::string_view to_string(FindingKind kind) noexcept;
 std::ostream& operator<<(std::ostream& stream, FindingKind kind);
 
+/// One mistake of the program, with the calls that made it. It is a plain value, and stays valid after its
+/// driver is gone.
 struct Finding {
   /// A call that played a part.
   struct Step {

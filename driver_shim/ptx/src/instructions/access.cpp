@@ -1,6 +1,6 @@
-#include "access.h"
+#include "instructions/access.h"
 
-#include "numbers.h"
+#include "instructions/numbers.h"
 
 namespace misfire::ptx {
 namespace accesses {

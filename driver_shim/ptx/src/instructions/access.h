@@ -3,7 +3,7 @@
 // Row 0 and `immediate` give the address, and the rows after it the elements. `options` is the space.
 #pragma once
 
-#include "../warp.h"
+#include "running/warp.h"
 
 namespace misfire::ptx {
 

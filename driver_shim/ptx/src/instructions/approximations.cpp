@@ -1,8 +1,8 @@
 // The ISA only bounds the error of these, so the host's more exact functions stand in for the GPU's tables.
 #include <cmath>
 
-#include "families.h"
-#include "reals.h"
+#include "instructions/families.h"
+#include "instructions/reals.h"
 
 namespace misfire::ptx {
 namespace approximations {

@@ -1,8 +1,8 @@
 // atom and red. Lanes take their turns in ascending order.
-#include "../soft_float.h"
-#include "../warp.h"
-#include "families.h"
-#include "numbers.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
+#include "running/soft_float.h"
+#include "running/warp.h"
 
 #include <cmath>
 

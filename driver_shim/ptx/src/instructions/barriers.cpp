@@ -1,6 +1,6 @@
 // bar and barrier.
-#include "../block.h"
-#include "families.h"
+#include "instructions/families.h"
+#include "running/block.h"
 
 namespace misfire::ptx {
 namespace barriers {

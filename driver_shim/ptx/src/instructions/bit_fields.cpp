@@ -1,5 +1,5 @@
-#include "families.h"
-#include "numbers.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
 
 namespace misfire::ptx {
 namespace bit_fields {

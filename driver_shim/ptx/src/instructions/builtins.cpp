@@ -1,6 +1,7 @@
 // The functions that the driver provides to kernels.
-#include "../warp.h"
-#include "families.h"
+#include "instructions/families.h"
+#include "loading/alignment.h"
+#include "running/warp.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -168,7 +169,7 @@ std::uint64_t builtin_assertfail(Warp& warp, unsigned lane, BuiltinArguments arg
   warp.device().print(Device::Output::error, place + ": " + function + "block: " + listed(warp.block_id()) +
                                                  ", thread: " + listed(warp.thread_id(lane)) +
                                                  " Assertion `" + condition + "` failed.\n");
-  warp.fault(Fault::Code::assertion, lane, "failed the assertion `" + condition + "` of " + place);
+  warp.fault(KernelFault::Code::assertion, lane, "failed the assertion `" + condition + "` of " + place);
 }
 
 std::uint64_t builtin_malloc(Warp& warp, unsigned /*lane*/, BuiltinArguments arguments) {
@@ -177,7 +178,8 @@ std::uint64_t builtin_malloc(Warp& warp, unsigned /*lane*/, BuiltinArguments arg
 
 std::uint64_t builtin_free(Warp& warp, unsigned lane, BuiltinArguments arguments) {
   if (arguments[0] != 0 && !warp.device().release(arguments[0])) {
-    warp.fault(Fault::Code::trap, lane, "freed memory that was already free or did not come from malloc");
+    warp.fault(KernelFault::Code::trap, lane,
+               "freed memory that was already free or did not come from malloc");
   }
   return 0;
 }
@@ -186,7 +188,7 @@ std::uint64_t builtin_free(Warp& warp, unsigned lane, BuiltinArguments arguments
 template <Builtin builtin, std::size_t count>
 std::uint64_t with_arguments(Warp& warp, unsigned lane, BuiltinArguments arguments) {
   if (arguments.size() < count)
-    warp.fault(Fault::Code::illegal_instruction, lane,
+    warp.fault(KernelFault::Code::illegal_instruction, lane,
                "called a function of the driver with too few arguments");
   return builtin(warp, lane, arguments);
 }

@@ -1,6 +1,6 @@
 // Extended precision. As on the GPU, a subtraction adds the complement, so its carry means "no borrow".
-#include "families.h"
-#include "numbers.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
 
 namespace misfire::ptx {
 namespace carry {

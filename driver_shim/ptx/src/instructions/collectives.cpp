@@ -1,10 +1,10 @@
 // shfl, vote, match, redux, elect and activemask.
 //
 // Row 0 names the members, row 1 is what a lane brings, and rows 2 and 3 take a value and a predicate.
-#include "../rows.h"
-#include "../warp.h"
-#include "families.h"
-#include "numbers.h"
+#include "decoding/rows.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
+#include "running/warp.h"
 
 namespace misfire::ptx {
 namespace collectives {

@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "families.h"
-#include "logic.h"
-#include "reals.h"
-#include "relations.h"
+#include "instructions/families.h"
+#include "instructions/logic.h"
+#include "instructions/reals.h"
+#include "instructions/relations.h"
 
 namespace misfire::ptx {
 namespace comparisons {

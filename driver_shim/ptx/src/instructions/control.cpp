@@ -1,8 +1,8 @@
 // Branches, calls, and the ways in which a thread ends.
-#include "../routine_builder.h"
-#include "../warp.h"
-#include "families.h"
-#include "memory.h"
+#include "decoding/routine_builder.h"
+#include "instructions/families.h"
+#include "instructions/memory.h"
+#include "running/warp.h"
 
 namespace misfire::ptx {
 namespace control {
@@ -15,7 +15,7 @@ void emit_flow(Statement& statement, Flow flow, std::uint64_t immediate = 0, Row
 }
 
 void trap(const Instruction& /*instruction*/, Registers /*registers*/, Mask active, Warp& warp) {
-  warp.fault(Fault::Code::trap, first_lane(active), "executed a trap");
+  warp.fault(KernelFault::Code::trap, first_lane(active), "executed a trap");
 }
 
 void sleep(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {

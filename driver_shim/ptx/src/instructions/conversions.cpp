@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "families.h"
-#include "reals.h"
+#include "instructions/families.h"
+#include "instructions/reals.h"
 
 namespace misfire::ptx {
 namespace conversions {

@@ -1,4 +1,4 @@
-#include "families.h"
+#include "instructions/families.h"
 
 namespace misfire::ptx {
 

@@ -1,7 +1,7 @@
 // The decoders of the instruction families, one for each file here.
 #pragma once
 
-#include "../statement.h"
+#include "decoding/statement.h"
 
 namespace misfire::ptx {
 

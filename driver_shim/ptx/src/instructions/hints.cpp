@@ -1,7 +1,7 @@
 // Fences and cache hints. One host thread runs every lane, so memory is always in order and there is no
 // cache.
-#include "families.h"
-#include "move.h"
+#include "instructions/families.h"
+#include "instructions/move.h"
 
 namespace misfire::ptx {
 namespace hints {

@@ -1,4 +1,4 @@
-#include "lanewise.h"
+#include "instructions/lanewise.h"
 
 namespace misfire::ptx {
 namespace {

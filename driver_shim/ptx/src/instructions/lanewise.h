@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "../statement.h"
+#include "decoding/statement.h"
 
 // The compiler vectorises a fast handler twice: for any processor, and for one with AVX2 and FMA.
 #if defined(__x86_64__)

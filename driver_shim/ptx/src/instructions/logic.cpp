@@ -1,7 +1,7 @@
-#include "logic.h"
+#include "instructions/logic.h"
 
-#include "families.h"
-#include "numbers.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
 
 namespace misfire::ptx {
 namespace logic {

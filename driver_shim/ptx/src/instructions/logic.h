@@ -1,7 +1,7 @@
 // Boolean operators on predicates, which other families also end with.
 #pragma once
 
-#include "../statement.h"
+#include "decoding/statement.h"
 
 namespace misfire::ptx {
 

@@ -1,11 +1,11 @@
 // ld, ldu, st and cp.async.
-#include "memory.h"
+#include "instructions/memory.h"
 
-#include "../routine_builder.h"
-#include "access.h"
-#include "families.h"
-#include "move.h"
-#include "numbers.h"
+#include "decoding/routine_builder.h"
+#include "instructions/access.h"
+#include "instructions/families.h"
+#include "instructions/move.h"
+#include "instructions/numbers.h"
 
 namespace misfire::ptx {
 namespace loads {

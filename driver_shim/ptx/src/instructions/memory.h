@@ -1,7 +1,7 @@
 // Moves between registers and the slots in which arguments and results travel.
 #pragma once
 
-#include "../statement.h"
+#include "decoding/statement.h"
 
 namespace misfire::ptx {
 

@@ -1,10 +1,10 @@
 // mov, cvta and isspacep.
-#include "move.h"
+#include "instructions/move.h"
 
-#include "../routine_builder.h"
-#include "families.h"
-#include "numbers.h"
-#include "special.h"
+#include "decoding/routine_builder.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
+#include "instructions/special.h"
 
 namespace misfire::ptx {
 namespace move {

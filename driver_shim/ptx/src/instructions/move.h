@@ -1,7 +1,7 @@
 // Moves between rows, which the handling of operands also needs.
 #pragma once
 
-#include "../statement.h"
+#include "decoding/statement.h"
 
 namespace misfire::ptx {
 

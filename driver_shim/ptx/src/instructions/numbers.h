@@ -1,7 +1,7 @@
 // What the arithmetic families share.
 #pragma once
 
-#include "lanewise.h"
+#include "instructions/lanewise.h"
 
 #include <algorithm>
 

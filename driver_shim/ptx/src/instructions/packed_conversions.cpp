@@ -1,8 +1,8 @@
 // cvt to and from the formats that no register has: packed integers, tf32 and 8-bit floats.
 #include <cmath>
 
-#include "families.h"
-#include "reals.h"
+#include "instructions/families.h"
+#include "instructions/reals.h"
 
 namespace misfire::ptx {
 namespace packed_conversions {

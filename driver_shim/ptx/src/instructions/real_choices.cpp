@@ -1,8 +1,8 @@
 // Floating-point instructions that round nothing: they choose an operand or a sign.
 #include <cmath>
 
-#include "families.h"
-#include "reals.h"
+#include "instructions/families.h"
+#include "instructions/reals.h"
 
 namespace misfire::ptx {
 namespace real_choices {

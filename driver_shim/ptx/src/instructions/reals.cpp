@@ -1,4 +1,4 @@
-#include "reals.h"
+#include "instructions/reals.h"
 
 namespace misfire::ptx {
 

@@ -1,8 +1,8 @@
 // What the floating-point families share: modifiers, and work on the bits of any format.
 #pragma once
 
-#include "../soft_float.h"
-#include "numbers.h"
+#include "instructions/numbers.h"
+#include "running/soft_float.h"
 
 namespace misfire::ptx {
 

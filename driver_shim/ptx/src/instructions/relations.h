@@ -1,7 +1,7 @@
 // What a comparison asks.
 #pragma once
 
-#include "numbers.h"
+#include "instructions/numbers.h"
 
 namespace misfire::ptx {
 

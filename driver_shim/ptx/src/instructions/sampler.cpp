@@ -1,7 +1,7 @@
-#include "sampler.h"
+#include "instructions/sampler.h"
 
-#include "../soft_float.h"
-#include "numbers.h"
+#include "instructions/numbers.h"
+#include "running/soft_float.h"
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 // differential suite pins it down.
 #pragma once
 
-#include "../warp.h"
+#include "running/warp.h"
 
 namespace misfire::ptx {
 

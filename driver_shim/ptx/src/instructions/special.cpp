@@ -1,7 +1,7 @@
-#include "special.h"
+#include "instructions/special.h"
 
-#include "../block.h"
-#include "numbers.h"
+#include "instructions/numbers.h"
+#include "running/block.h"
 
 namespace misfire::ptx {
 namespace special {

@@ -1,7 +1,7 @@
 // Special registers, such as %tid.x.
 #pragma once
 
-#include "../statement.h"
+#include "decoding/statement.h"
 
 namespace misfire::ptx {
 

@@ -1,7 +1,7 @@
 // tex, tld4 and txq, on texture objects of one or two dimensions.
-#include "families.h"
-#include "numbers.h"
-#include "sampler.h"
+#include "instructions/families.h"
+#include "instructions/numbers.h"
+#include "instructions/sampler.h"
 
 namespace misfire::ptx {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::size_t kFirstResult = 5;
 const Texture& texture_named(U64 handle, Warp& warp, unsigned lane) {
   const Texture* texture = warp.device().texture(handle);
   if (texture == nullptr) {
-    warp.fault(Fault::Code::illegal_address, lane,
+    warp.fault(KernelFault::Code::illegal_address, lane,
                "used " + std::to_string(handle) + ", which is not a texture object");
   }
   return *texture;

@@ -2,8 +2,8 @@
 //
 // Recent GPUs imitate these with other instructions, and not always as the ISA says. The GPU is followed
 // where its rule is plain, and the other such forms are refused.
-#include "families.h"
-#include "relations.h"
+#include "instructions/families.h"
+#include "instructions/relations.h"
 
 namespace misfire::ptx {
 namespace video {

@@ -27,8 +27,10 @@ struct SweepRun {
   friend bool operator==(const SweepRun&, const SweepRun&) = default;
 };
 
+/// The outcome's name in reports, such as "not-fired".
 [[nodiscard]] std::string_view to_string(SweepRun::Outcome outcome) noexcept;
 
+/// The result of a sweep. It is a plain value, and refers to nothing of the runs that it describes.
 struct SweepReport {
   /// One for each cause. Each showed again when its plan was run a second time.
   std::vector<Finding> findings;
@@ -42,10 +44,11 @@ struct SweepReport {
   /// False if the sweep was interrupted. Its findings may then be unconfirmed.
   bool complete = true;
 
+  /// How many of `runs` had this outcome.
   [[nodiscard]] std::size_t count(SweepRun::Outcome outcome) const noexcept;
 };
 
-/// Such as "42 runs: 3 survived, 38 reported the error, 1 with findings".
+/// Such as "42 runs with faults: 3 survived, 38 reported the error, 1 went wrong".
 [[nodiscard]] std::string summary_of(const SweepReport& report);
 
 /// The summary, the notes and the findings.

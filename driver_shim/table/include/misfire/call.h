@@ -9,7 +9,8 @@
 
 namespace misfire {
 
-/// Where a call was made: a source position for C++ callers, a return address for others.
+/// Where a call was made: a source position for C++ callers, and a return address for others. It owns
+/// nothing: `file` and `function` are string literals, or null.
 struct CallSite {
   const char* file = nullptr;
   const char* function = nullptr;
@@ -24,7 +25,9 @@ struct CallSite {
   }
 };
 
-/// The arguments are type-erased, so that a layer is one function and not one for each entry point.
+/// One call in progress. It belongs to the calling thread, and is valid until the call returns, so a layer
+/// must copy what it wants to keep. The arguments are type-erased, so that a layer is one function and not
+/// one for each entry point.
 struct Call {
   Entry entry;
   /// Points at each argument, in order. Valid until the call returns.
@@ -36,7 +39,8 @@ struct Call {
   /// The code that a fault rule gave this call, or arranged for its work. For the layers above the injector.
   CUresult injected = CUDA_SUCCESS;
 
-  /// `T` must be the parameter's exact type.
+  /// The argument at `index`, which a layer may change. `T` must be the parameter's exact type and `index`
+  /// must be in range: neither is checked.
   template <class T>
   [[nodiscard]] T& argument(std::size_t index) const noexcept {
     return *static_cast<T*>(arguments[index]);
@@ -46,16 +50,17 @@ struct Call {
   /// Empty for a structure, and for an output whose pointer is null.
   [[nodiscard]] std::optional<std::uint64_t> bits(std::size_t index) const noexcept;
 
-  /// How many bytes the call allocates, copies or fills.
+  /// How many bytes the call allocates, copies or fills. Empty for a call of any other kind.
   [[nodiscard]] std::optional<std::uint64_t> bytes() const noexcept;
 
-  /// The stream that the call names.
+  /// The stream that the call names. Empty if the entry point takes none; a null handle is a default stream.
   [[nodiscard]] std::optional<CUstream> stream() const noexcept;
 
   /// The kernel that the call launches, or null.
   [[nodiscard]] CUfunction kernel() const noexcept;
 
-  /// Leaves the outputs as a real driver does when the call fails.
+  /// Leaves the outputs as a real driver does when the call fails. A layer that fails a call without passing
+  /// it on should call this first.
   void clear_outputs() const noexcept;
 };
 

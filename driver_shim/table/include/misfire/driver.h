@@ -32,8 +32,11 @@ struct Table {
 ///
 ///     driver.cuMemAlloc(&pointer, 1024);
 ///
-/// Get one from `load_driver` or a `FakeDriver`, and wrap it in layers. Copies are cheap and share the
-/// table and its state. Safe to use from any thread.
+/// Each member takes the arguments of its namesake and returns its code. None throws, unless a layer of yours
+/// does.
+///
+/// Get a table from `load_driver` or a `FakeDriver`, and wrap it in layers. Copies are cheap. They share the
+/// table, and keep its layers and its back end alive. Safe to use from any thread.
 class Driver {
  public:
   explicit Driver(std::shared_ptr<const detail::Table> table) noexcept : table_{std::move(table)} {}
@@ -55,6 +58,8 @@ class Driver {
     return slot.function(slot.state, call);
   }
 
+  /// What the table offers besides the entry points. The reference is valid while any copy of the table
+  /// lives.
   [[nodiscard]] Hooks& hooks() const noexcept { return *table_->hooks; }
 
  private:

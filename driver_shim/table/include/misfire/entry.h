@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <misfire/version.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -25,13 +26,16 @@ inline constexpr std::size_t kEntryCount = std::size({
 #undef MISFIRE_ENTRY
 });
 
+/// The entry point's place in `all_entries()`.
 [[nodiscard]] constexpr std::size_t index_of(Entry entry) noexcept { return static_cast<std::size_t>(entry); }
 
 /// What a call is for: the `@class` of a fault rule.
 enum class CallClass : std::uint8_t { alloc, release, create, launch, copy, wait, query, context, module };
 
+/// The class's name in a rule, such as "alloc".
 [[nodiscard]] std::string_view to_string(CallClass call_class) noexcept;
 
+/// One parameter of an entry point.
 struct Parameter {
   enum class Kind : std::uint8_t { integer, natural, real, address, handle, text, pointer, record };
   enum class Role : std::uint8_t {
@@ -48,6 +52,8 @@ struct Parameter {
   std::uint8_t size;
 };
 
+/// What is known about one entry point. These records and all that they point to are constants, so they are
+/// valid for the whole process and safe to read from any thread.
 struct EntryInfo {
   Entry entry;
   std::string_view symbol;  ///< as exported, such as "cuMemcpyHtoD_v2_ptds"; ends in a NUL
@@ -65,8 +71,10 @@ struct EntryInfo {
 
 /// Every entry point, in the order of `Entry`: by name, then per-thread last, then by ABI version.
 [[nodiscard]] std::span<const EntryInfo> all_entries() noexcept;
+/// The record of one entry point.
 [[nodiscard]] const EntryInfo& info(Entry entry) noexcept;
-/// The entry point that is exported under exactly this symbol.
+/// The entry point that is exported under exactly this symbol, such as "cuMemAlloc_v2". Empty if there is
+/// none.
 [[nodiscard]] std::optional<Entry> find_entry(std::string_view symbol) noexcept;
 
 }  // namespace misfire

@@ -19,7 +19,9 @@ struct PoolBlock {
   CallSite site;
 };
 
-/// The defaults are right for a real driver. Implementations are safe to call from any thread.
+/// Every table has one of these, from `Driver::hooks`. The defaults do nothing, which is right for a real
+/// driver. An implementation must be safe to call from any thread, and must not keep references to its
+/// arguments.
 class Hooks {
  public:
   Hooks() = default;
@@ -27,9 +29,10 @@ class Hooks {
   Hooks& operator=(const Hooks&) = delete;
   virtual ~Hooks() = default;
 
-  /// A pool's traffic makes no driver calls, so pools declare it here. `block_returned` means that the
-  /// block is now open to reuse. Both may be called under a pool's lock.
+  /// Says that a pool has handed out a block. A pool's traffic makes no driver calls, so the fake's checks
+  /// learn of it only here. It may be called under the pool's lock.
   virtual void block_taken(const PoolBlock& /*block*/) noexcept {}
+  /// Says that the block is now open to reuse. It may be called under the pool's lock.
   virtual void block_returned(const PoolBlock& /*block*/) noexcept {}
 
   /// A layer reports this call as failed, whether or not it took effect. What the program does about that,

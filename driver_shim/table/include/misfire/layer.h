@@ -9,18 +9,21 @@
 
 namespace misfire {
 
-/// Derive from this to see, change or answer calls. The hooks pass through unless overridden.
+/// Derive from this to see, change or answer calls. The hooks pass through to the next table unless you
+/// override them. A layer keeps its next table alive. Calls can arrive on several threads at once, so a layer
+/// must guard its own state.
 class Layer : public Hooks {
  public:
   explicit Layer(Driver next) noexcept : next_{std::move(next)} {}
 
-  /// The table with `layer` on top of its next one. The table keeps the layer alive.
+  /// The table with `layer`, which must not be null, on top of its next one. The table keeps the layer alive.
   [[nodiscard]] static Driver stack(std::shared_ptr<Layer> layer);
 
   /// Asked once for each entry point, by `stack`. Calls that a layer does not want skip it at no cost.
   [[nodiscard]] virtual bool wants(const EntryInfo& /*entry*/) const { return true; }
 
-  /// Runs on the caller's thread. Pass the call on with `next().invoke(call)`.
+  /// Serves one call, on the caller's thread, and gives the code that the caller gets. Pass the call on with
+  /// `next().invoke(call)`. An exception goes to the caller.
   [[nodiscard]] virtual CUresult handle(Call& call) = 0;
 
   void block_taken(const PoolBlock& block) noexcept override { next_.hooks().block_taken(block); }
@@ -44,7 +47,8 @@ class Layer : public Hooks {
   Driver next_;
 };
 
-/// A layer made of one function, which gets every call and the table to pass it on to.
+/// A layer made of one function, which gets every call and the table to pass it on to. The result owns the
+/// handler, and runs it on each caller's thread.
 [[nodiscard]] Driver intercept(Driver next, std::function<CUresult(Call& call, const Driver& next)> handler);
 
 }  // namespace misfire

@@ -8,6 +8,7 @@
 
 namespace misfire {
 
+/// Why there is no driver to use. `message` says it in a sentence for the user.
 struct LoadError {
   enum class Reason {
     no_library,    ///< it could not be opened
@@ -28,8 +29,11 @@ struct LoadOptions {
   bool initialize = true;
 };
 
-/// Opens the driver, which then stays loaded. A symbol that it lacks does not fail the load: a call to it
-/// returns CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, and `Hooks::explain` names the symbol.
+/// Opens the driver, which then stays loaded until the process ends. Safe to call from any thread, and more
+/// than once.
+///
+/// A symbol that the driver lacks does not fail the load: a call to it returns
+/// CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, and `Hooks::explain` names the symbol.
 [[nodiscard]] tl::expected<Driver, LoadError> load_driver(const LoadOptions& options = {});
 
 }  // namespace misfire

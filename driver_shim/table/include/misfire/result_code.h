@@ -1,4 +1,5 @@
-// Names and properties of CUresult values. None of this needs a driver.
+// Names and properties of CUresult values. None of this needs a driver. All of it is safe to use from
+// any thread, and the views that it gives are valid for the whole process.
 #pragma once
 
 #include <cuda.h>

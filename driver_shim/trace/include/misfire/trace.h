@@ -63,15 +63,17 @@ std::ostream& operator<<(std::ostream& stream, const TraceRecord& record);
 
 /// Gives `sink` each call as it returns, on the caller's thread. Sinks run concurrently when calls do, and
 /// must not throw. Put the trace above an injector to see what the program sees, and below to see what the
-/// driver does.
+/// driver does. The result owns the sink, and a record is valid only until the sink returns.
 [[nodiscard]] Driver trace(Driver next, std::function<void(const TraceRecord&)> sink);
 
 /// Keeps every record in memory. Copies share the log, and `driver()` keeps it alive. Safe to use from any
 /// thread.
 class TraceLog {
  public:
+  /// Starts an empty log over `next`, which it keeps alive.
   explicit TraceLog(Driver next);
 
+  /// The table whose calls are recorded.
   [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
 
   /// The calls that have returned, in the order in which they began.

@@ -41,6 +41,7 @@ struct Tile {
 template <CodecSample Sample>
 class TileDecoder {
  public:
+  /// Loads the kernels into the context, which the result keeps alive. It fails as `Module::load` does.
   [[nodiscard]] static Result<TileDecoder> load(const Context& context);
 
   /// A buffer of pixels for each tile.

@@ -10,9 +10,12 @@ namespace misfire::kernels {
 /// A copy by a kernel, for any size and alignment. Safe to copy and to use from any thread.
 class ByteCopy {
  public:
+  /// Loads the kernels into the context, which the result keeps alive. It fails as `Module::load` does.
   [[nodiscard]] static Result<ByteCopy> load(const Context& context);
 
   /// Queues a copy of all of `source` to the start of `target`, and does not wait. They must not overlap.
+  /// Spans that are too short, overlapping or of another context are refused before any driver call, with
+  /// InvalidArgument or OutputTooSmall. A driver error comes back as it does from `Stream::launch`.
   [[nodiscard]] Result<ExecutionCounters> copy(const Stream& stream, DeviceSpan target,
                                                DeviceSpan source) const;
 

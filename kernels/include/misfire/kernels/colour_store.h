@@ -21,10 +21,13 @@ using ComponentPlanes = std::array<DeviceSpan, 3>;
 template <CodecSample Sample>
 class ColourStore {
  public:
+  /// Loads the kernels into the context, which the result keeps alive. It fails as `Module::load` does.
   [[nodiscard]] static Result<ColourStore> load(const Context& context);
 
-  /// Queues one launch, and does not wait. Unusable samples set a `StatusBit` in the word `status`.
-  /// Neither `target` nor `status` may overlap another span.
+  /// Queues one launch, and does not wait. Unusable samples set a `StatusBit` in the word `status`. Neither
+  /// `target` nor `status` may overlap another span. Spans that are too short, misaligned, overlapping or of
+  /// another context are refused before any driver call, with InvalidArgument or OutputTooSmall. A driver
+  /// error comes back as it does from `Stream::launch`.
   [[nodiscard]] Result<ExecutionCounters> store(const Stream& stream, DeviceSpan target,
                                                 const ComponentPlanes& source, DeviceSpan status,
                                                 PlaneSize size) const;

@@ -14,11 +14,14 @@ namespace misfire::kernels {
 /// Safe to copy and to use from any thread.
 class CoreTransform {
  public:
+  /// Loads the kernels into the context, which the result keeps alive. It fails as `Module::load` does.
   [[nodiscard]] static Result<CoreTransform> load(const Context& context);
 
   /// Queues one launch, and does not wait. `source` holds 16 coefficients for each block, with the blocks in
   /// raster order; `target` gets the plane. Both must be aligned to 16 bytes, and both sides multiples of 4.
-  /// Unusable coefficients set a `StatusBit` in the word `status`. The three spans must not overlap.
+  /// Unusable coefficients set a `StatusBit` in the word `status`. The three spans must not overlap. Spans
+  /// that are too short, misaligned, overlapping or of another context are refused before any driver call,
+  /// with InvalidArgument or OutputTooSmall. A driver error comes back as it does from `Stream::launch`.
   [[nodiscard]] Result<ExecutionCounters> inverse(const Stream& stream, DeviceSpan target, DeviceSpan source,
                                                   DeviceSpan status, PlaneSize size) const;
 

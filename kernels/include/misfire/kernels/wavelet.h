@@ -18,12 +18,15 @@ inline constexpr unsigned kMaxLevels = 32;
 template <CodecSample Sample>
 class Wavelet {
  public:
+  /// Loads the kernels into the context, which the result keeps alive. It fails as `Module::load` does.
   [[nodiscard]] static Result<Wavelet> load(const Context& context);
 
-  /// Nothing for one level, and about a third of the plane for more.
+  /// How large `scratch` must be: nothing for one level, and about a third of the plane for more.
   [[nodiscard]] static std::size_t scratch_bytes(PlaneSize size, unsigned levels) noexcept;
 
-  /// Both queue one launch for each level, and do not wait. The three spans must not overlap.
+  /// Both queue one launch for each level, and do not wait. The three spans must not overlap. Spans that are
+  /// too short, misaligned, overlapping or of another context are refused before any driver call, with
+  /// InvalidArgument or OutputTooSmall. A driver error comes back as it does from `Stream::launch`.
   [[nodiscard]] Result<ExecutionCounters> forward(const Stream& stream, DeviceSpan target, DeviceSpan source,
                                                   DeviceSpan scratch, PlaneSize size, unsigned levels) const;
   [[nodiscard]] Result<ExecutionCounters> inverse(const Stream& stream, DeviceSpan target, DeviceSpan source,

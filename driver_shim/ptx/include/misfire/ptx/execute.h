@@ -65,7 +65,7 @@ struct Launch {
   std::uint64_t grid_id = 0;
 };
 
-struct Fault {
+struct KernelFault {
   /// Each has the value of the CUresult that a driver gives for it.
   enum class Code {
     illegal_address = 700,
@@ -89,7 +89,7 @@ struct Fault {
 };
 
 struct Outcome {
-  std::optional<Fault> fault;
+  std::optional<KernelFault> fault;
   /// Exactly the bytes of global memory that were touched, in ascending order.
   std::vector<Range> reads;
   std::vector<Range> writes;

@@ -1,6 +1,7 @@
 // What a sweep remembers of one run. It grows with the sites and the objects, and not with the calls.
 #pragma once
 
+#include <misfire/detail/entry_facts.h>
 #include <misfire/detail/observer.h>
 #include <misfire/finding.h>
 
@@ -12,8 +13,6 @@
 #include <tuple>
 
 namespace misfire::detail {
-
-struct Lifetime;
 
 /// Not thread-safe.
 class RunLog {
@@ -79,7 +78,7 @@ class RunLog {
   [[nodiscard]] std::optional<Finding::Step> last_call(std::string role) const;
 
  private:
-  using ObjectKey = std::tuple<std::uint32_t, const Lifetime*, std::uint64_t>;
+  using ObjectKey = std::tuple<std::uint32_t, ObjectKind, std::uint64_t>;
   /// A site, and a place among what it created.
   using Origin = std::pair<std::size_t, std::size_t>;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <misfire/call.h>
+#include <misfire/detail/mutex.h>
 
-#include <mutex>
 #include <string>
 #include <unordered_map>
 
@@ -24,8 +24,8 @@ class KernelNames {
  private:
   [[nodiscard]] std::string name_of(const void* handle) const;
 
-  mutable std::mutex mutex_;
-  std::unordered_map<const void*, std::string> names_;
+  mutable Mutex mutex_;
+  std::unordered_map<const void*, std::string> names_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 }  // namespace misfire::detail

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <link.h>
+#include <misfire/detail/mutex.h>
 
 #include <memory>
-#include <mutex>
 #include <unordered_map>
 
 namespace misfire::detail {
@@ -17,7 +17,7 @@ class SiteCache {
   template <class Describe>
   [[nodiscard]] std::shared_ptr<const Value> get(const void* address, Describe describe) {
     const unsigned long long unloads = count_unloads();
-    std::unique_lock lock{mutex_};
+    MutexLock lock{mutex_};
     if (const auto found = known_.find(address); found != known_.end() && found->second.unloads == unloads) {
       return found->second.value;
     }
@@ -46,8 +46,8 @@ class SiteCache {
     return unloads;
   }
 
-  std::mutex mutex_;
-  std::unordered_map<const void*, Known> known_;
+  Mutex mutex_;
+  std::unordered_map<const void*, Known> known_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 }  // namespace misfire::detail

@@ -9,6 +9,7 @@
 
 namespace misfire {
 
+/// By default a new fake for each testbed, and for each run of a sweep.
 struct BackEnd {
   /// A plan's settings take precedence. Messages are dropped unless `on_message` is set.
   FakeOptions fake;

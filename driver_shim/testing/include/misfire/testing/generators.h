@@ -21,7 +21,7 @@ namespace detail {
 
 }  // namespace detail
 
-/// The calls that `callable(driver)` makes without faults.
+/// The calls that `callable(driver)` makes without faults, in order. It runs once, on a new testbed.
 template <class Callable>
 [[nodiscard]] std::vector<Entry> calls_made_by(Callable&& callable, const BackEnd& back_end = {}) {
   const Testbed bed{Plan{}, back_end};
@@ -32,7 +32,8 @@ template <class Callable>
 }
 
 /// A rule that is aimed at one of the calls: with any plausible code or a device fault, with any effect, once
-/// or from then on. To reach calls that only error paths make, add them to the list.
+/// or from then on. To reach calls that only error paths make, add them to the list. Throws
+/// std::invalid_argument if the list is empty.
 [[nodiscard]] inline rc::Gen<Rule> any_rule(std::vector<Entry> calls) {
   if (calls.empty()) throw std::invalid_argument{"there are no calls to aim a rule at"};
   using detail::any_index;
@@ -56,7 +57,8 @@ template <class Callable>
       any_index(count), any_index(kCodeChoices), any_index(3), any_index(4));
 }
 
-/// From one to `max_rules` such rules. The first fault may keep the others from firing.
+/// From one to `max_rules` such rules. The first fault may keep the others from firing. Throws
+/// std::invalid_argument if there are no calls or `max_rules` is 0.
 [[nodiscard]] inline rc::Gen<Plan> any_plan(std::vector<Entry> calls, std::size_t max_rules = 4) {
   if (max_rules == 0) throw std::invalid_argument{"a plan needs room for a rule"};
   const rc::Gen<std::vector<Rule>> rules = rc::gen::container<std::vector<Rule>>(any_rule(std::move(calls)));

@@ -73,13 +73,15 @@ struct TypedMockedEntry<CUresult(Arguments...)> final : MockedEntry {
 /// `driver()` then go on working. Calls may come from any thread.
 class MockDriver {
  public:
-  /// Over a new fake.
+  /// A mock over a new fake.
   MockDriver();
+  /// A mock over `next`, which it keeps alive.
   explicit MockDriver(Driver next);
   MockDriver(const MockDriver&) = delete;
   MockDriver& operator=(const MockDriver&) = delete;
   virtual ~MockDriver();
 
+  /// The table to give to the code under test.
   [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
 
 #define MISFIRE_ENTRY(member, symbol, parameters, arguments)          \

@@ -28,6 +28,7 @@ class [[nodiscard]] ParkedCall {
 
   /// Blocks until a thread is parked. Throws std::runtime_error if none has come after a minute.
   void wait() const;
+  /// Whether a thread has come to be parked. It does not block.
   [[nodiscard]] bool has_arrived() const;
   /// Lets the thread go on. If none has come, none will be held.
   void resume() const noexcept;
@@ -40,14 +41,17 @@ class [[nodiscard]] ParkedCall {
   std::shared_ptr<detail::ParkingSpace> space_;
 };
 
-/// A layer. Copies share their state. Safe to use from any thread.
+/// A layer that can hold threads up. Copies share their state, and `driver()` keeps that alive. Safe to use
+/// from any thread.
 class Parking {
  public:
   explicit Parking(Driver next);
 
+  /// The table whose calls can be held up.
   [[nodiscard]] const Driver& driver() const noexcept { return driver_; }
 
-  /// Holds up the `nth` call from now to any form of the entry point, counting from 1.
+  /// Holds up the `nth` call from now to any form of the entry point, counting from 1. Throws
+  /// std::invalid_argument if `nth` is 0.
   ParkedCall park(Entry entry, ParkAt at = ParkAt::entry, std::uint64_t nth = 1) const;
 
  private:

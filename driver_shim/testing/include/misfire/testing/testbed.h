@@ -27,18 +27,24 @@ class Testbed {
   Testbed& operator=(const Testbed&) = delete;
   ~Testbed();
 
+  /// The table to give to the code under test. A copy of it goes on working after the testbed has ended.
   [[nodiscard]] const Driver& driver() const noexcept { return trace_.driver(); }
-  /// Throws std::bad_optional_access if the back end is not a fake.
+  /// The fake below the layers. Throws std::bad_optional_access if the back end is not a fake.
   [[nodiscard]] const FakeDriver& fake() const { return fake_.value(); }
+  /// Host memory that fails on request, for `ContextOptions::host_memory`. It ends with the testbed.
   [[nodiscard]] FailingMemory& host_memory() noexcept { return host_memory_; }
 
-  /// Arms more rules, one a line. They count calls from now.
+  /// Arms more rules, one a line. They count calls from now. Throws std::invalid_argument if the text does
+  /// not parse or has a setting.
   void inject(std::string_view rules);
   void inject(Rule rule) { injector_.add(std::move(rule)); }
+  /// Lists the faults that have fired, in order.
   [[nodiscard]] std::vector<Injection> injections() const { return injector_.injections(); }
-  /// For generated plans, and for rules that are there to show that a call is never made.
+  /// Stops a rule that never fires from failing the test. It is for generated plans, and for rules that are
+  /// there to show that a call is never made. Call it from the thread that will end the testbed.
   void allow_unfired_rules() noexcept { allows_unfired_rules_ = true; }
 
+  /// Holds up a later call, as `Parking::park` does.
   ParkedCall park(Entry entry, ParkAt at = ParkAt::entry, std::uint64_t nth = 1) const {
     return parking_.park(entry, at, nth);
   }

@@ -1,0 +1,29 @@
+// The last step of a command: suppressing findings, and giving out the report.
+#pragma once
+
+#include "base/options.h"
+#include "report/places.h"
+#include "report/suppressions.h"
+
+namespace misfire::cli {
+
+class Reporter {
+ public:
+  /// Throws `Failure` now, before any work is done, for a file that cannot be read or written.
+  explicit Reporter(ReportOptions options);
+
+  /// Writes to standard error and to the files.
+  void write(Report& report, const detail::ObjectPaths& objects) const;
+
+ private:
+  ReportOptions options_;
+  Suppressions suppressions_;
+};
+
+/// A report with no results yet.
+[[nodiscard]] Report report_for(Report::Mode mode, const ProgramOptions& options);
+
+/// The exit status of a sweep, or of merged sweeps.
+[[nodiscard]] int status_of_sweep(const Report& report);
+
+}  // namespace misfire::cli

@@ -1,0 +1,62 @@
+// Runs the user's program with the drop-in in the driver's place.
+#pragma once
+
+#include "base/options.h"
+#include "base/temporary_folder.h"
+#include "launch/child.h"
+
+#include <misfire/detail/journal_reader.h>
+#include <misfire/detail/run_folder.h>
+#include <misfire/detail/sweep_engine.h>
+
+namespace misfire::cli {
+
+/// How one run differs from the others.
+struct Attempt {
+  detail::Trial trial;
+  detail::Orders::Calls calls = detail::Orders::Calls::all;
+  std::string trace_file;
+  /// What `kOwnFolder` stands for.
+  std::string own_folder;
+  /// The launcher fills in its command and its environment.
+  Child child;
+};
+
+struct Outcome {
+  Exit exit;
+  /// Its log has gone to `run`.
+  detail::Journals journals;
+  /// Without its outputs.
+  detail::Run run;
+};
+
+class Launcher {
+ public:
+  /// Throws `Failure`, as does `launch`.
+  explicit Launcher(const ProgramOptions& options);
+
+  /// Safe to call from several threads.
+  [[nodiscard]] Outcome launch(Attempt attempt) const;
+
+  [[nodiscard]] const std::filesystem::path& folder() const noexcept { return folder_.path(); }
+
+ private:
+  void lay_out_libraries();
+  void write_orders(const Attempt& attempt, const std::filesystem::path& folder) const;
+
+  const ProgramOptions& options_;
+  TemporaryFolder folder_;
+  std::string real_driver_;
+  std::vector<std::string> environment_;
+};
+
+/// With every `from` replaced.
+[[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+/// What the user should know of a run besides its findings.
+[[nodiscard]] std::vector<std::string> notes_on(const detail::Journals& journals);
+
+inline constexpr std::string_view kNeverReached =
+    "it may not use CUDA, or may bypass the drop-in: by an absolute path, an RPATH, or a new LD_LIBRARY_PATH";
+
+}  // namespace misfire::cli

@@ -1,0 +1,54 @@
+#include "launch/libraries.h"
+
+#include "base/elf_file.h"
+#include "base/failure.h"
+#include "base/files.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <misfire/detail/run_folder.h>
+#include <misfire/loader.h>
+
+namespace misfire::cli {
+
+std::filesystem::path find_dropin() {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  const auto dropin_in = [&](const char* way) { return (folder / way / "libcuda.so.1").lexically_normal(); };
+  std::filesystem::path dropin = dropin_in(MISFIRE_INSTALLED_DROPIN);
+  if (!std::filesystem::exists(dropin, error) &&
+      std::filesystem::exists(dropin_in(MISFIRE_BUILT_DROPIN), error))
+    dropin = dropin_in(MISFIRE_BUILT_DROPIN);
+  for (const std::filesystem::path& file : {dropin, dropin.parent_path() / detail::kFallbackLibrary}) {
+    if (!std::filesystem::exists(file, error))
+      throw Failure{"a part of the drop-in is missing: " + file.string()};
+  }
+  return dropin;
+}
+
+std::filesystem::path find_real_driver() {
+  const LoadOptions options{.initialize = false};
+  if (const auto driver = load_driver(options); !driver) throw Failure{driver.error().message};
+  link_map* library = nullptr;
+  dlinfo(dlopen(options.library.c_str(), RTLD_LAZY | RTLD_NOLOAD), RTLD_DI_LINKMAP, &library);
+  std::filesystem::path path = std::filesystem::absolute(library->l_name);
+  if (dlopen(detail::kFallbackLibrary, RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
+    throw Failure{path.string() +
+                  " is Misfire's drop-in, not a real driver; take its folder off LD_LIBRARY_PATH"};
+  }
+  return path;
+}
+
+std::string dropin_as_of(const std::filesystem::path& dropin, int version) {
+  std::string image = read_file(dropin, std::size_t{1} << 30);
+  const std::optional<ElfFile> file = ElfFile::open(dropin);
+  if (!file) throw Failure{"the drop-in is damaged: " + dropin.string()};
+  for (const ElfFile::Function& function : file->functions(SHT_DYNSYM)) {
+    const std::optional<Entry> entry = find_entry(function.name);
+    if (entry && info(*entry).since > version)
+      image.at(function.record_offset + offsetof(ElfW(Sym), st_info)) = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+  }
+  return image;
+}
+
+}  // namespace misfire::cli

@@ -1,0 +1,24 @@
+// Which calls a stream capture allows. Each check gives the code of a refusal, and then has invalidated the
+// captures concerned.
+#pragma once
+
+#include "api/request.h"
+
+namespace misfire::fake {
+
+/// For every call, before it looks at its arguments.
+[[nodiscard]] CUresult check_call_against_captures(Request& request);
+/// For every stream that a call uses.
+[[nodiscard]] CUresult check_stream_against_captures(Request& request, const Stream& stream);
+/// For a call that covers all the streams of a context.
+[[nodiscard]] CUresult check_context_against_captures(Request& request, const Context& context);
+/// For a call that the capture modes forbid.
+[[nodiscard]] CUresult check_unsafe_call(Request& request);
+
+/// Invalidates the capture, and explains why.
+[[nodiscard]] CUresult spoil(Request& request, Capture& capture, CUresult code, const char* reason);
+
+/// The node that stands for work which was given to a capturing stream.
+[[nodiscard]] CUgraphNodeType node_type_of(const Work& work) noexcept;
+
+}  // namespace misfire::fake

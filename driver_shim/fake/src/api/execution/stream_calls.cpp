@@ -1,0 +1,98 @@
+// Streams, and the host calls and writes of one value that can be queued on them.
+#include "api/bind.h"
+#include "api/memory/copying.h"
+#include "base/device_facts.h"
+
+#include <algorithm>
+#include <span>
+
+namespace misfire::fake {
+namespace {
+
+CUresult create_stream_with_priority(Request& request, Context& current, CUstream* output, unsigned flags,
+                                     int priority) {
+  if (output == nullptr || (flags & ~unsigned{CU_STREAM_NON_BLOCKING}) != 0) return CUDA_ERROR_INVALID_VALUE;
+  Stream& stream = *request.system.streams.create();
+  stream.context = current.handle;
+  stream.flags = flags;
+  stream.attributes.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+  if (flags != CU_STREAM_NON_BLOCKING) stream.legacy = current.legacy_stream;
+  return answer(output, stream.handle);
+}
+
+CUresult create_stream(Request& request, Context& current, CUstream* output, unsigned flags) {
+  return create_stream_with_priority(request, current, output, flags, kLeastPriority);
+}
+
+CUresult destroy_stream(Request& request, CUstream handle) {
+  if (handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+    return request.fail(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
+  }
+  const auto stream = request.any_stream(handle);
+  if (!stream) return stream.error();
+  request.system.captures.end_begun_on(**stream);
+  request.system.streams.erase(handle);
+  return CUDA_SUCCESS;
+}
+
+CUresult synchronize_stream(Request& request, CUstream handle) {
+  const auto stream = request.stream(handle);
+  return stream ? request.system.scheduler.wait(request.lock, **stream) : stream.error();
+}
+
+CUresult query_stream(Request& request, CUstream handle) {
+  const auto stream = request.stream(handle);
+  return stream ? request.system.scheduler.poll(request.lock, **stream) : stream.error();
+}
+
+CUresult queue_host_call(Request& request, const HostCall& call) {
+  if (call.function == nullptr && call.callback == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto stream = request.stream(call.stream);
+  if (!stream) return stream.error();
+  request.enqueue(**stream, call);
+  return CUDA_SUCCESS;
+}
+
+CUresult launch_host_function(Request& request, CUstream stream, CUhostFn function, void* data) {
+  return queue_host_call(request, {.function = function, .stream = stream, .data = data});
+}
+
+CUresult add_callback(Request& request, CUstream stream, CUstreamCallback callback, void* data,
+                      unsigned flags) {
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  return queue_host_call(request, {.callback = callback, .stream = stream, .data = data});
+}
+
+template <class Word>
+CUresult write_value(Request& request, CUstream handle, CUdeviceptr address, Word value, unsigned flags) {
+  const auto stream = request.stream(handle);
+  if (!stream) return stream.error();
+  if (flags != 0 || address % sizeof value != 0) return CUDA_ERROR_INVALID_VALUE;
+  auto region = find_region(request, copy_end(address), {sizeof value}, Side::destination);
+  if (!region) return region.error();
+  const auto bytes = std::as_bytes(std::span{&value, 1});
+  request.enqueue(**stream, StagedCopy{std::move(*region), {bytes.begin(), bytes.end()}});
+  return CUDA_SUCCESS;
+}
+
+CUresult write_value_v1(Request& request, CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/,
+                        unsigned /*flags*/) {
+  return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a real driver supports only the _v2 form of this call");
+}
+
+}  // namespace
+
+void bind_stream_calls(Bindings& bindings) {
+  bindings.bind<create_stream, Entry::cuStreamCreate>();
+  bindings.bind<create_stream_with_priority, Entry::cuStreamCreateWithPriority>();
+  bindings.bind<destroy_stream, Entry::cuStreamDestroy_v1, Entry::cuStreamDestroy>();
+  bindings.bind<synchronize_stream, Entry::cuStreamSynchronize>();
+  bindings.bind<query_stream, Entry::cuStreamQuery>();
+  bindings.bind<launch_host_function, Entry::cuLaunchHostFunc>();
+  bindings.bind<add_callback, Entry::cuStreamAddCallback>();
+  bindings.bind<write_value<cuuint32_t>, Entry::cuStreamWriteValue32_v2>();
+  bindings.bind<write_value<cuuint64_t>, Entry::cuStreamWriteValue64_v2>();
+  bindings.bind<write_value_v1, Entry::cuStreamWriteValue32_v1, Entry::cuStreamWriteValue64_v1>();
+}
+
+}  // namespace misfire::fake

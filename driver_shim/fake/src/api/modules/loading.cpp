@@ -1,0 +1,273 @@
+#include "api/modules/loading.h"
+
+#include "base/device_facts.h"
+
+#include <misfire/ptx/image.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+namespace misfire::fake {
+namespace {
+
+/// Stops just past the limit on images, which is enough for the file to be refused.
+std::optional<std::string> read_image_file(const char* path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path, "rbe"), std::fclose};
+  if (!file) return std::nullopt;
+  std::string bytes;
+  char block[16 << 10];
+  while (bytes.size() <= ptx::kMaxImageBytes && std::feof(file.get()) == 0) {
+    bytes.append(block, std::fread(block, 1, sizeof block, file.get()));
+    if (std::ferror(file.get()) != 0) return std::nullopt;
+  }
+  return bytes;
+}
+
+/// Frees its allocations unless they are kept, so that a load which fails leaves nothing behind.
+class Placement {
+ public:
+  Placement(Memory& memory, std::size_t most) : memory_{memory} { placed_.reserve(most); }
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+  ~Placement() {
+    for (const auto& [symbol, address] : placed_) memory_.release(address);
+  }
+
+  /// Each variable has an allocation of its own, so that an overrun is seen.
+  std::optional<CUdeviceptr> place(const Symbol& symbol, CUcontext context, CUdevice device) {
+    const ptx::Variable& variable = *symbol.variable;
+    const std::size_t bytes = std::max<std::size_t>(variable.size, 1);
+    const auto address = variable.is_managed ? memory_.allocate_shared(bytes, context, device, Home::managed)
+                                             : memory_.allocate(bytes, context, device, variable.alignment);
+    if (!address) return std::nullopt;
+    placed_.emplace_back(&symbol, *address);
+    memory_.find(*address)->use = variable.space == ptx::Space::constant ? Use::constant : Use::variable;
+    return address;
+  }
+
+  void initialise(const ptx::Instance& instance) const {
+    for (const auto& [symbol, address] : placed_) {
+      Allocation& allocation = *memory_.find(address);
+      std::vector<std::byte> value = instance.initial_value(*symbol);
+      value.resize(std::min(value.size(), allocation.range.bytes));
+      std::copy(value.begin(), value.end(), allocation.storage->clear());
+    }
+  }
+
+  /// Managed variables go to the library, if there is one, and the rest to the module.
+  void hand_over(Module* module, Library* library) {
+    for (; !placed_.empty(); placed_.pop_back()) {
+      const auto [symbol, address] = placed_.back();
+      if (library != nullptr && symbol->variable->is_managed) {
+        library->managed.emplace(symbol->index, address);
+      } else {
+        module->variables.push_back(address);
+      }
+    }
+  }
+
+ private:
+  Memory& memory_;
+  std::vector<std::pair<const Symbol*, CUdeviceptr>> placed_;
+};
+
+CUresult refuse_variable(Request& request, const ptx::Variable& variable) {
+  return request.fail(CUDA_ERROR_OUT_OF_MEMORY, "there is no room for the " + std::to_string(variable.size) +
+                                                    " bytes of variable " + std::string{variable.name});
+}
+
+}  // namespace
+
+CUresult refuse_image(Request& request, const ptx::Error& error) {
+  return request.report(static_cast<CUresult>(error.code), error.message);
+}
+
+OrError<std::string> read_image(Request& request, const char* path) {
+  if (path == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  std::error_code has_no_size;
+  if (std::filesystem::file_size(path, has_no_size) > ptx::kMaxImageBytes && !has_no_size) {
+    return tl::unexpected{
+        request.report(CUDA_ERROR_INVALID_IMAGE, std::string{path} + " is over the limit of 256 MiB")};
+  }
+  if (std::optional<std::string> image = read_image_file(path)) return std::move(*image);
+  return tl::unexpected{request.fail(CUDA_ERROR_FILE_NOT_FOUND, std::string{path} + " cannot be read")};
+}
+
+OrError<std::vector<std::string>> texts_of(Request& request, std::string_view image) {
+  auto texts = ptx::extract_ptx(image, kArchitecture);
+  if (!texts) return tl::unexpected{refuse_image(request, texts.error())};
+  return std::move(*texts);
+}
+
+OrError<std::vector<std::string>> texts_at(Request& request, const void* start) {
+  if (start == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  const auto image = ptx::image_at(start);
+  if (!image) return tl::unexpected{refuse_image(request, image.error())};
+  return texts_of(request, *image);
+}
+
+OrError<std::vector<std::string>> texts_in_file(Request& request, const char* path) {
+  const OrError<std::string> image = read_image(request, path);
+  if (!image) return tl::unexpected{image.error()};
+  return texts_of(request, *image);
+}
+
+CUresult check_target(Request& request, const ptx::Outline& outline) {
+  if (outline.architecture <= kArchitecture) return CUDA_SUCCESS;
+  return request.report(CUDA_ERROR_INVALID_PTX, "the PTX is for " + std::string{outline.target} +
+                                                    ", and the device is sm_" +
+                                                    std::to_string(kArchitecture));
+}
+
+OrError<ProgramPointer> link_program(Request& request, OrError<std::vector<std::string>> texts) {
+  if (!texts) return tl::unexpected{texts.error()};
+  auto program = ptx::Program::link(std::move(*texts));
+  if (!program) return tl::unexpected{refuse_image(request, program.error())};
+  for (const ptx::Program::Unit& unit : (*program)->units()) {
+    if (const CUresult code = check_target(request, unit.outline); code != CUDA_SUCCESS) {
+      return tl::unexpected{code};
+    }
+  }
+  return std::move(*program);
+}
+
+Found<Module> load_module(Request& request, const Context& context, const ProgramPointer& program,
+                          Library* library) {
+  Placement placement{request.system.memory, program->variables().size()};
+  std::vector<std::uint64_t> addresses;
+  for (const Symbol& symbol : program->variables()) {
+    const bool is_shared = library != nullptr && symbol.variable->is_managed;
+    const std::optional<CUdeviceptr> address =
+        is_shared && library->managed.contains(symbol.index)
+            ? library->managed[symbol.index]
+            : placement.place(symbol, is_shared ? nullptr : context.handle, context.device);
+    if (!address) return tl::unexpected{refuse_variable(request, *symbol.variable)};
+    addresses.push_back(*address);
+  }
+  auto instance = std::make_shared<ptx::Instance>(program, std::move(addresses));
+  placement.initialise(*instance);
+
+  Module& module = *request.system.modules.create();
+  module.context = context.handle;
+  module.library = library == nullptr ? nullptr : library->handle;
+  module.instance = std::move(instance);
+  placement.hand_over(&module, library);
+  return &module;
+}
+
+void discard_module(System& system, const Module& module) {
+  for (const auto& [index, function] : module.functions) system.functions.erase(function);
+  for (const CUdeviceptr address : module.variables) system.memory.release(address);
+  system.modules.erase(module.handle);
+}
+
+Found<Module> module_of(Request& request, Library& library, const Context& context) {
+  CUmodule& handle = library.modules[context.handle];
+  if (Module* known = request.system.modules.find(handle)) return known;
+  Found<Module> module = load_module(request, context, library.program, &library);
+  if (module) handle = (*module)->handle;
+  return module;
+}
+
+OrError<CUdeviceptr> managed_address(Request& request, Library& library, const Symbol& symbol) {
+  if (library.managed.contains(symbol.index)) return library.managed[symbol.index];
+  if (symbol.variable->relocations.empty()) {
+    Placement placement{request.system.memory, 1};
+    if (!placement.place(symbol, nullptr, 0))
+      return tl::unexpected{refuse_variable(request, *symbol.variable)};
+    placement.initialise(*library.unplaced);
+    placement.hand_over(nullptr, &library);
+  } else {
+    // Its initial value holds addresses, which only a context can give.
+    const auto module =
+        request.context().and_then([&](Context* current) { return module_of(request, library, *current); });
+    if (!module) return tl::unexpected{module.error()};
+  }
+  return library.managed[symbol.index];
+}
+
+std::vector<const Symbol*> kernels_of(const ptx::Program& program) {
+  std::vector<const Symbol*> kernels;
+  for (const Symbol& symbol : program.functions()) {
+    if (!symbol.function->is_kernel) continue;
+    // A weak kernel may be in several units.
+    const Symbol* chosen = program.find(symbol.function->name);
+    if (chosen != nullptr && chosen->function == symbol.function) kernels.push_back(&symbol);
+  }
+  return kernels;
+}
+
+Found<const Symbol> find_kernel(Request& request, const ptx::Program& program, const char* name) {
+  if (name == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  const Symbol* symbol = program.find(name);
+  if (symbol != nullptr && symbol->function != nullptr && symbol->function->is_kernel) return symbol;
+  return tl::unexpected{
+      request.fail(CUDA_ERROR_NOT_FOUND, std::string{"the module has no kernel named "} + name)};
+}
+
+CUresult locate_variable(Request& request, const Module& module, const char* name, CUdeviceptr* address,
+                         std::size_t* bytes) {
+  if (name == nullptr || (address == nullptr && bytes == nullptr)) return CUDA_ERROR_INVALID_VALUE;
+  const Symbol* symbol = module.instance->program().find(name);
+  if (symbol != nullptr && symbol->variable == nullptr) {
+    return request.fail(CUDA_ERROR_INVALID_VALUE, std::string{name} + " is a function, not a variable");
+  }
+  if (symbol == nullptr ||
+      (symbol->variable->space != ptx::Space::global && symbol->variable->space != ptx::Space::constant)) {
+    return request.fail(CUDA_ERROR_NOT_FOUND, std::string{"the module has no variable named "} + name);
+  }
+  if (address != nullptr) *address = module.instance->address_of(*symbol);
+  if (bytes != nullptr) *bytes = symbol->variable->size;
+  return CUDA_SUCCESS;
+}
+
+Kernel& kernel_of(System& system, Library& library, const Symbol& symbol) {
+  CUkernel& handle = library.kernels[symbol.index];
+  if (Kernel* known = system.kernels.find(handle)) return *known;
+  Kernel& kernel = *system.kernels.create();
+  kernel.library = library.handle;
+  kernel.symbol = symbol;
+  kernel.name = symbol.function->name;
+  handle = kernel.handle;
+  return kernel;
+}
+
+Function& function_of(System& system, Module& module, const Symbol& symbol) {
+  CUfunction& handle = module.functions[symbol.index];
+  if (Function* known = system.functions.find(handle)) return *known;
+  Function& function = *system.functions.create();
+  function.context = module.context;
+  function.device = system.contexts.find(module.context)->device;
+  function.module = module.handle;
+  function.instance = module.instance;
+  function.symbol = symbol;
+  function.name = symbol.function->name;
+  if (Library* library = system.libraries.find(module.library)) {
+    function.kernel = kernel_of(system, *library, symbol).shared_from_this();
+  }
+  handle = function.handle;
+  return function;
+}
+
+Found<Function> function_of(Request& request, const Kernel& kernel, const Context& context) {
+  const auto library = request.library(kernel.library);
+  if (!library) return tl::unexpected{library.error()};
+  const auto module = module_of(request, **library, context);
+  if (!module) return tl::unexpected{module.error()};
+  Function& function = function_of(request.system, **module, kernel.symbol);
+  function.is_loaded = true;
+  return &function;
+}
+
+Found<Function> function_or_kernel(Request& request, CUfunction handle, CUcontext context) {
+  auto* as_kernel = reinterpret_cast<CUkernel>(handle);
+  if (!request.system.kernels.was_issued(as_kernel)) return request.function(handle);
+  const auto kernel = request.kernel(as_kernel);
+  if (!kernel) return tl::unexpected{kernel.error()};
+  const auto owner = request.context(context);
+  if (!owner) return tl::unexpected{owner.error()};
+  return function_of(request, **kernel, **owner);
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,138 @@
+#include "api/request.h"
+
+#include <misfire/detail/text.h>
+
+#include "api/call_checks.h"
+#include "api/capture_rules.h"
+
+#include <utility>
+
+namespace misfire::fake {
+
+template <class Object, std::uint8_t tag>
+Found<Object> Request::find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
+                            const char* noun, CUresult code) {
+  if (Object* object = registry.find(handle)) return object;
+  if (registry.was_issued(handle)) check_missing_handle(*this, noun, handle);
+  return tl::unexpected{
+      fail(code, std::string{noun} + " " + text::hex(address_of(handle)) +
+                     (registry.was_issued(handle) ? " no longer exists" : " never existed"))};
+}
+
+Found<Device> Request::device(CUdevice ordinal) {
+  const auto index = static_cast<std::size_t>(ordinal);
+  if (index >= system.devices.size()) return tl::unexpected{CUDA_ERROR_INVALID_DEVICE};
+  return &system.devices[index];
+}
+
+Found<Context> Request::context(CUcontext handle) {
+  const auto& stack = system.thread().stack;
+  if (handle == nullptr && stack.empty()) {
+    check_missing_context(*this);
+    return tl::unexpected{fail(CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context")};
+  }
+  Found<Context> found = handle == nullptr
+                             ? Found<Context>{stack.back().get()}
+                             : find(system.contexts, handle, "context", CUDA_ERROR_INVALID_CONTEXT);
+  if (!found || (*found)->is_active) return found;
+  check_destroyed_context(*this, **found);
+  return tl::unexpected{CUDA_ERROR_CONTEXT_IS_DESTROYED};
+}
+
+Found<Stream> Request::stream(CUstream handle) {
+  const Found<Stream> found = any_stream(handle);
+  if (!found || system.captures.empty()) return found;
+  const CUresult code = check_stream_against_captures(*this, **found);
+  return code == CUDA_SUCCESS ? found : tl::unexpected{code};
+}
+
+Found<Stream> Request::any_stream(CUstream handle) {
+  if (handle == nullptr) handle = info(call.entry).per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  if (handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
+    return find(system.streams, handle, "stream");
+
+  const Found<Context> found = context();
+  if (!found) return tl::unexpected{found.error()};
+  Context& current = **found;
+  if (handle == CU_STREAM_LEGACY) return current.legacy_stream.get();
+
+  std::shared_ptr<Stream>& own = current.thread_streams[this_thread()];
+  if (!own) {
+    own = std::make_shared<Stream>();
+    own->context = current.handle;
+    own->legacy = current.legacy_stream;
+    auto& contexts = system.thread().stream_contexts;
+    std::erase_if(contexts,
+                  [&](const auto& other) { return other.expired() || other.lock().get() == &current; });
+    contexts.push_back(current.weak_from_this());
+  }
+  return own.get();
+}
+
+Stream* stream_named(System& system, CUstream handle) {
+  if (handle != nullptr && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
+    return system.streams.find(handle);
+  const auto& stack = system.thread().stack;
+  if (stack.empty()) return nullptr;
+  if (handle != CU_STREAM_PER_THREAD) return stack.back()->legacy_stream.get();
+  const auto own = stack.back()->thread_streams.find(this_thread());
+  return own == stack.back()->thread_streams.end() ? nullptr : own->second.get();
+}
+
+Found<Graph> Request::graph(CUgraph handle) {
+  return find(system.graphs, handle, "graph", CUDA_ERROR_INVALID_VALUE);
+}
+
+Found<Node> Request::node(CUgraphNode handle) {
+  return find(system.graphs.nodes, handle, "node", CUDA_ERROR_INVALID_VALUE);
+}
+
+Found<Executable> Request::executable(CUgraphExec handle) {
+  return find(system.executables, handle, "executable graph", CUDA_ERROR_INVALID_VALUE);
+}
+
+Found<Array> Request::array(CUarray handle) { return find(system.arrays, handle, "array"); }
+Found<Event> Request::event(CUevent handle) { return find(system.events, handle, "event"); }
+Found<Module> Request::module(CUmodule handle) { return find(system.modules, handle, "module"); }
+Found<Function> Request::function(CUfunction handle) { return find(system.functions, handle, "function"); }
+Found<Library> Request::library(CUlibrary handle) { return find(system.libraries, handle, "library"); }
+Found<Kernel> Request::kernel(CUkernel handle) { return find(system.kernels, handle, "kernel"); }
+Found<Link> Request::link(CUlinkState handle) { return find(system.links, handle, "link"); }
+
+Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
+  if (stream.capture != nullptr) {
+    const CUgraphNodeType type = node_type_of(work);
+    stream.capture->add(system.graphs, stream,
+                        {type, std::move(work), std::exchange(call.deferred_fault, CUDA_SUCCESS)});
+    return {};
+  }
+  Point point = system.scheduler.submit(stream, {std::move(work), std::move(after), call.deferred_fault});
+  call.deferred_fault = CUDA_SUCCESS;
+  return point;
+}
+
+CUresult Request::perform(Stream& stream, Work work) {
+  return system.scheduler.wait(
+      lock, system.scheduler.submit(stream, {.work = std::move(work), .is_awaited = true}));
+}
+
+CUresult Request::fail(CUresult code, std::string reason) {
+  system.thread().explanation = {call.entry, code, std::move(reason)};
+  return code;
+}
+
+std::string_view Request::explanation() {
+  const auto& latest = system.thread().explanation;
+  return latest && latest->entry == call.entry ? latest->text : std::string_view{};
+}
+
+CUresult Request::report(CUresult code, const std::string& reason) {
+  system.outbox.say(std::string{info(call.entry).name} + ": " + reason);
+  return fail(code, reason);
+}
+
+CUresult Request::unmodelled(const std::string& what) {
+  return report(CUDA_ERROR_NOT_SUPPORTED, "the fake driver does not model " + what);
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,28 @@
+#include "base/callers.h"
+
+#include <utility>
+
+namespace misfire::fake {
+namespace {
+
+thread_local const Call* served_call = nullptr;
+
+}  // namespace
+
+Serving::Serving(const Call& call) noexcept : outer_{std::exchange(served_call, &call)} {}
+
+Serving::~Serving() { served_call = outer_; }
+
+Actor Callers::current(std::string_view detail) {
+  return served_call == nullptr ? Actor::unknown
+                                : intern(info(served_call->entry).name, served_call->site, detail);
+}
+
+Actor Callers::intern(std::string_view call, const CallSite& site, std::string_view detail) {
+  Key key{site.file != nullptr ? site.file : site.address, site.line, call.data(), detail};
+  if (const auto known = actors_.find(key); known != actors_.end()) return known->second;
+  callers_.push_back({call, site, std::string{detail}});
+  return actors_[std::move(key)] = static_cast<Actor>(callers_.size());
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,97 @@
+#include "device/kernel_device.h"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace misfire::fake {
+namespace {
+
+/// Keeps a kernel that prints for ever from filling the host's memory.
+constexpr std::size_t kMostPrintedBytes = std::size_t{64} << 20;
+
+constexpr std::size_t kHeapUnit = 16;
+
+std::size_t heap_cost(std::size_t bytes) { return (bytes + kHeapUnit - 1) / kHeapUnit * kHeapUnit; }
+
+void write_output(const DeviceParts& parts, std::string text, std::FILE* file) {
+  if (text.empty()) return;
+  parts.outbox.when_unlocked([&listener = parts.options.on_kernel_output, text = std::move(text), file] {
+    if (listener) return listener(text);
+    std::fwrite(text.data(), 1, text.size(), file);
+    std::fflush(file);
+  });
+}
+
+}  // namespace
+
+KernelDevice::~KernelDevice() {
+  for (const auto& [bytes, address] : freed_) parts_.memory.release(address);
+}
+
+std::optional<ptx::Device::Piece> KernelDevice::map(std::uint64_t address) {
+  const auto& allocation = parts_.memory.find(address);
+  if (!allocation) return std::nullopt;
+  const CUmemAccess_flags rights = parts_.memory.rights(*allocation, {context_.handle, context_.device});
+  if (rights == CU_MEM_ACCESS_FLAGS_PROT_NONE) return std::nullopt;
+  const Range whole = allocation->range;
+  const CUdeviceptr page = address / kPageBytes * kPageBytes;
+  const CUdeviceptr start = std::max(page, whole.address);
+  const std::size_t bytes = std::min(page + kPageBytes, whole.address + whole.bytes) - start;
+  Piece piece{.range = {start, bytes},
+              .data = allocation->touch({start, bytes}),
+              .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  for (const Range gap : parts_.checks.unwritten(*allocation, {start, bytes}))
+    piece.unwritten.push_back({gap.address, gap.bytes});
+  return piece;
+}
+
+const ptx::Texture* KernelDevice::texture(std::uint64_t handle) {
+  return parts_.textures.find_for_kernel(handle);
+}
+
+void KernelDevice::print(Output output, std::string_view text) {
+  std::string& kept = output == Output::error ? errors_ : printed_;
+  if (kept.size() + text.size() > kMostPrintedBytes) {
+    lost_output_ = true;
+  } else {
+    kept += text;
+  }
+}
+
+void KernelDevice::flush() {
+  write_output(parts_, std::move(printed_), stdout);
+  write_output(parts_, std::move(errors_), stderr);
+  if (lost_output_) parts_.outbox.say("a kernel printed more than the limit of 64 MiB, and the rest is lost");
+}
+
+std::uint64_t KernelDevice::allocate(std::size_t bytes) {
+  Limits& limits = context_.limits;
+  limits.is_heap_fixed = true;
+  const std::size_t room = limits.heap_bytes - limits.heap_used;
+  if (bytes == 0 || bytes > room || heap_cost(bytes) > room) return 0;
+
+  std::optional<CUdeviceptr> address;
+  // Without reuse, a loop of malloc and free would pile up blocks until the launch ends.
+  if (const auto spare = freed_.lower_bound({bytes, 0}); spare != freed_.end() && spare->first == bytes) {
+    address = spare->second;
+    freed_.erase(spare);
+  } else {
+    address = parts_.memory.allocate(bytes, context_.handle, context_.device);
+  }
+  if (!address) return 0;
+  parts_.memory.find(*address)->use = Use::heap;
+  limits.heap_used += heap_cost(bytes);
+  return *address;
+}
+
+bool KernelDevice::release(std::uint64_t address) {
+  const auto& block = parts_.memory.find(address);
+  if (!block || block->use != Use::heap || block->range.address != address ||
+      block->context != context_.handle || !freed_.emplace(block->range.bytes, address).second) {
+    return false;
+  }
+  context_.limits.heap_used -= heap_cost(block->range.bytes);
+  return true;
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,315 @@
+#include "device/work_checks.h"
+
+#include <misfire/detail/text.h>
+
+#include "device/launch.h"
+
+#include <algorithm>
+
+namespace misfire::fake {
+namespace {
+
+using hazards::Access;
+using hazards::Span;
+
+/// How far past a pointer in its parameters a kernel is expected to use pinned memory.
+constexpr std::size_t kKernelWindow = std::size_t{1} << 20;
+/// A kernel that writes one field of each struct makes a range for each. Past this many, races are not looked
+/// for.
+constexpr std::size_t kMostRanges = 65536;
+
+Span span_in(const Allocation& allocation, Range range) {
+  const CUdeviceptr base = allocation.range.address;
+  return {std::max(range.address, base) - base,
+          std::min<std::uint64_t>(range.address + range.bytes - base, allocation.range.bytes)};
+}
+
+bool starts_unwritten(const Allocation& allocation) {
+  return allocation.home == Home::device &&
+         (allocation.use == Use::buffer || allocation.use == Use::pooled || allocation.use == Use::mapping);
+}
+
+std::string part_text(const Allocation& allocation, Span span) {
+  if (span.size() == allocation.range.bytes) return "an allocation of " + text::counted(span.size(), "byte");
+  return text::counted(span.size(), "byte") + " at offset " + std::to_string(span.start) +
+         " of an allocation of " + std::to_string(allocation.range.bytes);
+}
+
+const char* verb_of(Access::Kind kind) {
+  constexpr const char* kVerbs[] = {"read", "updated", "wrote", "released"};
+  return kVerbs[static_cast<std::size_t>(kind)];
+}
+
+/// Both are in ascending order. Gives the parts of `ranges` that are, or are not, in `others`.
+std::vector<Range> sifted(std::span<const Range> ranges, std::span<const Range> others, bool are_in) {
+  std::vector<Range> parts;
+  auto other = others.begin();
+  for (const Range range : ranges) {
+    const CUdeviceptr end = range.address + range.bytes;
+    for (CUdeviceptr start = range.address; start < end;) {
+      while (other != others.end() && other->address + other->bytes <= start) ++other;
+      const bool is_in = other != others.end() && other->address <= start;
+      const CUdeviceptr stop =
+          other == others.end() ? end : std::min(end, other->address + (is_in ? other->bytes : 0));
+      if (is_in == are_in) parts.push_back({start, stop - start});
+      start = stop;
+    }
+  }
+  return parts;
+}
+
+template <class Visit>
+void for_each_part(const Region& region, Range range, Visit visit) {
+  if (region.is_pageable()) return;
+  if (region.allocation->range.overlaps(range)) visit(*region.allocation);
+  for (const auto& neighbour : region.neighbours) {
+    if (neighbour->range.overlaps(range)) visit(*neighbour);
+  }
+}
+
+}  // namespace
+
+void WorkChecks::watch(Operation& operation, const Allocation& allocation, Range range) {
+  if (!allocation.is_pinned() || allocation.physical) return;
+  Shadow& shadow = *allocation.shadow;
+  if (!shadow.watch)
+    shadow.watch = std::make_unique<hazards::HostWatch>(allocation.touch({allocation.range.address, 1}),
+                                                        allocation.range.bytes);
+  if (shadow.watch->is_idle()) {
+    std::erase_if(watched_, [](const std::weak_ptr<Shadow>& other) {
+      return other.expired() || other.lock()->watch->is_idle();
+    });
+    watched_.push_back(allocation.shadow);
+  }
+  operation.watched.emplace_back(allocation.shadow, allocation.range.address, span_in(allocation, range));
+}
+
+void WorkChecks::watch_host_memory(Operation& operation) {
+  for (const Region* region : regions_of(operation.work)) {
+    if (region != nullptr && !region->is_pageable()) watch(operation, *region->allocation, region->range);
+  }
+  const auto* launch = std::get_if<Launch>(&operation.work);
+  for (const CUdeviceptr pointer : launch != nullptr ? words_of(*launch) : std::vector<CUdeviceptr>{}) {
+    if (const auto& allocation = memory_.find(pointer))
+      watch(operation, *allocation, {pointer, kKernelWindow});
+  }
+}
+
+void WorkChecks::before_running(const Operation& operation) {
+  for (const Watched& watched : operation.watched) watched.compare();
+}
+
+void WorkChecks::after_running(const Operation& operation) {
+  if (const auto* release = std::get_if<Release>(&operation.work)) {
+    return touch(operation, *release->allocation, release->allocation->range, Kind::release);
+  }
+  const auto [to, from] = regions_of(operation.work);
+  if (to == nullptr) return;
+  // A copy of bytes that were never written does not make them so.
+  const std::vector<Range> gaps =
+      from != nullptr ? gaps_of(std::get<Copy>(operation.work)) : std::vector<Range>{};
+  if (from != nullptr) touch(operation, *from, Kind::read);
+  touch(operation, *to, Kind::write);
+  for (const Range gap : gaps) {
+    for_each_part(*to, gap,
+                  [&](const Allocation& part) { part.shadow->is_written.assign(span_in(part, gap), false); });
+  }
+}
+
+std::vector<Range> WorkChecks::gaps_of(const Copy& copy) const {
+  std::vector<Range> gaps;
+  if (!copy.to.is_on_device() || !copy.from.is_on_device()) return gaps;
+  for (std::size_t index = 0; index < copy.from.row_count(); ++index) {
+    const Range row = copy.from.row(index);
+    for_each_part(copy.from, row, [&](const Allocation& part) {
+      for (const Range gap : unwritten(part, row))
+        gaps.push_back({gap.address - row.address + copy.to.row(index).address, gap.bytes});
+    });
+  }
+  return gaps;
+}
+
+void WorkChecks::after_launch(const Operation& operation, const LaunchOutcome& outcome) {
+  const LaunchReport& report = outcome.report;
+  if (const auto& first = report.computed_from_unwritten) {
+    if (const auto& allocation = memory_.find(first->address)) {
+      findings_.report(FindingKind::uninitialized_read,
+                       "kernel " + report.kernel + " computed from memory that nothing had written: " +
+                           part_text(*allocation, span_in(*allocation, *first)),
+                       {{"allocated", allocation->created}, {"read", operation.actor}});
+    }
+  }
+  // Reading a flag that another stream or the host sets is how a kernel waits for them.
+  touch(operation, sifted(report.reads, outcome.synchronised, false), Kind::read);
+  touch(operation, sifted(report.writes, outcome.synchronised, false), Kind::write);
+  touch(operation, sifted(report.writes, outcome.synchronised, true), Kind::atomic);
+  if (report.illegal_access || report.overran_own_memory)
+    report_stray_access(operation, report, outcome.message);
+}
+
+void WorkChecks::report_stray_access(const Operation& operation, const LaunchReport& report,
+                                     const std::string& message) {
+  const CUdeviceptr address = report.illegal_access.value_or(Range{}).address;
+  if (const ReleasedObject* object = released_.find(address)) {
+    if (callers_.is_excused(object->released)) return;
+    return findings_.report(
+        FindingKind::use_after_free, message,
+        {{"allocated", object->created}, {"released", object->released}, {"used", operation.actor}});
+  }
+  const auto& nearest = memory_.find_nearest(address);
+  findings_.report(FindingKind::out_of_bounds, message,
+                   {{"allocated", nearest ? nearest->created : Actor::unknown}, {"used", operation.actor}});
+}
+
+void WorkChecks::touch(const Operation& operation, const Region& region, Kind kind) {
+  if (region.is_pageable()) return;
+  for (const Range range : region.ranges()) {
+    for_each_part(region, range, [&](const Allocation& part) { touch(operation, part, range, kind); });
+  }
+}
+
+void WorkChecks::touch(const Operation& operation, std::span<const Range> ranges, Kind kind) {
+  for (std::size_t index = 0; index < ranges.size(); ++index) {
+    for (Range rest = ranges[index]; rest.bytes != 0;) {
+      // Memory that a kernel has freed is gone by now.
+      const auto& allocation = memory_.find_overlap(rest);
+      if (!allocation) break;
+      const Span span = span_in(*allocation, rest);
+      if (index < kMostRanges) {
+        touch(operation, *allocation, rest, kind);
+      } else if (kind != Kind::read) {
+        note_written(*allocation, {0, allocation->range.bytes});
+      }
+      const CUdeviceptr end = allocation->range.address + span.end;
+      rest = {end, rest.address + rest.bytes - end};
+    }
+  }
+}
+
+void WorkChecks::touch(const Operation& operation, const Allocation& allocation, Range range, Kind kind) {
+  const Span span = span_in(allocation, range);
+  const Access access{kind, operation.actor, operation.stamp};
+  if (allocation.is_gone) {
+    if (kind != Kind::release)
+      report_conflict(allocation, access, {{Kind::release, allocation.freed_by}, span});
+    return;
+  }
+  if (!operation.stamp.covers(allocation.shadow->usable_after)) {
+    findings_.report(
+        FindingKind::race,
+        "nothing orders an access to " + part_text(allocation, span) + " after the stream that allocated it",
+        {{"allocated", allocation.created}, {verb_of(kind), operation.actor}});
+  }
+  if (const auto conflict = allocation.shadow->history.add(span, access))
+    report_conflict(allocation, access, *conflict);
+  if (kind != Kind::atomic) look_for_host_writes(operation, allocation, span, kind);
+  if (kind == Kind::write || kind == Kind::atomic) note_written(allocation, span);
+}
+
+void WorkChecks::note_written(const Allocation& allocation, Span span) {
+  if (starts_unwritten(allocation)) allocation.shadow->is_written.assign(span, true);
+  if (allocation.shadow->watch) allocation.shadow->watch->accept(span);
+}
+
+void WorkChecks::look_for_host_writes(const Operation& operation, const Allocation& allocation, Span span,
+                                      Kind kind) {
+  for (const Watched& watched : operation.watched) {
+    if (watched.base() != allocation.range.address) continue;
+    std::size_t bytes = 0;
+    for (const Span changed : watched.changed()) bytes += changed.within(span).size();
+    if (bytes == 0) continue;
+    const char* user = std::holds_alternative<Launch>(operation.work)
+                           ? (kind == Kind::read ? "a kernel that reads it" : "a kernel that writes it")
+                       : kind == Kind::read ? "a copy from it"
+                                            : "a write to it";
+    findings_.report(FindingKind::host_race,
+                     "the host changed " + text::counted(std::min<std::size_t>(bytes, span.size()), "byte") +
+                         " of pinned memory while " + user + " was queued",
+                     {{"allocated", allocation.created}, {"queued", operation.actor}});
+  }
+}
+
+void WorkChecks::report_conflict(const Allocation& allocation, const Access& access,
+                                 const hazards::Conflict& conflict) {
+  const Access& earlier = conflict.earlier;
+  const std::string part = part_text(allocation, conflict.span);
+  if (access.kind != Kind::release && earlier.kind != Kind::release) {
+    return findings_.report(FindingKind::race, "nothing orders two accesses to " + part,
+                            {{"allocated", allocation.created},
+                             {verb_of(earlier.kind), earlier.actor},
+                             {verb_of(access.kind), access.actor}});
+  }
+  if (access.kind == earlier.kind) {
+    return findings_.report(
+        FindingKind::double_free, part + " went back to its pool twice",
+        {{"allocated", allocation.created}, {"released", earlier.actor}, {"repeated", access.actor}});
+  }
+  const Access& release = access.kind == Kind::release ? access : earlier;
+  const Access& use = access.kind == Kind::release ? earlier : access;
+  if (callers_.is_excused(release.actor)) return;
+  // Pinned memory that is still there can only have gone back to a pool.
+  const bool is_host_race = allocation.is_pinned() && !allocation.pool && !allocation.is_gone;
+  findings_.report(is_host_race ? FindingKind::host_race : FindingKind::use_after_free,
+                   "the release of " + part + " is not ordered after work that uses it",
+                   {{"allocated", allocation.created}, {"released", release.actor}, {"used", use.actor}});
+}
+
+void WorkChecks::before_host_call() {
+  for (const std::weak_ptr<Shadow>& each : watched_) {
+    if (const auto shadow = each.lock()) shadow->watch->pause();
+  }
+}
+
+void WorkChecks::after_host_call() noexcept {
+  for (const std::weak_ptr<Shadow>& each : watched_) {
+    if (const auto shadow = each.lock()) shadow->watch->resume();
+  }
+}
+
+/// This does not wait for the work to run, which after a fault it never would. A pointer to a part of an
+/// allocation may be where its neighbour ends, so a kernel counts only for a whole one.
+bool WorkChecks::report_queued_use(const Allocation& allocation, Range range, const Access& release) {
+  const Operation* user = scheduler_.find_queued(release.stamp, [&](const Work& work) {
+    return (range == allocation.range || !std::holds_alternative<Launch>(work)) &&
+           refers_to(work, range, memory_);
+  });
+  if (user != nullptr)
+    report_conflict(allocation, release, {{Kind::write, user->actor}, span_in(allocation, range)});
+  return user != nullptr;
+}
+
+void WorkChecks::before_release(const Allocation& allocation) {
+  const Access release{Kind::release, callers_.current(), order_.now()};
+  if (report_queued_use(allocation, allocation.range, release)) return;
+  if (const auto conflict = allocation.shadow->history.add({0, allocation.range.bytes}, release))
+    report_conflict(allocation, release, *conflict);
+}
+
+void WorkChecks::block_taken(const PoolBlock& block) {
+  const auto& allocation = memory_.find(block.address);
+  if (!allocation || block.bytes == 0) return;
+  allocation->shadow->history.take(
+      span_in(*allocation, {block.address, std::min(block.bytes, allocation->range.bytes)}), order_.now());
+}
+
+void WorkChecks::block_returned(const PoolBlock& block, Stream* stream) {
+  const auto& allocation = memory_.find(block.address);
+  if (!allocation || block.bytes == 0) return;
+  const Range range{block.address, std::min(block.bytes, allocation->range.bytes)};
+  const Access release{Kind::release, callers_.intern("to a pool", block.site),
+                       stream != nullptr ? scheduler_.mark(*stream) : order_.now()};
+  const auto conflict = allocation->shadow->history.give_back(span_in(*allocation, range), release);
+  if (conflict) return report_conflict(*allocation, release, *conflict);
+  report_queued_use(*allocation, range, release);
+}
+
+std::vector<Range> WorkChecks::unwritten(const Allocation& allocation, Range range) const {
+  std::vector<Range> gaps;
+  if (!starts_unwritten(allocation) || has_skipped_kernel_) return gaps;
+  allocation.shadow->is_written.visit(span_in(allocation, range), [&](Span part, bool is_written) {
+    if (!is_written) gaps.push_back({allocation.range.address + part.start, part.size()});
+  });
+  return gaps;
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,114 @@
+#include "graphs/capture.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace misfire::fake {
+namespace {
+
+bool takes_turns_with(const Capture& capture, const Stream& legacy) {
+  return std::any_of(capture.streams.begin(), capture.streams.end(),
+                     [&](const auto& stream) { return stream->legacy.get() == &legacy; });
+}
+
+bool has_stream_in(const Capture& capture, CUcontext context) {
+  return std::any_of(capture.streams.begin(), capture.streams.end(),
+                     [&](const auto& stream) { return stream->context == context; });
+}
+
+}  // namespace
+
+void Capture::add(Graphs& graphs, Stream& stream, Task task) const {
+  stream.tips = {graphs.add_node(*graph, std::move(task), stream.tips).handle};
+}
+
+void Capture::extend(Stream& stream, const std::vector<CUgraphNode>& tips) {
+  if (stream.capture == nullptr) streams.push_back(stream.shared_from_this());
+  stream.capture = this;
+  for (CUgraphNode tip : tips) {
+    if (std::find(stream.tips.begin(), stream.tips.end(), tip) == stream.tips.end())
+      stream.tips.push_back(tip);
+  }
+}
+
+bool Capture::is_joined(const Graphs& graphs) const {
+  std::unordered_set<CUgraphNode> covered;
+  for (std::vector<CUgraphNode> open = origin().tips; !open.empty();) {
+    const Node& node = *graphs.nodes.find(open.back());
+    open.pop_back();
+    if (!covered.insert(node.handle).second) continue;
+    open.insert(open.end(), node.dependencies.begin(), node.dependencies.end());
+  }
+  return std::all_of(streams.begin(), streams.end(), [&](const auto& stream) {
+    return std::all_of(stream->tips.begin(), stream->tips.end(),
+                       [&](CUgraphNode tip) { return covered.contains(tip); });
+  });
+}
+
+Capture& Captures::begin(Graph& graph, CUstreamCaptureMode mode) {
+  return live_.emplace_back(
+      Capture{.id = ++last_id_, .graph = &graph, .mode = mode, .thread = this_thread()});
+}
+
+void Captures::end(const Capture& capture) {
+  for (const auto& stream : capture.streams) {
+    stream->capture = nullptr;
+    stream->tips.clear();
+  }
+  if (capture.owns_graph) graphs_.discard(*capture.graph);
+  live_.remove_if([id = capture.id](const Capture& other) { return other.id == id; });
+}
+
+void Captures::end_all(CUcontext context) {
+  for (auto next = live_.begin(); next != live_.end();) {
+    const Capture& capture = *next++;
+    if (has_stream_in(capture, context)) end(capture);
+  }
+}
+
+void Captures::end_begun_on(const Stream& stream) {
+  if (stream.capture != nullptr && &stream.capture->origin() == &stream) end(*stream.capture);
+}
+
+Capture* Captures::of(const Event& event) {
+  for (Capture& capture : live_) {
+    if (capture.id == event.capture_id && !capture.is_invalidated) return &capture;
+  }
+  return nullptr;
+}
+
+bool Captures::is_building(const Graph& graph) const {
+  return std::any_of(live_.begin(), live_.end(),
+                     [&](const Capture& capture) { return capture.graph == &graph; });
+}
+
+bool Captures::blocks(const Stream& legacy) const {
+  return std::any_of(live_.begin(), live_.end(),
+                     [&](const Capture& capture) { return takes_turns_with(capture, legacy); });
+}
+
+template <class Predicate>
+bool Captures::invalidate_if(Predicate conflicts) {
+  bool found = false;
+  for (Capture& capture : live_) {
+    if (conflicts(capture)) found = capture.is_invalidated = true;
+  }
+  return found;
+}
+
+bool Captures::invalidate_for_legacy_use(const Stream& legacy) {
+  return invalidate_if([&](const Capture& capture) { return takes_turns_with(capture, legacy); });
+}
+
+bool Captures::invalidate_for_context_wait(CUcontext context) {
+  return invalidate_if([&](const Capture& capture) { return has_stream_in(capture, context); });
+}
+
+bool Captures::invalidate_for_unsafe_call(CUstreamCaptureMode own) {
+  return own != CU_STREAM_CAPTURE_MODE_RELAXED && invalidate_if([&](const Capture& capture) {
+           if (capture.thread == this_thread()) return capture.mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+           return own == CU_STREAM_CAPTURE_MODE_GLOBAL && capture.mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+         });
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,94 @@
+// All the memory of one fake: what is allocated, what it is charged to, and who may touch it.
+#pragma once
+
+#include "base/registry.h"
+#include "memory/address_space.h"
+#include "memory/pool.h"
+
+#include <set>
+#include <vector>
+
+namespace misfire::fake {
+
+/// On whose behalf a kernel touches memory.
+struct Accessor {
+  CUcontext context = nullptr;
+  CUdevice device = 0;
+};
+
+/// Every allocation starts in `add` and ends in `release`. Sizes are not zero, and an empty or null result
+/// means that there is no room.
+class Memory : public AddressSpace {
+ public:
+  Memory(Callers& callers, ReleasedObjects& released, std::size_t devices, std::uint64_t device_bytes);
+
+  [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t bytes, CUcontext context, CUdevice device,
+                                                    std::size_t alignment = Storage::kAlignment);
+  /// Pinned or managed memory, whose address is the host's too.
+  [[nodiscard]] std::optional<CUdeviceptr> allocate_shared(std::size_t bytes, CUcontext context,
+                                                           CUdevice device, Home home);
+  [[nodiscard]] std::optional<CUdeviceptr> allocate_from(Pool& pool, std::size_t bytes);
+  /// No allocation overlaps the range. The same goes for `map`.
+  [[nodiscard]] Allocation* register_host(Range range, CUcontext context, CUdevice device);
+  void map(CUdeviceptr address, Physical& physical);
+
+  /// The first half of a release, for a free that takes effect in stream order.
+  void queue_free(Allocation& allocation);
+  /// The second half, unless its context has ended it since.
+  void finish_free(const Allocation& allocation);
+  /// False unless an allocation starts at the address.
+  bool release(CUdeviceptr address);
+  /// Ends the context's allocations, and its peer access in both directions.
+  void release_all(CUcontext context);
+
+  [[nodiscard]] Physical* create_physical(std::size_t bytes, const CUmemAllocationProp& properties);
+  [[nodiscard]] Physical* find_physical(CUmemGenericAllocationHandle handle) const;
+  void drop_reference(Physical& physical);
+
+  [[nodiscard]] Pool& create_pool(PoolPlace place);
+  [[nodiscard]] Pool* find_pool(CUmemoryPool handle) const { return pools_.find(handle); }
+  [[nodiscard]] Pool& default_pool(PoolPlace place);
+  [[nodiscard]] Pool& current_pool(PoolPlace place);
+  void make_current(Pool& pool) { current_pools_[pool.place] = &pool; }
+  void trim(Pool& pool, std::uint64_t kept) noexcept;
+  /// It is not a default pool.
+  void destroy_pool(Pool& pool);
+
+  /// Each is false if it changes nothing.
+  [[nodiscard]] bool enable_peer(CUcontext user, CUcontext owner) {
+    return peers_.emplace(user, owner).second;
+  }
+  [[nodiscard]] bool disable_peer(CUcontext user, CUcontext owner) {
+    return peers_.erase({user, owner}) != 0;
+  }
+  /// Whether a context on another device can reach this one's memory.
+  [[nodiscard]] bool has_peers(CUcontext owner) const;
+
+  [[nodiscard]] CUmemAccess_flags rights(const Allocation& allocation, Accessor accessor) const;
+  /// `whereabouts`, and what keeps the accessor from the memory there.
+  [[nodiscard]] std::string explain_refusal(Range access, Accessor accessor) const;
+
+  [[nodiscard]] std::uint64_t free_bytes(CUdevice device) const;
+
+ private:
+  [[nodiscard]] Account& account_of(Home home, CUdevice device);
+  /// Takes back what pools hold unused, if that is needed.
+  [[nodiscard]] bool make_room(Account& account, std::uint64_t bytes);
+  /// Gives the allocation its bytes and its address.
+  [[nodiscard]] bool back(Allocation& allocation, std::size_t alignment);
+  Allocation& add(Allocation made);
+  void drop_if_unused(Physical& physical);
+
+  Callers& callers_;
+  std::vector<Account> devices_;
+  Account pinned_;
+  Account managed_;
+  std::uint64_t last_id_ = 0;
+  Registry<Physical, 0xb0> physicals_{callers_, released_};
+  Registry<Pool, 0xb1> pools_{callers_, released_};
+  std::map<PoolPlace, Pool*> default_pools_;
+  std::map<PoolPlace, Pool*> current_pools_;
+  std::set<std::pair<CUcontext, CUcontext>> peers_;
+};
+
+}  // namespace misfire::fake

@@ -1,0 +1,58 @@
+#include "memory/pool.h"
+
+#include <algorithm>
+
+namespace misfire::fake {
+namespace {
+
+std::uint64_t padded(std::size_t bytes) { return rounded_up(bytes, Storage::kAlignment); }
+
+void raise_gauge(Pool::Gauge& gauge, std::uint64_t bytes) {
+  gauge.now += bytes;
+  gauge.highest = std::max(gauge.highest, gauge.now);
+}
+
+}  // namespace
+
+std::uint64_t Pool::shortfall(std::size_t bytes) const noexcept {
+  const std::uint64_t needed = saturated(padded(bytes), 1, occupied_);
+  if (needed >= SIZE_MAX || needed > rounded_up(most_bytes, kStep)) return SIZE_MAX;
+  return needed - std::min(needed, reserved.now);
+}
+
+void Pool::take(std::size_t bytes, Account& account) noexcept {
+  if (const std::uint64_t missing = shortfall(bytes); missing != 0) {
+    // A fake can have less memory than a step.
+    const std::uint64_t whole_steps = rounded_up(reserved.now + missing, kStep) - reserved.now;
+    const std::uint64_t growth = std::min(whole_steps, account.room());
+    account.used += growth;
+    raise_gauge(reserved, growth);
+  }
+  occupied_ += padded(bytes);
+  raise_gauge(used, bytes);
+}
+
+void Pool::queue_free(std::size_t bytes) noexcept {
+  used.now -= bytes;
+  occupied_ -= padded(bytes);
+  being_freed_ += padded(bytes);
+}
+
+void Pool::finish_free(std::size_t bytes, Account& account) noexcept {
+  being_freed_ -= padded(bytes);
+  if (reserved.now > release_threshold) trim(release_threshold / kStep * kStep, account);
+}
+
+void Pool::trim(std::uint64_t kept, Account& account) noexcept {
+  const std::uint64_t wanted = rounded_up(std::max(kept, occupied_ + being_freed_), kStep);
+  const std::uint64_t spare = reserved.now - std::min(reserved.now, wanted);
+  reserved.now -= spare;
+  account.used -= spare;
+}
+
+CUmemAccess_flags Pool::rights_of(CUdevice device) const {
+  const bool is_own = place.home() == Home::device && place.device == device;
+  return is_own || place.home() == Home::managed ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : grants.of(device);
+}
+
+}  // namespace misfire::fake

@@ -1,0 +1,26 @@
+// The object behind an event handle.
+#pragma once
+
+#include "streams/stream.h"
+
+namespace misfire::fake {
+
+struct Event : std::enable_shared_from_this<Event> {
+  void record(Point at) noexcept {
+    point = std::move(at);
+    capture_id = 0;
+    ++recordings;
+  }
+
+  CUevent handle = nullptr;
+  CUcontext context = nullptr;
+  unsigned flags = CU_EVENT_DEFAULT;
+  std::uint64_t recordings = 0;
+  Point point;             ///< of the latest recording
+  std::uint64_t time = 0;  ///< on the virtual clock, once `point` is reached
+  /// Not 0 if a capturing stream made the latest recording, which then stands for that stream's `tips`.
+  cuuint64_t capture_id = 0;
+  std::vector<CUgraphNode> tips;
+};
+
+}  // namespace misfire::fake

@@ -1,0 +1,76 @@
+// The kinds of work that a stream can hold.
+#pragma once
+
+#include "memory/transfer.h"
+
+#include <misfire/kernel_launch.h>
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace misfire::ptx {
+struct Code;
+}
+
+namespace misfire::fake {
+
+struct Event;
+struct Function;
+
+using Extent = KernelLaunch::Extent;
+
+/// Does nothing, but takes its place in the order. Gives `event`, if any, its time.
+struct Marker {
+  std::shared_ptr<Event> event;
+  std::uint64_t recording = 0;
+};
+
+/// Has either `stand_in` or `code`, or neither if the kernel is skipped.
+struct Launch {
+  std::shared_ptr<const Function> function;
+  std::shared_ptr<const HostKernel> stand_in;
+  std::shared_ptr<const ptx::Code> code;
+  Extent grid;
+  Extent block;
+  std::size_t shared_bytes = 0;  ///< the dynamic part
+  std::vector<std::byte> parameters;
+};
+
+/// Has either `function` or `callback`. Only a callback still runs after a fault.
+struct HostCall {
+  CUhostFn function = nullptr;
+  CUstreamCallback callback = nullptr;
+  CUstream stream = nullptr;
+  void* data = nullptr;
+};
+
+/// A free that takes effect in stream order.
+struct Release {
+  std::shared_ptr<Allocation> allocation;
+};
+
+using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall, Release>;
+
+struct DeviceFault {
+  CUresult code = CUDA_SUCCESS;
+  std::string message;
+};
+
+/// Moves the virtual clock on by the nanoseconds that the work stands for, and does it unless it is a launch,
+/// a host call or a release.
+void execute(const Work& work, std::uint64_t& clock);
+
+/// The destination and the source of a copy or a fill. Either may be null.
+[[nodiscard]] std::array<const Region*, 2> regions_of(const Work& work) noexcept;
+/// The aligned 8-byte words of its parameters, any of which may be a pointer.
+[[nodiscard]] std::vector<CUdeviceptr> words_of(const Launch& launch);
+/// Its name, or empty if the work is no launch.
+[[nodiscard]] std::string_view kernel_of(const Work& work) noexcept;
+
+[[nodiscard]] bool refers_to(const Work& work, Range range, const Memory& memory);
+
+}  // namespace misfire::fake

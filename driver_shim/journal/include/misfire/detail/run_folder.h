@@ -1,0 +1,35 @@
+// The files through which the command and the drop-in talk. Both come from one build, and nothing keeps the
+// files.
+//
+// Each run has a folder. The command writes its orders there, and each process that calls the driver adds a
+// journal. A journal is a mapped file, so it is whole however its process ends.
+#pragma once
+
+#include <climits>
+#include <cstdint>
+
+namespace misfire::detail {
+
+inline constexpr const char* kRunFolderVariable = "MISFIRE_RUN_FOLDER";
+inline constexpr const char* kOrdersFile = "orders";
+
+/// The drop-in depends on a library of this name, so the dynamic linker looks there for what the drop-in
+/// lacks. It is a link to the real driver, or else a library of refusals.
+inline constexpr const char* kFallbackLibrary = "libmisfire-fallback.so";
+
+/// The text of the plan follows it.
+struct Orders {
+  /// Which calls go into the journal.
+  enum class Calls : std::uint8_t { none, near_faults, all };
+
+  std::uint64_t size = sizeof(Orders);
+  Calls calls = Calls::none;
+  bool skips_kernels = false;
+  std::uint64_t kernel_budget = 0;
+  std::uint64_t fatal_call_limit = 0;
+  /// Either may be empty.
+  char real_driver[PATH_MAX]{};
+  char trace_file[PATH_MAX]{};
+};
+
+}  // namespace misfire::detail

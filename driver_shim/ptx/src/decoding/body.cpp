@@ -1,0 +1,92 @@
+#include "decoding/body.h"
+
+#include "decoding/routine_builder.h"
+#include "instructions/families.h"
+#include "instructions/memory.h"
+#include "loading/declaration.h"
+
+namespace misfire::ptx {
+namespace {
+
+class BodyReader {
+ public:
+  explicit BodyReader(RoutineBuilder& builder)
+      : builder_{builder}, tokens_{builder.function().body, builder.function().body_line} {}
+
+  void read() {
+    receive_register_parameters();
+    while (!tokens_.at_end()) read_statement();
+    decode({Token::Kind::word, "ret", tokens_.peek().line}, {}, std::nullopt);
+  }
+
+ private:
+  void receive_register_parameters() {
+    const Function& function = builder_.function();
+    if (function.is_kernel) return;
+    Statement prologue{builder_, {Token::Kind::word, function.name, function.body_line}, {}};
+    for (std::size_t index = 0; const Variable& parameter : function.parameters) {
+      const Slot slot = builder_.routine().parameters[index++];
+      if (parameter.space == Space::reg)
+        emit_slot_load(prologue, {.name = parameter.name}, parameter.type, slot);
+    }
+    builder_.append(std::move(prologue).finish(std::nullopt));
+  }
+
+  void read_statement() {
+    const Token next = tokens_.peek();
+    if (tokens_.accept("{")) {
+      builder_.open_scope();
+    } else if (tokens_.accept("}")) {
+      builder_.close_scope();
+    } else if (next.text == ".loc" || next.text == ".file") {
+      tokens_.skip_line();
+    } else if (next.text == ".pragma" || next.is(';')) {
+      tokens_.skip_statement();
+    } else if (const std::optional<Space> space = accept_space(tokens_)) {
+      for (const Variable& variable : read_variables(tokens_, *space)) builder_.declare(variable, next.line);
+    } else if (next.kind == Token::Kind::directive) {
+      tokens_.fail(quoted(next.text) + " is not supported inside a function", Error::Code::not_supported);
+    } else {
+      read_label_or_instruction();
+    }
+  }
+
+  void read_label_or_instruction() {
+    std::optional<Operand> guard;
+    if (tokens_.accept("@")) guard = Operand{.is_negated = tokens_.accept("!"), .name = tokens_.take_name()};
+    const Token word = tokens_.peek();
+    tokens_.take_name();
+    if (!guard && tokens_.accept(":")) return read_labelled(word);
+    decode(word, read_operands(tokens_, word.text.starts_with("call")), guard);
+  }
+
+  void read_labelled(const Token& label) {
+    if (tokens_.accept(".callprototype") || tokens_.accept(".calltargets")) return tokens_.skip_statement();
+    if (!tokens_.accept(".branchtargets")) return builder_.define_label(label);
+    std::vector<std::size_t> uses;
+    do {
+      uses.push_back(builder_.use_label(tokens_.take_name(), label.line));
+    } while (tokens_.accept(","));
+    tokens_.expect(";");
+    builder_.define_branch_table(label.text, std::move(uses));
+  }
+
+  void decode(const Token& word, std::vector<Operand> operands, const std::optional<Operand>& guard) {
+    Statement statement{builder_, word, std::move(operands)};
+    decode_statement(statement);
+    builder_.append(std::move(statement).finish(guard));
+  }
+
+  RoutineBuilder& builder_;
+  Tokens tokens_;
+};
+
+}  // namespace
+
+void decode_body(CodeBuilder& code, Program::Symbol function, Routine& routine) {
+  RoutineBuilder builder{code, function, routine};
+  BodyReader{builder}.read();
+  builder.finish();
+}
+
+}  // namespace misfire::ptx

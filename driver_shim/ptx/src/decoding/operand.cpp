@@ -1,0 +1,70 @@
+#include "decoding/operand.h"
+
+namespace misfire::ptx {
+namespace {
+
+bool is_at_name(const Tokens& tokens) {
+  return tokens.peek().kind == Token::Kind::word && tokens.peek().text != "WARP_SZ";
+}
+
+Operand read_scalar(Tokens& tokens) {
+  Operand operand;
+  // A minus before a register belongs to the video instructions.
+  Tokens ahead = tokens;
+  if ((ahead.accept("!") || ahead.accept("-")) && is_at_name(ahead)) {
+    operand.is_negated = true;
+    tokens = ahead;
+  }
+  if (is_at_name(tokens)) {
+    operand.name = tokens.take_name();
+    operand.literal.bits = read_offset(tokens);
+  } else {
+    operand.kind = Operand::Kind::literal;
+    operand.literal = read_literal(tokens);
+  }
+  return operand;
+}
+
+Operand read_group(Tokens& tokens, Operand::Kind kind, std::string_view close) {
+  Operand group{.kind = kind};
+  if (tokens.accept(close)) return group;
+  do {
+    group.parts.push_back(read_scalar(tokens));
+  } while (tokens.accept(","));
+  tokens.expect(close);
+  return group;
+}
+
+Operand read_value(Tokens& tokens) {
+  return tokens.accept("{") ? read_group(tokens, Operand::Kind::vector, "}") : read_scalar(tokens);
+}
+
+Operand read_address(Tokens& tokens) {
+  Operand address = read_scalar(tokens);
+  address.kind = Operand::Kind::address;
+  while (tokens.accept(",")) address.parts.push_back(read_value(tokens));
+  tokens.expect("]");
+  return address;
+}
+
+Operand read_operand(Tokens& tokens, bool has_lists) {
+  if (tokens.accept("[")) return read_address(tokens);
+  if (has_lists && tokens.accept("(")) return read_group(tokens, Operand::Kind::list, ")");
+  Operand first = read_value(tokens);
+  if (!tokens.accept("|")) return first;
+  return {.kind = Operand::Kind::pair, .parts = {std::move(first), read_scalar(tokens)}};
+}
+
+}  // namespace
+
+std::vector<Operand> read_operands(Tokens& tokens, bool has_lists) {
+  std::vector<Operand> operands;
+  if (tokens.accept(";")) return operands;
+  do {
+    operands.push_back(read_operand(tokens, has_lists));
+  } while (tokens.accept(","));
+  tokens.expect(";");
+  return operands;
+}
+
+}  // namespace misfire::ptx

@@ -1,0 +1,47 @@
+// What all the threads of one launch share.
+#pragma once
+
+#include "running/frames.h"
+#include "running/global_memory.h"
+
+namespace misfire::ptx {
+
+/// What fresh shared and local memory hold: not zero, so that a kernel does not work by luck.
+inline constexpr std::byte kUnsetByte{0xa5};
+
+struct Grid {
+  /// A warp's x, y and z.
+  using ThreadIds = std::array<std::array<std::uint32_t, kLanes>, 3>;
+
+  Grid(const Code& kernel, const Launch& how, Device& on);
+
+  [[nodiscard]] std::uint64_t elapsed() const noexcept {
+    return instructions / kInstructionsPerNanosecond + waited;
+  }
+
+  /// Reading the clock moves it on by a small part of the time that has been waited so far. A kernel that
+  /// spins on it therefore ends soon, however long it means to wait.
+  [[nodiscard]] std::uint64_t read_clock() noexcept;
+
+  static constexpr std::uint64_t kInstructionsPerNanosecond = 8;
+
+  const Code& code;
+  const Launch& launch;
+  Device& device;
+  GlobalMemory memory;
+  FramePool frames;
+  unsigned block_threads;
+  std::vector<ThreadIds> thread_ids;
+  std::vector<std::byte> parameters;
+
+  std::uint64_t instructions = 0;
+  /// The count of instructions at which the launch times out. The end of a warp moves it on.
+  std::uint64_t deadline;
+  std::uint64_t waited = 0;  ///< nanoseconds
+  std::optional<Range> computed_from_unwritten;
+};
+
+/// Moves to the next thread or block, x first. False after the last.
+bool advance(Extent& id, const Extent& size) noexcept;
+
+}  // namespace misfire::ptx

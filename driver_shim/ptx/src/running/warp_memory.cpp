@@ -1,0 +1,81 @@
+// One lane's access to memory, with every check.
+#include "running/block.h"
+
+#include <misfire/detail/text.h>
+#include "loading/alignment.h"
+#include "running/warp.h"
+
+namespace misfire::ptx {
+
+void Warp::reserve_local(std::size_t bytes) {
+  if (bytes <= local_stride_) return;
+  const std::size_t stride = align_up(std::max(bytes, 2 * local_stride_), 16);
+  std::vector<std::byte> grown(stride * kLanes, kUnsetByte);
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    std::copy_n(local_of(lane), local_stride_, &grown[lane * stride]);
+  local_ = std::move(grown);
+  local_stride_ = stride;
+}
+
+std::span<std::byte> Warp::own_memory(Space space, Access access, unsigned lane) noexcept {
+  if (space == Space::shared) return block_.shared();
+  if (space == Space::local) return {local_of(lane), frame_->local_end()};
+  return access == Access::read ? grid_.parameters : std::span<std::byte>{};
+}
+
+std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, Access access, unsigned lane) {
+  if (space == Space::generic) space = space_of(address);
+  if (window_of(space) != 0) address = static_cast<std::uint32_t>(address);
+  if (address % bytes != 0) fault_for_access(space, {address, bytes}, access, lane);
+
+  if (window_of(space) != 0) {
+    const std::span<std::byte> own = own_memory(space, access, lane);
+    if (address + bytes > own.size()) fault_for_access(space, {address, bytes}, access, lane);
+    return &own[address];
+  }
+  Page* page = grid_.memory.find(address, bytes, instruction_->line);
+  if (page == nullptr || (access != Access::read && !page->is_writable))
+    fault_for_access(space, {address, bytes}, access, lane);
+  const std::size_t offset = address - page->range.address;
+  if (access != Access::write) {
+    if (page->has_unwritten && !grid_.computed_from_unwritten)
+      look_for_unwritten(*page, {address, bytes}, access);
+    page->reads.add(offset, bytes);
+  }
+  if (access != Access::read) page->writes.add(offset, bytes);
+  if (access == Access::update || instruction_->synchronises) page->synchronised.add(offset, bytes);
+  return page->data + offset;
+}
+
+/// An element that is partly written does not count: the rest of it may be a struct's padding.
+void Warp::look_for_unwritten(const Page& page, Range access, Access kind) {
+  const Mask elements = kind == Access::update ? 1 : instruction_->computed_with;
+  const std::size_t bytes = access.bytes / instruction_->elements;
+  for_each_lane(elements, [&](unsigned element) {
+    const Range part{access.address + element * bytes, bytes};
+    if (grid_.computed_from_unwritten ||
+        page.count_unwritten(part.address - page.range.address, bytes) != bytes)
+      return;
+    grid_.computed_from_unwritten = part;
+  });
+}
+
+void Warp::fault_for_access(Space space, Range access, Access kind, unsigned lane) const {
+  const bool is_own = window_of(space) != 0;
+  std::string what = (kind == Access::read ? "read " : "wrote ") + std::to_string(access.bytes) +
+                     (access.bytes == 1 ? " byte at " : " bytes at ") + text::hex(access.address);
+  if (is_own)
+    what += space == Space::shared  ? " of shared memory"
+            : space == Space::local ? " of local memory"
+                                    : " of its parameters";
+  if (access.address % access.bytes != 0)
+    fault(KernelFault::Code::misaligned_address, lane, what + ", which is not aligned");
+
+  if (space == Space::shared) what += ", which has " + std::to_string(block_.shared().size()) + " bytes";
+  KernelFault illegal = make_fault(KernelFault::Code::illegal_address, lane, what);
+  illegal.overran_own_memory = is_own;
+  if (!is_own) illegal.access = access;
+  throw KernelFault{std::move(illegal)};
+}
+
+}  // namespace misfire::ptx
