@@ -2,12 +2,14 @@
 # a part whose libraries are missing is left out, and a target that the project already has is used as it is.
 
 unset(MISFIRE_CUDA_INCLUDE_DIR CACHE)
+unset(MISFIRE_NVCC CACHE)
 include(find_toolkit)
 if(NOT MISFIRE_CUDA_INCLUDE_DIR)
   message(FATAL_ERROR "Found no CUDA 13 toolkit. Run ci/setup, or set CUDAToolkit_ROOT to one.")
 endif()
-# As a cache entry it is there for the enclosing project, as it is after find_package.
+# As cache entries they are there for the enclosing project, as they are after find_package.
 set(MISFIRE_CUDA_INCLUDE_DIR "${MISFIRE_CUDA_INCLUDE_DIR}" CACHE INTERNAL "")
+set(MISFIRE_NVCC "${MISFIRE_NVCC}" CACHE INTERNAL "")
 add_library(misfire_cuda_headers INTERFACE)
 add_library(misfire::cuda_headers ALIAS misfire_cuda_headers)
 target_include_directories(misfire_cuda_headers SYSTEM INTERFACE $<BUILD_INTERFACE:${MISFIRE_CUDA_INCLUDE_DIR}>)

@@ -9,6 +9,10 @@ if(MISFIRE_BUILD_KIT)
   list(APPEND internal sweep)
   list(APPEND header_folders driver_shim/sweep driver_shim/testing)
 endif()
+if(TARGET misfire_kernels)
+  list(APPEND public kernels)
+  list(APPEND header_folders kernels)
+endif()
 
 foreach(name IN LISTS public)
   set_target_properties(misfire_${name} PROPERTIES EXPORT_NAME ${name})
@@ -39,7 +43,7 @@ set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/misfire")
 write_basic_package_version_file(misfire-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT misfire NAMESPACE misfire:: FILE misfire-targets.cmake DESTINATION "${package_folder}")
 install(FILES cmake/misfire-config.cmake cmake/find_toolkit.cmake cmake/MisfireCodecs.cmake cmake/MisfireSweep.cmake
-              "${PROJECT_BINARY_DIR}/misfire-config-version.cmake"
+              cmake/MisfireKernels.cmake cmake/embed_file.cmake "${PROJECT_BINARY_DIR}/misfire-config-version.cmake"
         DESTINATION "${package_folder}")
 
 install(FILES CONTRIBUTING.md LICENSE README.md TYPE DOC)

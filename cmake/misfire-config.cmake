@@ -1,10 +1,11 @@
-# What find_package(misfire [COMPONENTS runtime driver_shim testing command]) reads. Only the needs of the
-# components that are asked for are required; by default, the runtime's.
+# What find_package(misfire [COMPONENTS runtime kernels driver_shim testing command]) reads. Only the needs of
+# the components that are asked for are required; by default, the runtime's.
 cmake_policy(VERSION 3.25)
 
 include("${CMAKE_CURRENT_LIST_DIR}/misfire-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/find_toolkit.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/MisfireCodecs.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/MisfireKernels.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/MisfireSweep.cmake")
 
 function(misfire_find_googletest)
@@ -25,7 +26,7 @@ function(misfire_check_component component result)
     if(NOT TARGET tl::expected)
       list(APPEND lacks tl-expected)
     endif()
-    if(NOT component STREQUAL "runtime" AND NOT TARGET misfire::detail::codecs)
+    if(NOT component MATCHES "^(runtime|kernels)$" AND NOT TARGET misfire::detail::codecs)
       list(APPEND lacks "zstd and lz4")
     endif()
     if(component STREQUAL "testing")

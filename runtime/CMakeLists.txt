@@ -1,9 +1,11 @@
 misfire_add_library(runtime
+  src/address_pool.cpp
   src/allocation.cpp
   src/context.cpp
   src/context_binding.cpp
   src/context_core.cpp
   src/context_open.cpp
+  src/device_query.cpp
   src/error.cpp
   src/event.cpp
   src/gate.cpp
@@ -11,12 +13,17 @@ misfire_add_library(runtime
   src/ledger.cpp
   src/module.cpp
   src/pool.cpp
+  src/pool_lending.cpp
+  src/pool_reclaiming.cpp
   src/pool_state.cpp
+  src/progress.cpp
   src/queued_execution.cpp
   src/reuse_guard.cpp
   src/stage.cpp
   src/status.cpp
   src/stream.cpp
+  src/stream_copies.cpp
+  src/stream_registry.cpp
   src/stream_work.cpp)
 target_link_libraries(misfire_runtime PUBLIC misfire::table PRIVATE ${CMAKE_DL_LIBS})
 # Without this, GCC inlines no exported function in position-independent code. With it, calls inside the library

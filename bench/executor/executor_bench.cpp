@@ -9,10 +9,7 @@
 
 #include <limits>
 #include <stdexcept>
-
-namespace misfire::embedded {
-std::span<const std::byte> workloads();
-}
+#include "workloads.fatbin.h"
 
 namespace misfire::workloads {
 namespace {

@@ -176,7 +176,7 @@ void gated_launch(benchmark::State& state, const Gpu& gpu) {
   state.counters["ratio"] = take_turns(
       state, [&] { return burst([&] { return gpu.launch_gated(stream); }); },
       [&] { return burst([&] { return gpu.launch_raw(stream); }); });
-  state.counters["at_most"] = 1.03;
+  state.counters["at_most"] = 1.02;
   state.SetLabel("cuLaunchKernel");
 }
 

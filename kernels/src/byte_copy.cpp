@@ -3,11 +3,8 @@
 #include <algorithm>
 
 #include "../device/copy_plan.h"
+#include "byte_copy.fatbin.h"
 #include "launching.h"
-
-namespace misfire::embedded {
-std::span<const std::byte> byte_copy();
-}
 
 namespace misfire::kernels {
 namespace {

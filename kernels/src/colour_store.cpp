@@ -1,10 +1,7 @@
 #include <misfire/kernels/colour_store.h>
 
+#include "colour_store.fatbin.h"
 #include "launching.h"
-
-namespace misfire::embedded {
-std::span<const std::byte> colour_store();
-}
 
 namespace misfire::kernels {
 

@@ -1,11 +1,8 @@
 #include <misfire/kernels/core_transform.h>
 
 #include "../device/core_block.h"
+#include "core_transform.fatbin.h"
 #include "launching.h"
-
-namespace misfire::embedded {
-std::span<const std::byte> core_transform();
-}
 
 namespace misfire::kernels {
 

@@ -13,8 +13,7 @@ Status check_usable(const Stream& stream, const Operand& operand) {
     return fail(
         Error::invalid_argument("a span is not aligned to " + std::to_string(operand.alignment) + " bytes"));
   }
-  // A copy of nothing gets as far as the stream's checks of ownership.
-  return stream.copy(operand.span, {});
+  return stream.check(operand.span);
 }
 
 bool overlap(const Operand& a, const Operand& b) {

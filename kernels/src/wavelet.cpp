@@ -4,11 +4,8 @@
 
 #include "../device/level.h"
 #include "launching.h"
-
-namespace misfire::embedded {
-std::span<const std::byte> wavelet53();
-std::span<const std::byte> wavelet97();
-}  // namespace misfire::embedded
+#include "wavelet53.fatbin.h"
+#include "wavelet97.fatbin.h"
 
 namespace misfire::kernels {
 namespace {

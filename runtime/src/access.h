@@ -1,6 +1,7 @@
 // The runtime's own way into its public classes.
 #pragma once
 
+#include <misfire/runtime/pool.h>
 #include <misfire/runtime/stream.h>
 
 #include "context_binding.h"
@@ -23,8 +24,13 @@ struct Access {
     return span;
   }
 
-  static const std::shared_ptr<Timeline>& timeline(const Stream& stream) noexcept { return stream.timeline_; }
-  static bool is_ours(const Stream& stream) noexcept { return stream.owner_ != nullptr; }
+  static Timeline& timeline(const Stream& stream) noexcept { return *stream.timeline_; }
+  /// Whether a buffer that is taken for this handle is bound to its stream.
+  static bool binds(const Stream& stream) noexcept { return stream.binds_; }
+  /// Has a borrowed handle on one of our own streams bind, as the first handle does.
+  static void bind_if_ours(Stream& stream) noexcept { stream.binds_ = stream.timeline_->is_ours; }
+
+  static const Lease& lease(const PooledBuffer& buffer) noexcept { return buffer.lease_; }
 };
 
 inline const ContextBinding& binding_of(const Context& context) noexcept { return Access::binding(context); }

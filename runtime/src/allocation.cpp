@@ -43,8 +43,8 @@ Result<Allocation> Allocation::make(const Context& context, MemoryKind kind, std
 
   Status status = binding.run(Operation::first_allocation, allocate);
   if (!status && status.error().code() == CUDA_ERROR_OUT_OF_MEMORY && !context.is_poisoned()) {
-    const Status trimmed = PoolState::trim_all(binding.core());
-    status = trimmed ? binding.run(Operation::last_allocation, allocate) : with_release(status, trimmed);
+    const Status reclaimed = PoolState::reclaim_all(context, status.error());
+    status = reclaimed ? binding.run(Operation::last_allocation, allocate) : reclaimed;
   }
   if (!status) return fail(status.error());
   return made;

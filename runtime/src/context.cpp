@@ -1,4 +1,5 @@
 #include <misfire/runtime/context.h>
+#include <misfire/runtime/try.h>
 
 #include "access.h"
 
@@ -8,6 +9,19 @@ Status Context::synchronize() const { return binding_->synchronize(); }
 
 Error Context::synchronize_then_error(const Error& primary) const {
   return detail::error_after_wait(primary, synchronize());
+}
+
+Result<CurrentContext> Context::make_current() const {
+  MISFIRE_TRY(binding_->make_current());
+  return CurrentContext{binding_};
+}
+
+CurrentContext::~CurrentContext() {
+  if (const auto binding = binding_) binding->finalize([this] { return std::move(*this).restore(); });
+}
+
+Status CurrentContext::restore() && {
+  return binding_ ? std::exchange(binding_, nullptr)->restore_current() : Status{};
 }
 
 Status Context::call(OperationClass operation, Entry entry,
@@ -46,6 +60,12 @@ Result<DeviceSpan> Context::foreign_span(CUdeviceptr address, std::size_t bytes)
   return detail::Access::span(*this, start, size).subspan(address - start, bytes);
 }
 
+bool Context::owns(const DeviceSpan& span) const noexcept {
+  return span.context_ == nullptr || span.context_ == &binding_->core();
+}
+
+EventCacheStats Context::event_cache_stats() const { return binding_->core().events.stats(); }
+
 bool Context::is_poisoned() const noexcept { return binding_->core().gate.is_poisoned(); }
 
 std::optional<Error> Context::poison_cause() const noexcept { return binding_->core().gate.cause(); }
@@ -58,10 +78,13 @@ bool operator==(const Context& a, const Context& b) noexcept {
   return &a.binding_->core() == &b.binding_->core();
 }
 
+Status detail::check_range(std::size_t size, std::size_t first, std::size_t count) noexcept {
+  if (first <= size && count <= size - first) return {};
+  return fail(Error::invalid_argument("the range does not lie inside the buffer"));
+}
+
 Result<DeviceSpan> DeviceSpan::subspan(std::size_t offset, std::size_t bytes) const noexcept {
-  if (offset > size_ || bytes > size_ - offset) {
-    return fail(Error::invalid_argument("the range does not lie inside the buffer"));
-  }
+  MISFIRE_TRY(detail::check_range(size_, offset, bytes));
   DeviceSpan part = *this;
   part.address_ += offset;
   part.size_ = bytes;

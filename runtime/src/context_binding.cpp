@@ -1,54 +1,9 @@
 #include "context_binding.h"
 
+#include "gated_call.h"
 #include "on_exit.h"
 
 namespace misfire::detail {
-namespace {
-
-/// Marks the thread as being inside a gate.
-class InsideGate {
- public:
-  InsideGate() noexcept { inside = true; }
-  InsideGate(const InsideGate&) = delete;
-  InsideGate& operator=(const InsideGate&) = delete;
-  ~InsideGate() { inside = false; }
-
-  static inline thread_local bool inside = false;
-};
-
-}  // namespace
-
-/// Makes the context current and, if it is borrowed, puts the caller's back afterwards.
-class ContextBinding::Current {
- public:
-  explicit Current(const ContextBinding& context) noexcept : context_{context} {}
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
-  /// Has work to do only when an exception is on its way out.
-  ~Current() {
-    if (pushed_) context_.finalize([this] { return leave(); });
-  }
-
-  [[nodiscard]] Status enter() {
-    const Driver& driver = context_.driver_;
-    const ContextCore& core = context_.core();
-    if (!core.is_borrowed())
-      return check(driver, Entry::cuCtxSetCurrent, driver.cuCtxSetCurrent(core.handle()));
-    const CUresult code = driver.cuCtxPushCurrent(core.handle());
-    pushed_ = code == CUDA_SUCCESS;
-    return check(driver, Entry::cuCtxPushCurrent, code);
-  }
-
-  [[nodiscard]] Status leave() {
-    if (!std::exchange(pushed_, false)) return {};
-    CUcontext popped = nullptr;
-    return check(context_.driver_, Entry::cuCtxPopCurrent, context_.driver_.cuCtxPopCurrent(&popped));
-  }
-
- private:
-  const ContextBinding& context_;
-  bool pushed_ = false;
-};
 
 Status ContextBinding::run(Operation operation, Entry entry,
                            FunctionRef<CUresult(const Driver&)> body) const {
@@ -56,38 +11,61 @@ Status ContextBinding::run(Operation operation, Entry entry,
 }
 
 Status ContextBinding::run(Operation operation, FunctionRef<Status()> body) const {
-  Gate& gate = core_->gate;
-  // Recovery in a nested call would wait for the outer one for ever.
-  if (InsideGate::inside)
-    gate.poison(Error::internal_invariant("the runtime was called inside a driver call"));
+  return run_inline(operation, body, [](const Status& status) { return status.error(); });
+}
 
-  Gate::Pass pass{gate, !blocks(operation)};
-  if (!pass.admitted()) return gate.health();
-  const InsideGate inside;
+Status ContextBinding::make_current() const {
+  return pass_gate(true, [](Gate::Pass& /*pass*/) { return Status{}; });
+}
+
+Status ContextBinding::restore_current() const {
   try {
-    Status status = run_admitted(pass, operation, body);
-    // Another thread may have poisoned the context during the wait, and then the wait proves nothing.
-    return status && proves_completion(operation) ? gate.health() : status;
+    const CUresult code = Pushed{*this}.pop();
+    return code == CUDA_SUCCESS ? Status{} : failed_to_pop({}, code);
   } catch (...) {
-    gate.poison(Error::internal_invariant("an exception escaped from a driver call"));
+    poison_for_exception();
     throw;
   }
 }
 
-Status ContextBinding::run_admitted(Gate::Pass& pass, Operation operation, FunctionRef<Status()> body) const {
-  Current current{*this};
-  if (const Status entered = current.enter(); !entered) return fail(poisoned_by(entered.error()));
-
-  Status status = body();
-  if (!status) status = fail(recover(pass, operation, status.error()));
-
-  const Status left = current.leave();
-  if (left) return status;
-  return fail(poisoned_by(with_release(status, left).error()));
+[[gnu::noinline]] CUresult ContextBinding::pop() const {
+  CUcontext popped = nullptr;
+  return driver_.cuCtxPopCurrent(&popped);
 }
 
-[[gnu::cold, gnu::noinline]] Error ContextBinding::recover(Gate::Pass& pass, Operation operation,
-                                                           const Error& error) const {
+[[gnu::cold, gnu::noinline]] Status ContextBinding::refusal() const noexcept { return core_->gate.health(); }
+
+[[gnu::cold, gnu::noinline]] Status ContextBinding::failed_to_bind(CUresult code) const noexcept {
+  const Entry entry = core_->is_borrowed() ? Entry::cuCtxPushCurrent : Entry::cuCtxSetCurrent;
+  return fail(poisoned_by(driver_error(driver_, entry, code)));
+}
+
+[[gnu::cold, gnu::noinline]] Status ContextBinding::failed_to_pop(const Status& before,
+                                                                  CUresult code) const noexcept {
+  return fail(poisoned_by(with_release(before, check(driver_, Entry::cuCtxPopCurrent, code)).error()));
+}
+
+[[gnu::cold, gnu::noinline]] void ContextBinding::pop_while_unwinding() const noexcept {
+  finalize([this] { return check(driver_, Entry::cuCtxPopCurrent, pop()); });
+}
+
+[[gnu::cold, gnu::noinline]] void ContextBinding::poison_for_nesting() const noexcept {
+  core_->gate.poison(Error::internal_invariant("the runtime was called inside a driver call"));
+}
+
+[[gnu::cold, gnu::noinline]] void ContextBinding::poison_for_exception() const noexcept {
+  core_->gate.poison(Error::internal_invariant("an exception escaped from a driver call"));
+}
+
+[[gnu::cold, gnu::noinline]] Status ContextBinding::recover_and_pop(Gate::Pass& pass, Operation operation,
+                                                                    Pushed& pushed,
+                                                                    const Error& error) const {
+  const Status recovered = fail(recover(pass, operation, error));
+  const CUresult code = pushed.pop();
+  return code == CUDA_SUCCESS ? recovered : failed_to_pop(recovered, code);
+}
+
+Error ContextBinding::recover(Gate::Pass& pass, Operation operation, const Error& error) const {
   const Response response = respond_to(operation, error.code(), options_.strict);
   if (response == Response::none) return error;
   if (response == Response::poison) return poisoned_by(error);
@@ -100,9 +78,10 @@ Status ContextBinding::run_admitted(Gate::Pass& pass, Operation operation, Funct
 }
 
 Status ContextBinding::wait_for_everything() const {
-  const Moment begun = core_->progress.begin_wait();
+  Progress& progress = core_->progress;
+  const Checkpoint begun = progress.checkpoint(progress.whole_context);
   Status waited = check(driver_, Entry::cuCtxSynchronize, driver_.cuCtxSynchronize());
-  if (waited) core_->progress.end_wait(nullptr, begun);
+  if (waited) progress.reach(progress.whole_context, begun);
   return waited;
 }
 
@@ -120,6 +99,14 @@ Result<bool> ContextBinding::poll(Entry entry, FunctionRef<CUresult(const Driver
   });
   if (!asked) return fail(asked.error());
   return complete;
+}
+
+Result<bool> ContextBinding::is_idle(Timeline& stream) const {
+  const Checkpoint begun = core_->progress.checkpoint(stream);
+  Result<bool> idle =
+      poll(Entry::cuStreamQuery, [&](const Driver& driver) { return driver.cuStreamQuery(stream.handle); });
+  if (idle.value_or(false)) core_->progress.reach(stream, begun);
+  return idle;
 }
 
 Status ContextBinding::destroy_handle(Entry entry, FunctionRef<CUresult(const Driver&)> destroy) const {

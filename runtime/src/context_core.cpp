@@ -23,71 +23,84 @@ namespace misfire::detail {
   }
 }
 
-ContextCore::ContextCore(Driver driver, ContextOptions options, Ownership ownership, CUdevice device)
-    : events{options.host_memory},
-      // Not from host_memory: the quarantine can outlive it.
-      ledger{std::make_shared<Ledger>()},
-      default_stream{std::allocate_shared<Timeline>(std::pmr::polymorphic_allocator<>{options.host_memory})},
-      modules{options.host_memory},
-      pools{options.host_memory},
-      driver_{std::move(driver)},
-      options_{std::move(options)},
-      ownership_{ownership},
-      device_{device} {}
+namespace {
 
-Status ContextCore::open() {
-  CUcontext handle = nullptr;
-  const CUresult code = is_borrowed() ? driver_.cuDevicePrimaryCtxRetain(&handle, device_)
-                                      : driver_.cuCtxCreate(&handle, nullptr, 0, device_);
-  const Entry entry = is_borrowed() ? Entry::cuDevicePrimaryCtxRetain : Entry::cuCtxCreate;
-  Status opened = check_created(driver_, entry, code, handle != nullptr);
-  if (opened) handle_ = handle;
-  return opened;
-}
-
-ContextCore::~ContextCore() {
-  if (handle_ == nullptr) return;
-  if (is_borrowed()) {
-    give_back();
-  } else {
-    destroy();
-  }
-  Ledger::keep_for_good(ledger);
-}
-
-bool ContextCore::attempt(Entry entry, FunctionRef<CUresult()> step) const noexcept {
+/// One step of teardown. A failed step is reported, and never stops the ones after it.
+bool attempt(const Driver& driver, const ContextOptions& options, Entry entry,
+             FunctionRef<CUresult()> step) noexcept {
   bool succeeded = false;
-  finalize(options_, [&] {
+  finalize(options, [&] {
     const CUresult code = step();
     succeeded = code == CUDA_SUCCESS;
-    return check(driver_, entry, code);
+    return check(driver, entry, code);
   });
   return succeeded;
 }
 
-// Destroying works even after a device fault, and takes the modules, the events and the quarantine with it.
-void ContextCore::destroy() noexcept {
-  if (attempt(Entry::cuCtxDestroy, [&] { return driver_.cuCtxDestroy(handle_); })) ledger->clear();
+}  // namespace
+
+ContextCore::ContextCore(std::pmr::memory_resource* memory, Ownership ownership, CUdevice device)
+    : progress{memory},
+      events{memory},
+      streams{events, memory},
+      // Not from `memory`: the quarantine can outlive it.
+      ledger{std::make_shared<Ledger>()},
+      default_stream{std::allocate_shared<Timeline>(std::pmr::polymorphic_allocator<>{memory})},
+      modules{memory},
+      pools{memory},
+      memory_{memory},
+      ownership_{ownership},
+      device_{device} {}
+
+Status ContextCore::open(const Driver& driver) {
+  const CUresult code = is_borrowed() ? driver.cuDevicePrimaryCtxRetain(&handle_, device_)
+                                      : driver.cuCtxCreate(&handle_, nullptr, 0, device_);
+  const Entry entry = is_borrowed() ? Entry::cuDevicePrimaryCtxRetain : Entry::cuCtxCreate;
+  return check_created(driver, entry, code, handle_ != nullptr);
+}
+
+bool ContextCore::try_join() noexcept {
+  std::size_t users = users_.load();
+  while (users != 0 && !users_.compare_exchange_weak(users, users + 1)) {
+  }
+  return users != 0;
+}
+
+void ContextCore::leave(const Driver& driver, const ContextOptions& options) noexcept {
+  if (users_.fetch_sub(1) != 1) return;
+  if (is_borrowed()) {
+    give_back(driver, options);
+  } else if (attempt(driver, options, Entry::cuCtxDestroy, [&] { return driver.cuCtxDestroy(handle_); })) {
+    // That works even after a device fault, and takes the modules, the events and the quarantine with it.
+    ledger->clear();
+  }
+  Ledger::keep_for_good(ledger);
 }
 
 // The primary context may live on for its other users, so what is ours has to go piece by piece.
-void ContextCore::give_back() noexcept {
-  const bool current = !gate.is_poisoned() &&
-                       attempt(Entry::cuCtxPushCurrent, [&] { return driver_.cuCtxPushCurrent(handle_); });
-  const auto release = [&](Entry entry, FunctionRef<CUresult()> step) {
-    if (!current || !attempt(entry, step)) ledger->keep_handle();
+void ContextCore::give_back(const Driver& driver, const ContextOptions& options) noexcept {
+  const auto step = [&](Entry entry, FunctionRef<CUresult()> call) {
+    return attempt(driver, options, entry, call);
   };
+  const bool current =
+      !gate.is_poisoned() && step(Entry::cuCtxPushCurrent, [&] { return driver.cuCtxPushCurrent(handle_); });
+  const auto release = [&](Entry entry, FunctionRef<CUresult()> call) {
+    if (!current || !step(entry, call)) ledger->keep_handle();
+  };
+  close_timeline(*default_stream, events);
+  close_timeline(progress.whole_context, events);
   for (const Timing timing : {Timing::off, Timing::on}) {
     while (CUevent event = events.take(timing)) {
-      release(Entry::cuEventDestroy, [&] { return driver_.cuEventDestroy(event); });
+      release(Entry::cuEventDestroy, [&] { return driver.cuEventDestroy(event); });
     }
   }
-  for (const LoadedModule& loaded : modules) {
-    release(Entry::cuModuleUnload, [&] { return driver_.cuModuleUnload(loaded.handle); });
+  const MutexLock lock{modules_mutex};
+  for (const auto& loaded : modules) {
+    release(Entry::cuModuleUnload, [&] { return driver.cuModuleUnload(loaded->handle); });
   }
   CUcontext popped = nullptr;
-  if (current) attempt(Entry::cuCtxPopCurrent, [&] { return driver_.cuCtxPopCurrent(&popped); });
-  attempt(Entry::cuDevicePrimaryCtxRelease, [&] { return driver_.cuDevicePrimaryCtxRelease(device_); });
+  if (current) step(Entry::cuCtxPopCurrent, [&] { return driver.cuCtxPopCurrent(&popped); });
+  step(Entry::cuDevicePrimaryCtxRelease, [&] { return driver.cuDevicePrimaryCtxRelease(device_); });
 }
 
 }  // namespace misfire::detail

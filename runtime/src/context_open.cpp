@@ -1,4 +1,6 @@
 // The ways to get a Context.
+#include <misfire/runtime/try.h>
+
 #include <map>
 
 #include "access.h"
@@ -12,59 +14,36 @@ using detail::ContextCore;
 using detail::Ownership;
 using SharedCore = std::shared_ptr<ContextCore>;
 
-Result<SharedCore> open_core(const ContextBinding& binding, Ownership ownership, CUdevice device) {
-  auto core = detail::try_make_shared<ContextCore>(binding.options().host_memory, binding.driver(),
-                                                   binding.options(), ownership, device);
-  if (!core) return core;
-  if (const Status opened = (*core)->open(); !opened) return fail(opened.error());
+Result<SharedCore> open_core(const Driver& driver, std::pmr::memory_resource* memory, Ownership ownership,
+                             CUdevice device) {
+  SharedCore core = MISFIRE_TRY(detail::try_make_shared<ContextCore>(memory, memory, ownership, device));
+  MISFIRE_TRY(core->open(driver));
   return core;
 }
 
 /// The primary contexts that are on loan, so that a second borrower joins the first.
 class Primaries {
  public:
-  Result<SharedCore> join(const ContextBinding& binding, CUdevice device) {
-    const Key key{binding.driver().hooks().identity(), device};
-    // Declared before the lock, since ending a loan takes it.
-    std::shared_ptr<Loan> loan;
-    const std::scoped_lock lock{mutex_};
-    if (const auto found = loans_.find(key); found != loans_.end()) loan = found->second.lock();
-    if (!loan) {
-      const Status listed = detail::try_allocating([&] {
-        loan = std::make_shared<Loan>(*this, key);
-        loans_[key] = loan;
-      });
-      if (!listed) return fail(listed.error());
-    }
-    if (!loan->core) {
-      auto core = open_core(binding, Ownership::borrowed, device);
-      if (!core) return core;
-      loan->core = std::move(*core);
-    }
-    return SharedCore{loan, loan->core.get()};
+  Result<SharedCore> join(const Driver& driver, CUdevice device) {
+    const detail::MutexLock lock{mutex_};
+    Loans& loans = loans_;
+    std::erase_if(loans, [](const auto& loan) { return loan.second.expired(); });
+    std::weak_ptr<ContextCore>* loan = nullptr;
+    MISFIRE_TRY(detail::try_allocating([&] { loan = &loans[{driver.hooks().identity(), device}]; }));
+    if (SharedCore core = loan->lock(); core && core->try_join()) return core;
+
+    // Not from the borrower's memory, which may end before another borrower does.
+    SharedCore core =
+        MISFIRE_TRY(open_core(driver, std::pmr::new_delete_resource(), Ownership::borrowed, device));
+    *loan = core;
+    return core;
   }
 
  private:
-  using Key = std::pair<const void*, CUdevice>;
+  using Loans = std::map<std::pair<const void*, CUdevice>, std::weak_ptr<ContextCore>>;
 
-  /// Apart from the core, because a weak pointer to that would outlive the user's memory resource.
-  struct Loan {
-    Loan(Primaries& list, Key listed_as) noexcept : primaries{list}, key{std::move(listed_as)} {}
-    Loan(const Loan&) = delete;
-    Loan& operator=(const Loan&) = delete;
-    ~Loan() {
-      const std::scoped_lock lock{primaries.mutex_};
-      const auto found = primaries.loans_.find(key);
-      if (found != primaries.loans_.end() && found->second.expired()) primaries.loans_.erase(found);
-    }
-
-    Primaries& primaries;
-    Key key;
-    SharedCore core;
-  };
-
-  std::mutex mutex_;
-  std::map<Key, std::weak_ptr<Loan>> loans_;
+  detail::Mutex mutex_;
+  Loans loans_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 Result<CUdevice> find_device(const Driver& driver, int ordinal) {
@@ -87,8 +66,9 @@ Result<Context> open_context(Driver&& driver, ContextOptions&& options, Ownershi
 
   auto binding = detail::try_make_shared<ContextBinding>(memory, std::move(driver), std::move(options));
   if (!binding) return fail(binding.error());
-  auto core = ownership == Ownership::owned ? open_core(**binding, ownership, *device)
-                                            : detail::immortal<Primaries>().join(**binding, *device);
+  auto core = ownership == Ownership::owned
+                  ? open_core((*binding)->driver(), memory, ownership, *device)
+                  : detail::immortal<Primaries>().join((*binding)->driver(), *device);
   if (!core) return fail(core.error());
   (*binding)->attach(std::move(*core));
   return detail::Access::context(std::move(*binding));

@@ -170,3 +170,17 @@ Result<std::size_t> checked_bytes(std::size_t count, std::size_t element_bytes) 
 }
 
 }  // namespace misfire
+
+tl::bad_expected_access<misfire::Error>::bad_expected_access(misfire::Error error) noexcept
+    : error_{std::move(error)} {
+  try {
+    message_ = std::make_shared<const std::string>(error_.message());
+  } catch (const std::bad_alloc&) {
+    // `what` then gives the kind alone.
+  }
+}
+
+const char* tl::bad_expected_access<misfire::Error>::what() const noexcept {
+  // Every kind's name is a string literal, so it ends with a NUL.
+  return message_ ? message_->c_str() : misfire::to_string(error_.kind()).data();
+}

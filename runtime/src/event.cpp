@@ -1,4 +1,5 @@
 #include <misfire/runtime/event.h>
+#include <misfire/runtime/try.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,7 @@ Event::Event(Event&& other) noexcept
       handle_{std::exchange(other.handle_, nullptr)},
       timing_{other.timing_},
       recorded_on_{std::move(other.recorded_on_)},
-      recorded_at_{other.recorded_at_} {}
+      recorded_at_{std::move(other.recorded_at_)} {}
 
 Event& Event::operator=(Event other) noexcept {
   std::swap(context_, other.context_);
@@ -30,28 +31,32 @@ Event::~Event() {
   if (handle_ != nullptr) detail::core_of(context_).events.give_back(handle_, timing_);
 }
 
-Result<Event> Event::create(const Context& context, Timing timing) {
-  const detail::ContextBinding& binding = detail::binding_of(context);
-  detail::ContextCore& core = binding.core();
-  if (const Status health = core.gate.health(); !health) return fail(health.error());
-  if (CUevent cached = core.events.take(timing)) return Event{context, cached, timing};
+Result<CUevent> detail::take_event(const ContextBinding& binding, Timing timing) {
+  ContextCore& core = binding.core();
+  MISFIRE_TRY(core.gate.health());
+  if (CUevent cached = core.events.take(timing)) return cached;
 
   CUevent handle = nullptr;
   bool exists = false;
-  Status status = binding.run(detail::Operation::stateful, [&] {
+  Status status = binding.run(Operation::stateful, [&] {
     const unsigned flags = timing == Timing::on ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
     const CUresult code = binding.driver().cuEventCreate(&handle, flags);
-    Status made = detail::check_created(binding.driver(), Entry::cuEventCreate, code, handle != nullptr);
+    Status made = check_created(binding.driver(), Entry::cuEventCreate, code, handle != nullptr);
     exists = made.has_value();
     return made;
   });
   if (!exists) return fail(status.error());
   if (status) status = core.events.enrol(timing);
-  if (status) return Event{context, handle, timing};
+  if (status) return handle;
 
   const Status destroyed = binding.destroy_handle(
       Entry::cuEventDestroy, [handle](const Driver& driver) { return driver.cuEventDestroy(handle); });
-  return fail(detail::with_release(status.error(), detail::unless_refused(destroyed)));
+  return fail(with_release(status.error(), unless_refused(destroyed)));
+}
+
+Result<Event> Event::create(const Context& context, Timing timing) {
+  CUevent handle = MISFIRE_TRY(detail::take_event(detail::binding_of(context), timing));
+  return Event{context, handle, timing};
 }
 
 Status Event::check_recorded() const noexcept {
@@ -64,7 +69,7 @@ Status Event::synchronize() const {
   const detail::ContextBinding& binding = detail::binding_of(context_);
   Status waited = binding.run(detail::Operation::partial_wait, Entry::cuEventSynchronize,
                               [this](const Driver& driver) { return driver.cuEventSynchronize(handle_); });
-  if (waited) binding.core().progress.end_wait(recorded_on_.get(), recorded_at_);
+  if (waited) binding.core().progress.reach(*recorded_on_, recorded_at_);
   return waited;
 }
 
@@ -73,7 +78,7 @@ Result<bool> Event::is_complete() const {
   const detail::ContextBinding& binding = detail::binding_of(context_);
   Result<bool> complete = binding.poll(Entry::cuEventQuery,
                                        [this](const Driver& driver) { return driver.cuEventQuery(handle_); });
-  if (complete.value_or(false)) binding.core().progress.end_wait(recorded_on_.get(), recorded_at_);
+  if (complete.value_or(false)) binding.core().progress.reach(*recorded_on_, recorded_at_);
   return complete;
 }
 

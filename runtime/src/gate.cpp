@@ -4,18 +4,18 @@ namespace misfire::detail {
 
 template <class Condition>
 [[gnu::cold, gnu::noinline]] void Gate::sleep_until(Condition condition) noexcept {
-  std::unique_lock lock{mutex_};
+  MutexLock lock{mutex_};
   changed_.wait(lock, [&] { return condition(state_.load()); });
 }
 
 [[gnu::cold, gnu::noinline]] void Gate::wake_all() noexcept {
   // The lock keeps this from slipping in between a sleeper's test and its sleep.
-  const std::scoped_lock lock{mutex_};
+  const MutexLock lock{mutex_};
   changed_.notify_all();
 }
 
 [[gnu::cold, gnu::noinline]] void Gate::poison(const Error& cause) noexcept {
-  const std::scoped_lock lock{mutex_};
+  const MutexLock lock{mutex_};
   if (cause_) return;
   cause_ = cause;
   refusal_ = Error::state_poisoned(cause);

@@ -1,12 +1,12 @@
 // Who may call the driver, and when. This is synchronisation alone: the gate knows no driver.
 #pragma once
 
+#include <misfire/detail/mutex.h>
 #include <misfire/runtime/error.h>
 
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 
 namespace misfire::detail {
@@ -62,7 +62,8 @@ class Gate {
 
   /// The poison bit, the count of recovering threads and the count of submissions under way.
   std::atomic<std::uint64_t> state_{0};
-  std::mutex mutex_;
+  /// Orders sleepers with wakers, and the writers of the two errors below.
+  Mutex mutex_;
   std::condition_variable changed_;
   /// Written once, before the poison bit is set, and read only after it is seen.
   std::optional<Error> cause_;

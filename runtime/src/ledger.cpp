@@ -1,6 +1,6 @@
 #include "ledger.h"
 
-#include <mutex>
+#include <misfire/detail/mutex.h>
 
 #include "immortal.h"
 #include "status.h"
@@ -10,9 +10,9 @@ namespace {
 
 /// Quarantining is rare, so one lock serves every ledger.
 struct ProcessQuarantine {
-  std::mutex mutex;
-  QuarantineTotals totals;
-  std::shared_ptr<detail::Ledger> last_kept;
+  detail::Mutex mutex;
+  QuarantineTotals totals MISFIRE_GUARDED_BY(mutex);
+  std::shared_ptr<detail::Ledger> last_kept MISFIRE_GUARDED_BY(mutex);
 };
 
 ProcessQuarantine& process_quarantine() noexcept { return detail::immortal<ProcessQuarantine>(); }
@@ -26,7 +26,7 @@ namespace detail {
 
 void Ledger::add(const QuarantineTotals& more) noexcept {
   ProcessQuarantine& process = process_quarantine();
-  const std::scoped_lock lock{process.mutex};
+  const detail::MutexLock lock{process.mutex};
   for (const auto count : kCounts) {
     totals_.*count += more.*count;
     process.totals.*count += more.*count;
@@ -35,7 +35,7 @@ void Ledger::add(const QuarantineTotals& more) noexcept {
 
 void Ledger::keep_buffer(const QuarantinedBuffer& buffer) noexcept {
   add({.buffers = 1, .bytes = buffer.bytes});
-  const std::scoped_lock lock{process_quarantine().mutex};
+  const detail::MutexLock lock{process_quarantine().mutex};
   // The buffer is safe whether or not it can be listed: nothing will ever free it.
   (void)try_allocating([&] { buffers_.push_back(buffer); });
 }
@@ -46,7 +46,7 @@ void Ledger::keep_hold() noexcept { add({.holds = 1}); }
 
 void Ledger::clear() noexcept {
   ProcessQuarantine& process = process_quarantine();
-  const std::scoped_lock lock{process.mutex};
+  const detail::MutexLock lock{process.mutex};
   for (const auto count : kCounts) process.totals.*count -= totals_.*count;
   totals_ = {};
   buffers_.clear();
@@ -54,7 +54,7 @@ void Ledger::clear() noexcept {
 
 void Ledger::keep_for_good(std::shared_ptr<Ledger> ledger) noexcept {
   ProcessQuarantine& process = process_quarantine();
-  const std::scoped_lock lock{process.mutex};
+  const detail::MutexLock lock{process.mutex};
   if (ledger->buffers_.empty()) return;
   ledger->kept_before_ = std::move(process.last_kept);
   process.last_kept = std::move(ledger);
@@ -63,18 +63,18 @@ void Ledger::keep_for_good(std::shared_ptr<Ledger> ledger) noexcept {
 }  // namespace detail
 
 QuarantineTotals Quarantine::totals() const {
-  const std::scoped_lock lock{process_quarantine().mutex};
+  const detail::MutexLock lock{process_quarantine().mutex};
   return ledger_->totals_;
 }
 
 std::vector<QuarantinedBuffer> Quarantine::buffers() const {
-  const std::scoped_lock lock{process_quarantine().mutex};
+  const detail::MutexLock lock{process_quarantine().mutex};
   return ledger_->buffers_;
 }
 
 QuarantineTotals Quarantine::process_totals() {
   ProcessQuarantine& process = process_quarantine();
-  const std::scoped_lock lock{process.mutex};
+  const detail::MutexLock lock{process.mutex};
   return process.totals;
 }
 

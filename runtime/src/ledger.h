@@ -25,6 +25,7 @@ class Ledger {
 
   void add(const QuarantineTotals& more) noexcept;
 
+  // The process has one lock for these, in ledger.cpp.
   QuarantineTotals totals_;
   std::vector<QuarantinedBuffer> buffers_;
   std::shared_ptr<Ledger> kept_before_;

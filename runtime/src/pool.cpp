@@ -1,6 +1,7 @@
 // The public faces of PoolState.
 #include <misfire/runtime/pool.h>
 #include <misfire/runtime/staging_pool.h>
+#include <misfire/runtime/try.h>
 
 #include "access.h"
 #include "pool_state.h"
@@ -22,11 +23,36 @@ Status detail::Lease::end() {
   return pool.shared_from_this()->give_back(block);
 }
 
+void detail::Lease::await_whole_context() const noexcept {
+  if (block_ == nullptr) return;
+  block_->assign(nullptr, false);
+  block_->use.until = core_of(pool_->context()).progress.now();
+}
+
+Status PooledBuffer::hand_over(const Stream& from, const Stream& to) {
+  detail::Block* block = lease_.block();
+  if (block == nullptr) return {};
+  const Context& context = lease_.pool()->context();
+  if (from.context() != context || to.context() != context) {
+    return fail(Error::invalid_argument("the stream belongs to another context"));
+  }
+  if (block->use.stream && block->use.stream.get() != &detail::Access::timeline(from)) {
+    return fail(Error::invalid_argument("the buffer was taken for another stream"));
+  }
+  Event handed = MISFIRE_TRY(Event::create(context));
+  MISFIRE_TRY(from.record(handed));
+  MISFIRE_TRY(to.follow(handed));
+  const bool refused_others = block->refuses_other_streams;
+  block->assign(detail::Access::timeline(to).shared_from_this(), detail::Access::binds(to));
+  block->refuses_other_streams |= refused_others;
+  return {};
+}
+
 DeviceSpan PooledBuffer::span() const noexcept {
   const detail::Block* block = lease_.block();
   if (block == nullptr) return {};
   return detail::Access::span(lease_.pool()->context(), block->memory.address(), lease_.size(),
-                              block->bound_to ? block->use.stream.get() : nullptr);
+                              block->refuses_other_streams ? block->use.stream.get() : nullptr);
 }
 
 Result<Pool> Pool::create(const Context& context, const PoolOptions& options) {
@@ -91,7 +117,22 @@ std::span<std::byte> PinnedBuffer::bytes() const noexcept {
 
 bool PinnedBuffer::is_in_flight() const noexcept {
   return lease_.block() != nullptr &&
-         !detail::core_of(lease_.pool()->context()).progress.is_complete(lease_.block()->use);
+         !lease_.block()->is_finished(detail::core_of(lease_.pool()->context()).progress);
+}
+
+PinnedSpan PinnedBuffer::span() noexcept {
+  PinnedSpan span;
+  span.bytes_ = bytes();
+  span.pool_ = lease_.pool();
+  span.block_ = lease_.block();
+  return span;
+}
+
+Result<PinnedSpan> PinnedSpan::subspan(std::size_t offset, std::size_t bytes) const noexcept {
+  MISFIRE_TRY(detail::check_range(size(), offset, bytes));
+  PinnedSpan part = *this;
+  part.bytes_ = bytes_.subspan(offset, bytes);
+  return part;
 }
 
 Result<StagingPool> StagingPool::create(const Context& context, const PoolOptions& options) {

@@ -1,36 +1,13 @@
-// Which submissions are known to be complete, from the waits that the runtime has seen succeed.
+// Which work is known to be complete, from the waits and queries that the runtime has seen succeed.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
 
+#include "timeline.h"
+
 namespace misfire::detail {
-
-/// A reading of the context's logical clock. Zero is before everything.
-using Moment = std::uint64_t;
-
-/// A moment that any thread may move, and only forwards.
-class Watermark {
- public:
-  [[nodiscard]] Moment get() const noexcept { return value_.load(); }
-
-  void raise_to(Moment moment) noexcept {
-    Moment seen = value_.load();
-    while (seen < moment && !value_.compare_exchange_weak(seen, moment)) {
-    }
-  }
-
- private:
-  std::atomic<Moment> value_{0};
-};
-
-/// One stream's progress. Its address is the stream's identity: the driver reuses the handle of a destroyed
-/// stream, but this lives as long as anything refers to it.
-struct Timeline {
-  Watermark submitted;
-  Watermark completed;
-};
 
 /// The work on one stream up to some moment; with no stream, the work of the whole context.
 struct Use {
@@ -38,36 +15,47 @@ struct Use {
   Moment until = 0;
 };
 
-/// A submission reads the clock after its driver call. A wait advances it before its own, and so covers
-/// every submission whose reading is no later than the moment it got.
+/// Whoever needs work to be complete reads the clock after that work was submitted. A wait advances the clock
+/// before its driver call, and so covers every reading that is no later than the moment it got. Submissions
+/// are not counted, since others can make them behind the runtime's back.
+///
+/// Safe to use from any thread.
 class Progress {
  public:
-  [[nodiscard]] Moment now() const noexcept { return clock_.load(); }
-  [[nodiscard]] Moment begin_wait() noexcept { return clock_.fetch_add(1); }
+  /// The most streams whose unfinished work one stream remembers following, which bounds the cost of a
+  /// `follow`.
+  static constexpr std::size_t kMostFollowed = 128;
 
-  /// A wait for `stream`, or for the whole context if that is null, has succeeded.
-  void end_wait(Timeline* stream, Moment begun) noexcept {
-    (stream == nullptr ? completed_ : stream->completed).raise_to(begun);
-    waits_.fetch_add(1);
-  }
+  explicit Progress(std::pmr::memory_resource* memory) noexcept : memory_{memory} {}
+
+  [[nodiscard]] Moment now() const noexcept { return clock_.load(); }
+
+  /// Comes before the driver call that waits for `stream`, queries it or records an event on it.
+  [[nodiscard]] Checkpoint checkpoint(const Timeline& stream) noexcept;
+  /// The device has passed the checkpoint.
+  void reach(Timeline& stream, const Checkpoint& checkpoint) noexcept;
+  /// The driver has agreed that `stream`'s later work comes after `leader`'s checkpoint. With no host memory
+  /// this is forgotten, which delays reuse and never hastens it.
+  void follow(Timeline& stream, Timeline& leader, const Checkpoint& checkpoint) const noexcept;
 
   /// While this stays the same, so do the answers of `is_complete`.
   [[nodiscard]] std::uint64_t successful_waits() const noexcept { return waits_.load(); }
 
   [[nodiscard]] bool is_complete(const Use& use) const noexcept {
-    return use.until <= completed_.get() || (use.stream && use.until <= use.stream->completed.get());
+    return is_complete(use.stream.get(), use.until);
   }
 
-  /// Widens `use` to take in everything submitted to `stream` so far.
-  void extend(Use& use, const std::shared_ptr<Timeline>& stream) const noexcept {
-    // Only a context-wide wait covers unfinished work on two streams.
-    use.stream = use.stream == stream || is_complete(use) ? stream : nullptr;
-    use.until = std::max(use.until, stream->submitted.get());
-  }
+  /// Stands for all the context's streams at once.
+  Timeline whole_context;
 
  private:
+  [[nodiscard]] bool is_complete(const Timeline* stream, Moment until) const noexcept {
+    return until <= whole_context.completed.get() || (stream != nullptr && until <= stream->completed.get());
+  }
+  void add_part(FollowedWork& work, const FollowedWork::Part& part) const;
+
+  std::pmr::memory_resource* const memory_;
   std::atomic<Moment> clock_{1};
-  Watermark completed_;
   std::atomic<std::uint64_t> waits_{0};
 };
 

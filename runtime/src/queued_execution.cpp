@@ -1,8 +1,10 @@
 #include <misfire/runtime/queued_execution.h>
+#include <misfire/runtime/try.h>
 
 #include <algorithm>
 
 #include "access.h"
+#include "device_query.h"
 
 namespace misfire {
 
@@ -13,26 +15,34 @@ Result<QueuedExecution> QueuedExecution::submit(const Pool& pool, std::vector<Po
 
 Result<QueuedExecution> QueuedExecution::submit(const Pool& pool, const Stream& stream,
                                                 std::vector<PooledBuffer> buffers, Work work) {
-  if (stream.context() != pool.context()) {
+  return start(pool, &stream, std::move(buffers), work);
+}
+
+Status QueuedExecution::check_arguments(const Pool& pool, const Stream* stream,
+                                        std::span<const PooledBuffer> buffers) {
+  if (stream != nullptr && stream->context() != pool.context()) {
     return fail(Error::invalid_argument("the stream belongs to another context"));
   }
-  return start(pool, &stream, std::move(buffers), work);
+  if (!std::ranges::all_of(buffers, [&](const PooledBuffer& buffer) { return pool.owns(buffer); })) {
+    return fail(Error::invalid_argument("a buffer belongs to another pool, which the hold would not cover"));
+  }
+  return {};
 }
 
 Result<QueuedExecution> QueuedExecution::start(const Pool& pool, const Stream* stream,
                                                std::vector<PooledBuffer> buffers, Work work) {
-  if (!std::ranges::all_of(buffers, [&](const PooledBuffer& buffer) { return pool.owns(buffer); })) {
-    return fail(Error::invalid_argument("a buffer belongs to another pool, which the hold would not cover"));
-  }
   // All that can fail without the device comes before the work.
   std::optional<Event> done;
-  if (stream != nullptr) {
-    Result<Event> event = Event::create(pool.context());
-    if (!event) return fail(event.error());
-    done = std::move(*event);
+  Result<ReuseGuard> hold = [&]() -> Result<ReuseGuard> {
+    MISFIRE_TRY(check_arguments(pool, stream, buffers));
+    if (stream != nullptr) done = MISFIRE_TRY(Event::create(pool.context()));
+    return pool.hold();
+  }();
+  if (!hold) {
+    // The caller may have queued work on them already, and counted on this call to cover it.
+    for (const PooledBuffer& buffer : buffers) detail::Access::lease(buffer).await_whole_context();
+    return fail(hold.error());
   }
-  Result<ReuseGuard> hold = pool.hold();
-  if (!hold) return fail(hold.error());
 
   // From here on, if `work` throws, this object's destructor does the waiting.
   QueuedExecution queued;
@@ -47,6 +57,7 @@ Result<QueuedExecution> QueuedExecution::start(const Pool& pool, const Stream* s
   // Not release_after_recoverable_error: the gate never saw an error that the work made up itself.
   if (!counters) return give_up(std::move(cover.guard).synchronize_then_error(counters.error()));
   queued.counters_ = *counters;
+  cover.submitted_at = detail::core_of(cover.context).progress.now();
 
   if (stream != nullptr) {
     if (const Status recorded = stream->record(*done); !recorded) {
@@ -66,25 +77,49 @@ QueuedExecution::~QueuedExecution() {
   });
 }
 
+Result<bool> QueuedExecution::is_complete() {
+  if (!cover_) return true;
+  detail::ContextCore& core = detail::core_of(cover_->context);
+  if (cover_->done) {
+    cover_->is_known_complete = MISFIRE_TRY(cover_->done->is_complete());
+  } else {
+    MISFIRE_TRY(core.gate.health());
+    const detail::Use work{nullptr, cover_->submitted_at};
+    if (!MISFIRE_TRY(detail::query_device(cover_->context, work))) {
+      return fail(Error::unavailable("the driver will not record an event for the whole context"));
+    }
+    cover_->is_known_complete = core.progress.is_complete(work);
+  }
+  return cover_->is_known_complete;
+}
+
 Result<ExecutionCounters> QueuedExecution::finish() && {
-  if (!cover_) return counters_;
-  const Status ended = end_hold(*cover_, wait(*cover_));
+  FinishedExecution finished = MISFIRE_TRY(std::move(*this).finish_and_keep_buffers());
+  buffers_ = std::move(finished.buffers);
+  MISFIRE_TRY(return_buffers());
+  return finished.counters;
+}
+
+Result<FinishedExecution> QueuedExecution::finish_and_keep_buffers() && {
+  const ExecutionCounters counters = std::exchange(counters_, {});
+  const Status ended = cover_ ? end_hold(*cover_, wait(*cover_)) : Status{};
   cover_.reset();
-  if (const Status status = detail::with_release(ended, return_buffers()); !status)
-    return fail(status.error());
-  return std::exchange(counters_, {});
+  if (!ended) return fail(detail::with_release(ended.error(), return_buffers()));
+  return FinishedExecution{std::exchange(buffers_, {}), counters};
 }
 
 Result<ExecutionCounters> QueuedExecution::release_after_completion() && {
-  if (!cover_) return counters_;
+  const ExecutionCounters counters = std::exchange(counters_, {});
+  if (!cover_) return counters;
   const Status returned = return_buffers();
   const Status released = std::move(cover_->guard).release();
   cover_.reset();
-  if (const Status status = detail::with_release(returned, released); !status) return fail(status.error());
-  return std::exchange(counters_, {});
+  MISFIRE_TRY(detail::with_release(returned, released));
+  return counters;
 }
 
 Status QueuedExecution::wait(const Cover& cover) {
+  if (cover.is_known_complete) return detail::core_of(cover.context).gate.health();
   return cover.done ? cover.done->synchronize() : cover.guard.synchronize_pool_context();
 }
 

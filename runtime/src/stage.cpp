@@ -1,3 +1,4 @@
+#include <misfire/runtime/profiler_range.h>
 #include <misfire/runtime/stage.h>
 
 #include <nvtx3/nvToolsExt.h>
@@ -13,21 +14,6 @@ namespace {
 using std::chrono::microseconds;
 using StageWork = detail::FunctionRef<Status()>;
 
-class ProfilerRange {
- public:
-  explicit ProfilerRange(const char* name) noexcept : open_{name != nullptr} {
-    if (open_) nvtxRangePushA(name);
-  }
-  ProfilerRange(const ProfilerRange&) = delete;
-  ProfilerRange& operator=(const ProfilerRange&) = delete;
-  ~ProfilerRange() {
-    if (open_) nvtxRangePop();
-  }
-
- private:
-  bool open_;
-};
-
 bool is_timing_disabled() noexcept {
   const char* setting = std::getenv("MISFIRE_DISABLE_STAGE_TIMINGS");
   return setting != nullptr && *setting != '\0' && std::string_view{setting} != "0";
@@ -35,6 +21,7 @@ bool is_timing_disabled() noexcept {
 
 /// However the work fails, it is complete or the context is poisoned before its captures can go away.
 Status submit_work(const Context& context, StageWork work) {
+  CurrentContext current = MISFIRE_TRY(context.make_current());
   Status submitted;
   try {
     submitted = work();
@@ -42,13 +29,16 @@ Status submit_work(const Context& context, StageWork work) {
     detail::binding_of(context).finalize([&] { return detail::unless_refused(context.synchronize()); });
     throw;
   }
-  if (!submitted) return fail(context.synchronize_then_error(submitted.error()));
-  return {};
+  if (!submitted) submitted = fail(context.synchronize_then_error(submitted.error()));
+  return detail::with_release(submitted, std::move(current).restore());
 }
+
+/// A stage on the default stream covers every stream.
+bool covers_whole_context(const Stream& stream) noexcept { return stream.handle() == nullptr; }
 
 Result<microseconds> run_untimed(const Stream& stream, StageWork work) {
   Status status = submit_work(stream.context(), work);
-  if (status) status = stream.handle() == nullptr ? stream.context().synchronize() : stream.synchronize();
+  if (status) status = covers_whole_context(stream) ? stream.context().synchronize() : stream.synchronize();
   if (!status) return fail(status.error());
   return microseconds{0};
 }
@@ -65,11 +55,20 @@ Result<microseconds> run_timed(const Stream& stream, StageWork work) {
   // If either of these fails, the gate has already recovered or poisoned: there is no second wait.
   if (status) status = stream.record(*end);
   if (status) status = end->synchronize();
+  if (status && covers_whole_context(stream)) status = stream.context().synchronize();
   if (!status) return fail(status.error());
   return end->elapsed_since(*start);
 }
 
 }  // namespace
+
+ProfilerRange::ProfilerRange(const char* name) noexcept : is_open_{name != nullptr} {
+  if (is_open_) nvtxRangePushA(name);
+}
+
+ProfilerRange::~ProfilerRange() {
+  if (is_open_) nvtxRangePop();
+}
 
 Result<microseconds> run_stage(const Stream& stream, StageWork work, const StageOptions& options) {
   const ProfilerRange range{options.range};

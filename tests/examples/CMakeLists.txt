@@ -2,6 +2,8 @@ misfire_add_test(wavelet
   SOURCES job_properties_test.cpp job_test.cpp pgm_test.cpp
   LIBRARIES wavelet_job misfire::testing rapidcheck)
 
+misfire_add_test(pipeline SOURCES pipeline_test.cpp LIBRARIES pipeline_frames misfire::testing)
+
 # wavelet_command_test(NAME PATTERN ARGUMENT...): the example's output must match the pattern.
 function(wavelet_command_test name pattern)
   add_test(NAME wavelet.Command.${name} COMMAND wavelet ${ARGN})

@@ -71,6 +71,12 @@ bool is_out_of_memory(const TraceRecord& call) {
   return info(call.entry).call_class == CallClass::alloc && call.result == CUDA_ERROR_OUT_OF_MEMORY;
 }
 
+/// This is how the driver ends a kernel's parameters. Injected, it ends them early, and the launch is
+/// refused.
+bool ends_parameters(const TraceRecord& call) {
+  return call.entry == Entry::cuFuncGetParamInfo && call.result == CUDA_ERROR_INVALID_VALUE;
+}
+
 using Failure = std::pair<std::string_view, CUresult>;
 
 /// The calls that failed, apart from an allocation's first try, which is retried.
@@ -82,7 +88,8 @@ std::vector<Failure> failures_in(const Calls& calls) {
       retrying = is_out_of_memory(call) && !retrying;
       if (retrying) continue;
     }
-    if (call.result != CUDA_SUCCESS) failures.emplace_back(info(call.entry).name, call.result);
+    if (call.result != CUDA_SUCCESS && !ends_parameters(call))
+      failures.emplace_back(info(call.entry).name, call.result);
   }
   return failures;
 }
@@ -121,7 +128,9 @@ RC_GTEST_PROP(JobUnderFaults, GivesTheRightImageOrAnError, ()) {
   if (run.outcome.result) {
     RC_ASSERT(Expectation(small_image(), kLevels).is_met_by(*run.outcome.result));
   } else {
-    RC_ASSERT(run.outcome.result.error().root().code() != CUDA_SUCCESS);
+    const Error& first = run.outcome.result.error().root();
+    RC_ASSERT(first.code() != CUDA_SUCCESS ||
+              first.message().starts_with("InvalidArgument(the kernel takes"));
   }
 }
 

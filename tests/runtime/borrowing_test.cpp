@@ -1,3 +1,5 @@
+#include <misfire/layer.h>
+
 #include "fixture.h"
 
 namespace misfire::test {
@@ -5,12 +7,6 @@ namespace {
 
 class Borrowing : public Runtime {
  protected:
-  [[nodiscard]] CUcontext current() const {
-    CUcontext handle = nullptr;
-    EXPECT_THAT(driver.cuCtxGetCurrent(&handle), Succeeds());
-    return handle;
-  }
-
   /// Ends a loan that has a cached event and a module, and gives the number of handles that it left behind.
   std::size_t handles_left_after(const std::function<void(const Context&)>& last_step) {
     std::optional<Context> primary = borrow();
@@ -38,6 +34,79 @@ TEST_F(Borrowing, TheCallersContextIsRestoredHoweverACallEnds) {
   throw_from_next(Entry::cuCtxSynchronize);
   EXPECT_THROW((void)primary.synchronize(), std::domain_error);
   EXPECT_EQ(current(), context.handle());
+}
+
+TEST_F(Borrowing, AHandlesMemorySinkAndTableAreNotUsedOnceItIsGone) {
+  FailingMemory memory_of_first;
+  int uses_of_first = 0;
+  const Driver table_of_first =
+      intercept(driver, [&](Call& call, const Driver& next) { return ++uses_of_first, next.invoke(call); });
+  std::optional first = must(Context::borrow_primary(
+      table_of_first,
+      {.on_destructor_error = [&](const Error&) { ++uses_of_first; }, .host_memory = &memory_of_first}));
+  std::optional second = borrow();
+  {
+    // Each of these leaves something in what the two handles share.
+    const Stream own = must(Stream::create(*first));
+    Event event = must(Event::create(*first));
+    must(own.record(event));
+    must(Stream::default_of(*first).follow(event));
+    must(must(Pool::create(*first)).take(kSize, own));
+    must(Module::load(*first, kAddOnePtx));
+  }
+  first.reset();
+  EXPECT_EQ(memory_of_first.bytes_in_use(), 0U);
+
+  uses_of_first = 0;
+  const auto allocations = memory_of_first.allocations();
+  must(Pool::create(*second));
+  must(Event::create(*second, Timing::on));
+  bed.inject("cuModuleUnload:error=unknown:effect=after");
+  second.reset();
+  EXPECT_EQ(memory_of_first.allocations(), allocations);
+  EXPECT_EQ(uses_of_first, 0);
+  EXPECT_TRUE(sunk({fault_in(Entry::cuModuleUnload)}));
+}
+
+TEST_F(Borrowing, TeardownDestroysTheMarkersOfItsPools) {
+  keep_device_busy();
+  {
+    const Context primary = borrow();
+    const Pool theirs = must(Pool::create(primary));
+    must(theirs.take(kSize, Stream::default_of(primary)));
+    must(theirs.take(kSize, must(Stream::create(primary))));
+    must(theirs.trim());
+  }
+  EXPECT_EQ(bed.count(Entry::cuEventCreate), 2U);
+  EXPECT_EQ(bed.count(Entry::cuEventDestroy), 2U);
+}
+
+TEST_F(Borrowing, MakingItCurrentLastsForAScopeEvenIfItIsPoisonedMeanwhile) {
+  const Context primary = borrow();
+  {
+    const CurrentContext scope = must(primary.make_current());
+    EXPECT_EQ(current(), primary.handle());
+    poison(primary);
+  }
+  EXPECT_EQ(current(), context.handle());
+  EXPECT_THAT(primary.make_current(), FailsWith(refusal()));
+}
+
+TEST_F(Borrowing, AScopeThatCannotEndPoisons) {
+  {
+    const Context primary = borrow();
+    bed.inject("cuCtxPopCurrent:error=unknown:effect=after:when=1");
+    (void)must(primary.make_current());
+    EXPECT_TRUE(sunk({fault_in(Entry::cuCtxPopCurrent)}));
+    EXPECT_TRUE(primary.is_poisoned());
+  }
+  const Context primary = borrow();
+  CurrentContext scope = must(primary.make_current());
+  throw_from_next(Entry::cuCtxPopCurrent);
+  EXPECT_THROW((void)std::move(scope).restore(), std::domain_error);
+  EXPECT_EQ(primary.poison_cause(), escaped_exception());
+  CUcontext popped = nullptr;
+  EXPECT_THAT(driver.cuCtxPopCurrent(&popped), Succeeds());
 }
 
 TEST_F(Borrowing, AFailedPushPoisonsAndIsNotPopped) {

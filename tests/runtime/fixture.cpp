@@ -18,7 +18,8 @@ void PrintTo(const PoolStats& stats, std::ostream* stream) {
   *stream << stats.retained_buffers << " retained of " << stats.retained_bytes << " bytes, high water "
           << stats.high_water_bytes << ", " << stats.hits << " hits, " << stats.misses << " misses, "
           << stats.evictions << " evictions, " << stats.deferred_buffers << " deferred, " << stats.holds
-          << " holds";
+          << " holds, " << stats.deferred_bytes << " deferred bytes, " << stats.abandoned_holds
+          << " abandoned holds";
 }
 
 namespace test {
@@ -75,6 +76,8 @@ Error null_handle() {
 
 Runtime::Runtime()
     : driver{intercept(bed.driver(), [this](Call& call, const Driver& next) {
+        const bool is_query = call.entry == Entry::cuStreamQuery || call.entry == Entry::cuEventQuery;
+        if (is_query && is_kept_busy_) return CUDA_ERROR_NOT_READY;
         if (!answers_.contains(call.entry)) return next.invoke(call);
         return answers_.extract(call.entry).mapped()(call, next);
       })} {
@@ -82,6 +85,7 @@ Runtime::Runtime()
 }
 
 void Runtime::TearDown() {
+  for (CUstream raw : raw_streams_) (void)driver.cuStreamDestroy(raw);
   EXPECT_THAT(bed, HasNoFindings());
   EXPECT_TRUE(sunk({}));
   EXPECT_TRUE(answers_.empty()) << "a call that was to be answered was never made";
@@ -94,6 +98,12 @@ ContextOptions Runtime::wired(ContextOptions options) {
     sunk_.push_back(error);
   };
   return options;
+}
+
+CUcontext Runtime::current() const {
+  CUcontext handle = nullptr;
+  EXPECT_THAT(driver.cuCtxGetCurrent(&handle), Succeeds());
+  return handle;
 }
 
 PooledBuffer Runtime::busy_buffer() {
@@ -113,6 +123,15 @@ std::vector<CUdeviceptr> Runtime::stock(const Pool& stocked, const std::vector<s
     must(std::move(buffer).recycle());
   }
   return addresses;
+}
+
+void Runtime::fill_behind_its_back(CUstream on, DeviceSpan bytes) const {
+  EXPECT_THAT(driver.cuMemsetD8Async(bytes.address(), 1, bytes.size(), on), Succeeds());
+}
+
+CUstream Runtime::raw_stream() {
+  EXPECT_THAT(driver.cuStreamCreate(&raw_streams_.emplace_back(), CU_STREAM_NON_BLOCKING), Succeeds());
+  return raw_streams_.back();
 }
 
 bool Runtime::is_all(const Stream& on, DeviceSpan bytes, int value) {

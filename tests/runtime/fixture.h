@@ -5,6 +5,7 @@
 #include <misfire/testing/matchers.h>
 #include <misfire/testing/testbed.h>
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -63,6 +64,9 @@ class Runtime : public testing::Test {
   }
   [[nodiscard]] Context borrow() { return must(Context::borrow_primary(driver, wired())); }
 
+  /// The context that is current on this thread.
+  [[nodiscard]] CUcontext current() const;
+
   [[nodiscard]] Status add_one(const Stream& on, DeviceSpan bytes) const {
     return on.launch(kernel, kShape, bytes);
   }
@@ -70,6 +74,10 @@ class Runtime : public testing::Test {
   [[nodiscard]] PooledBuffer busy_buffer();
   /// Leaves an idle buffer of each size in the pool, the first one oldest, and gives their addresses.
   static std::vector<CUdeviceptr> stock(const Pool& stocked, const std::vector<std::size_t>& sizes);
+  /// Queues a fill as another library would, so that the runtime sees nothing of it.
+  void fill_behind_its_back(CUstream on, DeviceSpan bytes) const;
+  /// A stream that the runtime did not make. It ends with the test.
+  [[nodiscard]] CUstream raw_stream();
   [[nodiscard]] static bool is_all(const Stream& on, DeviceSpan bytes, int value);
 
   void fail_next(Entry entry, CUresult code = CUDA_ERROR_UNKNOWN) {
@@ -79,6 +87,8 @@ class Runtime : public testing::Test {
   /// Has `answer` take the next such call, above the testbed. For one thread only.
   void answer_next(Entry entry, Answer answer) { answers_[entry] = std::move(answer); }
   void throw_from_next(Entry entry);
+  /// From now on the device answers every query with "not ready", however fast it is.
+  void keep_device_busy() { is_kept_busy_ = true; }
   /// Leaves the context poisoned by `failed_wait()`, and forgets the calls so far.
   void poison(const Context& victim);
 
@@ -90,8 +100,10 @@ class Runtime : public testing::Test {
 
  private:
   std::map<Entry, Answer> answers_;
+  std::atomic<bool> is_kept_busy_ = false;
   std::mutex sink_mutex_;
   std::vector<Error> sunk_;
+  std::vector<CUstream> raw_streams_;
 
  protected:
   Testbed bed{"", chosen_back_end()};

@@ -26,8 +26,8 @@ class EveryCall : public Runtime, public testing::WithParamInterface<GateCase> {
       case Entry::cuLaunchKernel: return add_one(own, doomed.span());
       case Entry::cuMemsetD8Async: return own.fill(doomed.span(), std::byte{1});
       case Entry::cuMemcpyDtoDAsync: return own.copy(other.span(), doomed.span());
-      case Entry::cuMemcpyHtoDAsync: return own.upload(doomed.span(), host);
-      case Entry::cuMemcpyDtoHAsync: return own.download(host, doomed.span());
+      case Entry::cuMemcpyHtoDAsync: return own.upload_async(doomed.span(), pinned);
+      case Entry::cuMemcpyDtoHAsync: return own.download_async(pinned, doomed.span());
       case Entry::cuEventRecord: return own.record(event);
       case Entry::cuStreamWaitEvent: return stream.follow(event);
       case Entry::cuEventSynchronize: return event.synchronize();
@@ -43,6 +43,9 @@ class EveryCall : public Runtime, public testing::WithParamInterface<GateCase> {
       case Entry::cuMemHostAlloc: return status_of(staging.take(kSize));
       case Entry::cuMemFree: return std::move(doomed).free();
       case Entry::cuStreamCreate: return status_of(Stream::create(context));
+      case Entry::cuStreamCreateWithPriority: return status_of(Stream::create_with_priority(context, -1));
+      case Entry::cuStreamGetPriority: return status_of(own.priority());
+      case Entry::cuCtxGetStreamPriorityRange: return status_of(Stream::priority_range(context));
       case Entry::cuEventCreate: return status_of(Event::create(context));
       case Entry::cuModuleLoadData: return status_of(Module::load(context, std::string{kAddOnePtx} + "\n"));
       default: throw std::logic_error{"no way to provoke this call"};
@@ -54,7 +57,7 @@ class EveryCall : public Runtime, public testing::WithParamInterface<GateCase> {
   const Stream own = must(Stream::create(context));
   const Module code = must(Module::load(context, kAddOnePtx));
   const StagingPool staging = must(StagingPool::create(context));
-  std::array<std::byte, kSize> host{};
+  PinnedBuffer pinned = must(staging.take(kSize));
   DeviceBuffer doomed = must(DeviceBuffer::allocate(context, kSize));
   const DeviceBuffer other = must(DeviceBuffer::allocate(context, kSize));
   Event start = must(Event::create(context, Timing::on));
@@ -102,16 +105,29 @@ TEST_P(EveryCall, PoisonsWithoutWaitingIfAnExceptionEscapes) {
   EXPECT_EQ(context.quarantine().totals().buffers, entry == Entry::cuMemFree ? 1U : 0U);
 }
 
-constexpr GateCase kGateCases[] = {{Entry::cuLaunchKernel, false},         {Entry::cuMemsetD8Async, false},
-                                   {Entry::cuMemcpyDtoDAsync, false},      {Entry::cuMemcpyHtoDAsync, false},
-                                   {Entry::cuMemcpyDtoHAsync, false},      {Entry::cuEventRecord, false},
-                                   {Entry::cuStreamWaitEvent, false},      {Entry::cuEventSynchronize, false},
-                                   {Entry::cuStreamSynchronize, false},    {Entry::cuEventQuery, false},
-                                   {Entry::cuStreamQuery, false},          {Entry::cuEventElapsedTime, false},
-                                   {Entry::cuModuleGetFunction, false},    {Entry::cuStreamGetCtx, false},
-                                   {Entry::cuPointerGetAttributes, false}, {Entry::cuMemAlloc, true},
-                                   {Entry::cuMemHostAlloc, true},          {Entry::cuMemFree, true},
-                                   {Entry::cuStreamCreate, true},          {Entry::cuEventCreate, true},
+constexpr GateCase kGateCases[] = {{Entry::cuStreamCreateWithPriority, true},
+                                   {Entry::cuStreamGetPriority, false},
+                                   {Entry::cuCtxGetStreamPriorityRange, false},
+                                   {Entry::cuLaunchKernel, false},
+                                   {Entry::cuMemsetD8Async, false},
+                                   {Entry::cuMemcpyDtoDAsync, false},
+                                   {Entry::cuMemcpyHtoDAsync, false},
+                                   {Entry::cuMemcpyDtoHAsync, false},
+                                   {Entry::cuEventRecord, false},
+                                   {Entry::cuStreamWaitEvent, false},
+                                   {Entry::cuEventSynchronize, false},
+                                   {Entry::cuStreamSynchronize, false},
+                                   {Entry::cuEventQuery, false},
+                                   {Entry::cuStreamQuery, false},
+                                   {Entry::cuEventElapsedTime, false},
+                                   {Entry::cuModuleGetFunction, false},
+                                   {Entry::cuStreamGetCtx, false},
+                                   {Entry::cuPointerGetAttributes, false},
+                                   {Entry::cuMemAlloc, true},
+                                   {Entry::cuMemHostAlloc, true},
+                                   {Entry::cuMemFree, true},
+                                   {Entry::cuStreamCreate, true},
+                                   {Entry::cuEventCreate, true},
                                    {Entry::cuModuleLoadData, true}};
 
 INSTANTIATE_TEST_SUITE_P(Gate, EveryCall, testing::ValuesIn(kGateCases), testing::PrintToStringParamName());

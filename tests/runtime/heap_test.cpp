@@ -41,6 +41,11 @@ TEST(ExhaustedHeap, ACompoundIsItsPrimaryError) {
   EXPECT_EQ(without_a_heap([&] { return Error::state_poisoned(primary); }), primary);
 }
 
+TEST(ExhaustedHeap, AnExceptionHasTheKindForItsMessage) {
+  const Error error = callers_error();
+  EXPECT_STREQ(without_a_heap([&] { return ErrorException{error}; }).what(), "KernelStatus");
+}
+
 TEST(ExhaustedHeap, OpeningAContextFailsBeforeTheDriverMakesOne) {
   const Testbed bed{"", chosen_back_end()};
   // The heap runs out as the device is found, and the handle itself has memory of its own.

@@ -46,6 +46,15 @@ TEST_F(HostMemory, RunningOutComesBeforeTheDriverMakesAnything) {
   expect_each_failure_reported([&] { return status_of(Stream::borrow(context, streams.at(0).handle())); });
   expect_each_failure_reported([&] { return status_of(StagingPool::create(context)); });
   expect_each_failure_reported([&] { return status_of(pool.hold()); });
+  const Module module = must(Module::load(context, kAddOnePtx));
+  expect_each_failure_reported([&] { return status_of(module.kernel("add_one")); });
+}
+
+TEST_F(HostMemory, RunningOutWhileAskingTheDeviceLosesNothing) {
+  keep_device_busy();
+  must(pool.take_zeroed(kSize, stream));
+  expect_each_failure_reported([&] { return pool.trim(); });
+  EXPECT_EQ(pool.stats().deferred_buffers, 1U);
 }
 
 TEST_F(HostMemory, RunningOutComesBeforeTheWork) {
@@ -74,6 +83,7 @@ TEST_F(HostMemory, AnEventThatCannotBeCachedIsDestroyed) {
 }
 
 TEST_F(HostMemory, BuffersThatCannotBeCachedAreFreed) {
+  keep_device_busy();
   PooledBuffer plain = must(pool.take(kSize));
   PooledBuffer last = must(pool.take(kSize));
   for (int count = 0; count < 2; ++count) must(pool.take_zeroed(kSize, stream));

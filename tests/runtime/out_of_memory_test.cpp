@@ -25,6 +25,26 @@ TEST_F(OutOfMemory, TrimsTheIdleBuffersOfEveryPoolAndRetries) {
   EXPECT_FALSE(context.is_poisoned());
 }
 
+TEST_F(OutOfMemory, WaitsOnceForTheBuffersInFlightAndReclaimsThem) {
+  const Pool second = must(Pool::create(context));
+  must(pool.take_zeroed(kSize, stream));
+  must(second.take_zeroed(kSize, stream));
+  bed.forget_calls();
+  fail_next(Entry::cuMemAlloc, CUDA_ERROR_OUT_OF_MEMORY);
+  const DeviceBuffer buffer = must(DeviceBuffer::allocate(context, kSize));
+  EXPECT_TRUE(made("cuMemAlloc cuCtxSynchronize cuMemFree cuMemFree cuMemAlloc"));
+}
+
+TEST_F(OutOfMemory, KeepsBothErrorsIfThatWaitFails) {
+  must(pool.take_zeroed(kSize, stream));
+  bed.forget_calls();
+  fail_next(Entry::cuMemAlloc, CUDA_ERROR_OUT_OF_MEMORY);
+  fail_next_wait();
+  EXPECT_THAT(DeviceBuffer::allocate(context, kSize),
+              FailsWith(Error::completion_failed(out_of_memory, failed_wait())));
+  EXPECT_TRUE(made("cuMemAlloc cuCtxSynchronize"));
+}
+
 TEST_F(OutOfMemory, ForGoodIsWaitedForAndLeavesTheContextHealthy) {
   bed.inject("cuMemAlloc:error=out_of_memory");
   EXPECT_THAT(pool.take_zeroed(kSize), FailsWith(out_of_memory));

@@ -113,7 +113,8 @@ TEST_F(Pools, AFailedZeroingGivesNoBuffer) {
   bed.inject("cuMemsetD8Async:error=unknown:effect=after");
   EXPECT_THAT(pool.take_zeroed(kSize), FailsWith(fault_in(Entry::cuMemsetD8Async)));
   EXPECT_THAT(pool.take_zeroed(kSize, stream), FailsWith(fault_in(Entry::cuMemsetD8Async)));
-  EXPECT_EQ(pool.stats().retained_buffers, 1U);
+  EXPECT_EQ(pool.stats().misses, 1U);
+  EXPECT_EQ(pool.stats().deferred_buffers, 1U);
 }
 
 TEST_F(Pools, ZeroBytesGiveAnEmptyBuffer) {

@@ -117,10 +117,86 @@ TEST_F(Queued, WorkThatFailsOrThrowsIsWaitedFor) {
 
 TEST_F(Queued, BuffersOfAnotherPoolAndStreamsOfAnotherContextAreRefused) {
   const auto work = [](Buffers) { return ExecutionCounters{}; };
-  EXPECT_THAT(QueuedExecution::submit(pool, one_buffer_of(must(Pool::create(context))), work),
+  const Pool other = must(Pool::create(context));
+  EXPECT_THAT(QueuedExecution::submit(pool, one_buffer_of(other), work),
               FailsWith(ErrorKind::invalid_argument));
   EXPECT_THAT(QueuedExecution::submit(pool, Stream::default_of(open()), {}, work),
               FailsWith(ErrorKind::invalid_argument));
+  EXPECT_EQ(bed.count(Entry::cuCtxSynchronize), 0U);
+}
+
+TEST_F(Queued, ASubmitThatFailsBeforeItsWorkDoesNotRecycleBusyBuffers) {
+  keep_device_busy();
+  const Pool other = must(Pool::create(context));
+  const Stream theirs = Stream::default_of(open());
+  const auto refused = [&](const Pool& to, const Stream& on, const std::function<void()>& prepare) {
+    std::vector<PooledBuffer> buffers = one_buffer_of(pool);
+    buffers.emplace_back();
+    must(own.fill(buffers[0].span(), std::byte{1}));
+    prepare();
+    const Status status =
+        status_of(QueuedExecution::submit(to, on, std::move(buffers), [](Buffers) { return kCounters; }));
+    EXPECT_EQ(pool.stats().retained_buffers, 0U);
+    must(context.synchronize());
+    must(pool.trim());
+    EXPECT_EQ(pool.stats().deferred_buffers, 0U);
+    return status;
+  };
+  EXPECT_THAT(refused(other, own, [] {}), FailsWith(ErrorKind::invalid_argument));
+  EXPECT_THAT(refused(pool, theirs, [] {}), FailsWith(ErrorKind::invalid_argument));
+  // First the event has no room, and then the hold.
+  for (const std::uint64_t nth : {1U, 2U}) {
+    EXPECT_THAT(refused(pool, own, [&] { bed.host_memory().fail_at(nth); }),
+                FailsWith(Error::host_allocation_failed()));
+  }
+}
+
+TEST_F(Queued, AnEndingThatFailsLeavesEmptyWork) {
+  QueuedExecution finished = must(submit(nullptr));
+  QueuedExecution vouched = must(QueuedExecution::submit(pool, {}, [](Buffers) { return kCounters; }));
+  poison(context);
+  EXPECT_THAT(std::move(finished).finish(), FailsWith(refusal()));
+  EXPECT_THAT(std::move(vouched).release_after_completion(), FailsWith(refusal()));
+  // NOLINTNEXTLINE(bugprone-use-after-move): the header says what is left
+  for (QueuedExecution* ended : {&finished, &vouched}) {
+    EXPECT_TRUE(ended->buffers().empty() && must(ended->is_complete()));
+    EXPECT_TRUE(must(std::move(*ended).finish()) == ExecutionCounters{});
+  }
+}
+
+TEST_F(Queued, CanBePolledAndThenGivesItsBuffersBackWithNoWait) {
+  for (const Stream* on : {&own, static_cast<const Stream*>(nullptr)}) {
+    QueuedExecution queued = must(submit(on));
+    fail_next(Entry::cuEventQuery, CUDA_ERROR_NOT_READY);
+    EXPECT_FALSE(must(queued.is_complete()));
+    fail_next(Entry::cuEventQuery);
+    EXPECT_THAT(queued.is_complete(), FailsWith(fault_in(Entry::cuEventQuery)));
+    // The gate's own wait has completed the work.
+    EXPECT_TRUE(must(queued.is_complete()));
+    bed.forget_calls();
+    const FinishedExecution finished = must(std::move(queued).finish_and_keep_buffers());
+    EXPECT_TRUE(made(""));
+    EXPECT_TRUE(finished.counters == kCounters);
+    EXPECT_TRUE(is_all(stream, finished.buffers.at(0).span(), 1));
+    EXPECT_EQ(pool.stats().holds, 0U);
+  }
+}
+
+TEST_F(Queued, PollingAloneSeesWorkOnAnyStreamComplete) {
+  QueuedExecution queued = must(submit(nullptr));
+  for (int polls = 0; !must(queued.is_complete()); ++polls) ASSERT_LT(polls, 10'000'000);
+  EXPECT_EQ(bed.count(Entry::cuCtxSynchronize), 0U);
+  EXPECT_TRUE(must(own.is_idle()));
+  poison(context);
+  EXPECT_THAT(queued.is_complete(), FailsWith(refusal()));
+  EXPECT_THAT(std::move(queued).finish_and_keep_buffers(), FailsWith(refusal()));
+  EXPECT_TRUE(has_abandoned());
+}
+
+TEST_F(Queued, PollingSaysSoIfTheDriverCannotAnswerForAWholeContext) {
+  QueuedExecution queued = must(submit(nullptr));
+  fail_next(Entry::cuCtxRecordEvent, CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER);
+  EXPECT_THAT(queued.is_complete(), FailsWith(ErrorKind::unavailable));
   EXPECT_EQ(bed.count(Entry::cuCtxSynchronize), 0U);
 }
 

@@ -5,6 +5,8 @@ namespace {
 
 class StreamOrder : public Runtime {
  protected:
+  StreamOrder() { keep_device_busy(); }
+
   /// Returns a buffer with work still queued on it, and gives its address.
   CUdeviceptr return_busy(const Stream& on) const {
     return must(pool.take_zeroed(kSize, on)).span().address();
@@ -99,13 +101,114 @@ TEST_F(StreamOrder, OtherUsersWaitUntilAWaitCoversTheStream) {
   }
 }
 
+TEST_F(StreamOrder, WorkIsCoveredWhoeverQueuedIt) {
+  const Stream alias = must(Stream::borrow(context, own.handle()));
+  const Stream foreign = must(Stream::borrow(context, raw_stream()));
+  for (const Stream& on : {own, alias, foreign, stream}) {
+    // A hold turns the fast return off.
+    for (const bool is_held : {false, true}) {
+      std::optional<ReuseGuard> guard;
+      PooledBuffer buffer = must(pool.take(kSize, on));
+      const CUdeviceptr address = buffer.span().address();
+      must(on.synchronize());
+      must(pool.take(kSize + 1024));
+      if (is_held) guard = must(pool.hold());
+      fill_behind_its_back(on.handle(), buffer.span());
+      buffer = {};
+      if (guard) must(std::move(*guard).release());
+      must(other.synchronize());
+      EXPECT_NE(must(pool.take(kSize)).span().address(), address);
+      must(context.synchronize());
+      must(pool.trim());
+    }
+  }
+}
+
+TEST_F(StreamOrder, ABufferThatIsReusedInOrderWaitsForItsLatestWork) {
+  const CUdeviceptr address = return_busy(own);
+  Event between = must(Event::create(context));
+  must(own.record(between));
+  EXPECT_EQ(return_busy(own), address);
+  must(between.synchronize());
+  EXPECT_NE(must(pool.take(kSize)).span().address(), address);
+}
+
+TEST_F(StreamOrder, AReturnAfterAWaitMakesTheFinishedBuffersIdle) {
+  PooledBuffer lent = must(pool.take(kSize, own));
+  return_busy(other);
+  must(other.synchronize());
+  lent = {};
+  EXPECT_EQ(pool.stats().retained_buffers, 1U);
+  EXPECT_EQ(pool.stats().deferred_bytes, kSize);
+}
+
+TEST_F(StreamOrder, EveryHandleOnAStreamMayUseItsBuffersAndWaitForThem) {
+  const Stream alias = must(Stream::borrow(context, own.handle()));
+  PooledBuffer buffer = must(pool.take_zeroed(kSize, own));
+  const CUdeviceptr address = buffer.span().address();
+  EXPECT_THAT(add_one(alias, buffer.span()), Succeeds());
+  buffer = {};
+  // It would not be bound, so it could go on to a stream that does not wait.
+  const PooledBuffer meanwhile = must(pool.take(kSize, alias));
+  EXPECT_NE(meanwhile.span().address(), address);
+  must(alias.synchronize());
+  EXPECT_EQ(must(pool.take(kSize)).span().address(), address);
+}
+
+TEST_F(StreamOrder, AHandedOverBufferFollowsItsWorkAndIsBoundToItsNewStream) {
+  PooledBuffer buffer = must(pool.take_zeroed(kSize, own));
+  const CUdeviceptr address = buffer.span().address();
+  must(add_one(own, buffer.span()));
+  must(buffer.hand_over(own, other));
+  EXPECT_EQ(bed.count(Entry::cuStreamSynchronize) + bed.count(Entry::cuEventSynchronize), 0U);
+  EXPECT_THAT(own.check(buffer.span()), FailsWith(ErrorKind::invalid_argument));
+  must(add_one(other, buffer.span()));
+  EXPECT_TRUE(is_all(other, buffer.span(), 2));
+  buffer = {};
+  must(own.synchronize());
+  const PooledBuffer meanwhile = must(pool.take(kSize, own));
+  EXPECT_NE(meanwhile.span().address(), address);
+  EXPECT_EQ(return_busy(other), address);
+}
+
+TEST_F(StreamOrder, ABoundBufferThatGoesToAStreamOfOthersIsStillRefusedElsewhere) {
+  PooledBuffer bound = must(pool.take(kSize, own));
+  PooledBuffer plain = must(pool.take(kSize));
+  must(bound.hand_over(own, stream));
+  must(plain.hand_over(own, stream));
+  EXPECT_THAT(stream.check(bound.span()), Succeeds());
+  EXPECT_THAT(other.check(bound.span()), FailsWith(ErrorKind::invalid_argument));
+  EXPECT_THAT(other.check(plain.span()), Succeeds());
+  plain = {};
+  EXPECT_EQ(pool.stats().deferred_buffers, 1U);
+}
+
+TEST_F(StreamOrder, AHandOverThatFailsChangesNothing) {
+  PooledBuffer buffer = must(pool.take(kSize, own));
+  const Stream theirs = Stream::default_of(open());
+  bed.forget_calls();
+  for (const Status& status :
+       {buffer.hand_over(other, own), buffer.hand_over(own, theirs), buffer.hand_over(theirs, own)}) {
+    EXPECT_THAT(status, FailsWith(ErrorKind::invalid_argument));
+  }
+  EXPECT_THAT(PooledBuffer{}.hand_over(own, other), Succeeds());
+  EXPECT_TRUE(made(""));
+  for (const Entry entry : {Entry::cuEventRecord, Entry::cuStreamWaitEvent, Entry::cuEventCreate}) {
+    std::optional<Event> the_idle_one;
+    if (entry == Entry::cuEventCreate) the_idle_one = must(Event::create(context));
+    fail_next(entry);
+    EXPECT_THAT(buffer.hand_over(own, other), FailsWith(fault_in(entry)));
+    EXPECT_THAT(own.check(buffer.span()), Succeeds());
+  }
+}
+
 TEST_F(StreamOrder, TrimmingSparesWhatIsInFlight) {
   return_busy(own);
   return_busy(other);
   must(other.synchronize());
   bed.forget_calls();
   must(pool.trim());
-  EXPECT_TRUE(made("cuMemFree"));
+  EXPECT_EQ(bed.count(Entry::cuMemFree), 1U);
   EXPECT_EQ(pool.stats().deferred_buffers, 1U);
 }
 

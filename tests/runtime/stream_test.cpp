@@ -27,7 +27,64 @@ TEST_F(Streams, CopiesWithTheCallersMemoryWait) {
   bed.forget_calls();
   must(own.upload(bytes, host));
   must(own.download(host, bytes));
-  EXPECT_TRUE(made("cuMemcpyHtoDAsync cuStreamSynchronize cuMemcpyDtoHAsync cuStreamSynchronize"));
+  EXPECT_TRUE(
+      made("cuPointerGetAttributes cuMemcpyHtoDAsync cuStreamSynchronize cuPointerGetAttributes "
+           "cuMemcpyDtoHAsync cuStreamSynchronize"));
+}
+
+TEST_F(Streams, ALaunchMustMatchTheKernelsParametersInNumberAndSize) {
+  bed.forget_calls();
+  EXPECT_THAT(own.launch(kernel, kShape),
+              FailsWith(Error::invalid_argument("the kernel takes 1 argument and was given 0")));
+  EXPECT_THAT(own.launch(kernel, kShape, bytes, 1),
+              FailsWith(Error::invalid_argument("the kernel takes 1 argument and was given 2")));
+  EXPECT_THAT(own.launch(kernel, kShape, 1),
+              FailsWith(Error::invalid_argument("argument 1 has 4 bytes and the kernel takes 8")));
+  EXPECT_THAT(own.launch(kernel, kShape, std::array<CUdeviceptr, 2>{}),
+              FailsWith(Error::invalid_argument("argument 1 has 16 bytes and the kernel takes 8")));
+  EXPECT_TRUE(made(""));
+}
+
+TEST_F(Streams, EachParameterHasItsOwnSize) {
+  const Module module = must(Module::load(context, R"(.version 7.0
+    .target sm_75
+    .address_size 64
+    .visible .entry none() { ret; }
+    .visible .entry three(.param .u8 a, .param .align 4 .b8 b[12], .param .u64 c) { ret; })"));
+  const Kernel three = must(module.kernel("three"));
+  EXPECT_THAT(own.launch(must(module.kernel("none")), {}), Succeeds());
+  EXPECT_THAT(own.launch(three, {}, 'a', Extent{}, bytes), Succeeds());
+  EXPECT_THAT(own.launch(three, {}, 'a', Extent{}, 0),
+              FailsWith(Error::invalid_argument("argument 3 has 4 bytes and the kernel takes 8")));
+  EXPECT_THAT(own.launch(three, {}, 'a'),
+              FailsWith(Error::invalid_argument("the kernel takes 3 arguments and was given 1")));
+}
+
+TEST_F(Streams, ADriverThatCannotListParametersStillLaunches) {
+  fail_next(Entry::cuFuncGetParamInfo, CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER);
+  const Kernel unchecked = must(must(Module::load(context, kAddOnePtx)).kernel("add_one"));
+  must(own.upload(bytes, host));
+  must(own.launch(unchecked, kShape, bytes));
+  EXPECT_TRUE(is_all(own, bytes, 8));
+}
+
+TEST_F(Streams, HaveThePriorityThatTheyAskForWithinTheRange) {
+  const PriorityRange range = must(Stream::priority_range(context));
+  EXPECT_LT(range.greatest, range.least);
+  EXPECT_EQ(must(own.priority()), range.least);
+  const Stream urgent = must(Stream::create_with_priority(context, range.greatest - 100));
+  EXPECT_EQ(must(urgent.priority()), range.greatest);
+  EXPECT_THAT(own.check(must(pool.take(kSize, urgent)).span()), FailsWith(ErrorKind::invalid_argument));
+}
+
+TEST_F(Streams, ASpansOwnerCanBeCheckedWithNoDriverCall) {
+  const Context other = open();
+  bed.forget_calls();
+  EXPECT_TRUE(context.owns(bytes) && other.owns({}));
+  EXPECT_FALSE(other.owns(bytes));
+  EXPECT_THAT(own.check(bytes), Succeeds());
+  EXPECT_THAT(Stream::default_of(other).check(bytes), FailsWith(ErrorKind::invalid_argument));
+  EXPECT_TRUE(made(""));
 }
 
 TEST_F(Streams, EmptyWorkAndEmptyBuffersMakeNoDriverCall) {

@@ -100,6 +100,11 @@ def wavelet(runner: Runner) -> list[Case]:
     return [Check("the job", job, "the round trip is exact").run(runner), *properties.run(runner)]
 
 
+def pipeline(runner: Runner) -> list[Case]:
+    job: Command = [program("pipeline"), "--frames", "100000"]
+    return [Check("100,000 frames", job, "as on the CPU").run(runner)]
+
+
 KERNELS = Suite(program("kernels_test"), processes=2, settings=REAL)
 
 
@@ -109,7 +114,8 @@ def sanitizer(runner: Runner) -> list[Case]:
     tool = shutil.which(name) or shutil.which(name, path=toolkit / "bin")
     if tool is None:
         return [Case(name, Verdict.SKIPPED, "it is neither on the PATH nor in the toolkit")]
-    wrapper = [tool, "--tool", "memcheck", "--error-exitcode", "9"]
+    # The runtime counts a kernel's parameters by asking for one too many, which the tool takes for an error.
+    wrapper = [tool, "--tool", "memcheck", "--report-api-errors", "no", "--error-exitcode", "9"]
     if "Device not supported" in runner.run([*wrapper, program("subject"), "careful"]).output:
         return [Case(name, Verdict.SKIPPED, 'it says "Device not supported" on this machine')]
     return replace(KERNELS, processes=3, wrapper=wrapper).run(runner)
@@ -132,6 +138,7 @@ STAGES = [
     Stage("runtime", Suite(program("runtime_test"), settings=REAL).run),
     Stage("threads", Suite(program("threads_test"), settings=REAL).run),
     Stage("wavelet", wavelet),
+    Stage("pipeline", pipeline),
     Stage("faults", Suite(program("hardware_test"), pattern="DeviceFaultOnGpu.*").run),
     Stage("command", command),
     Stage("pytorch", pytorch),

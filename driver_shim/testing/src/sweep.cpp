@@ -5,6 +5,7 @@
 #include <misfire/testing/sweep.h>
 
 #include <atomic>
+#include <map>
 
 namespace misfire::detail {
 namespace {
@@ -77,15 +78,35 @@ Run run_callable(const std::function<CallableResult(Driver)>& callable, const Tr
   return run;
 }
 
+/// A callable that keeps its first table, or a context made from it, meets none of the later runs' faults.
+void note_unfired(SweepReport& report) {
+  std::map<std::string, bool> has_fired;
+  for (const SweepRun& run : report.runs) {
+    has_fired[run.call + " at " + run.site] |= run.outcome != SweepRun::Outcome::not_fired;
+  }
+  const std::string advice =
+      "; the callable must make the same calls each time, on the table that it is given";
+  if (report.count(SweepRun::Outcome::not_fired) < report.runs.size()) {
+    for (const auto& [call, fired] : has_fired) {
+      if (!fired) report.notes.push_back(("no fault fired in " + call).append(advice));
+    }
+  } else if (report.error.empty() && report.findings.empty()) {
+    report.error = report.runs.empty() ? "the callable made no call that can fail"
+                                       : "no fault fired in any run" + advice;
+  }
+}
+
 }  // namespace
 
 SweepReport sweep_callable(const std::function<CallableResult(Driver)>& callable,
                            const SweepOptions& options) {
   const SweepSettings settings{.per_site = options.per_site, .depth = options.depth, .every_effect = true};
-  return run_sweep(settings, [&](const Trial& trial) {
+  SweepReport report = run_sweep(settings, [&](const Trial& trial) {
     if (options.on_run) options.on_run(trial.plan);
     return run_callable(callable, trial, options.back_end);
   });
+  note_unfired(report);
+  return report;
 }
 
 }  // namespace misfire::detail

@@ -174,6 +174,34 @@ Result<std::array<std::byte, 8>> fill_pooled(const Driver& driver, bool holds) {
   return bytes;
 }
 
+TEST(Sweep, InWhichNoFaultFiredDoesNotPass) {
+  std::optional<Driver> kept;
+  const SweepReport report = sweep([&](const Driver& driver) {
+    if (!kept) kept = driver;
+    return kept->cuInit(0);
+  });
+  EXPECT_THAT(report, testing::Not(HasNoFindings()));
+  EXPECT_THAT(report.error, testing::StartsWith("no fault fired in any run"));
+
+  const SweepReport infallible = sweep([](const Driver& driver) {
+    const char* name = nullptr;
+    return driver.cuGetErrorName(CUDA_SUCCESS, &name);
+  });
+  EXPECT_EQ(infallible.error, "the callable made no call that can fail");
+  EXPECT_THAT(SweepReport{.complete = false}, testing::Not(HasNoFindings()));
+}
+
+TEST(Sweep, NamesEachCallThatItCouldNotTest) {
+  int version = 0;
+  const SweepReport report = sweep([&](const Driver& driver) {
+    return (version != 0 || driver.cuDriverGetVersion(&version) == CUDA_SUCCESS) &&
+           driver.cuInit(0) == CUDA_SUCCESS;
+  });
+  EXPECT_THAT(
+      report.notes,
+      testing::ElementsAre(testing::StartsWith("no fault fired in cuDriverGetVersion at sweep_test.cpp:")));
+}
+
 TEST(Sweep, FindsNothingInCodeThatUsesTheRuntimeRightly) {
   const SweepReport report =
       sweep([](const Driver& driver) { return fill_pooled(driver, true); }, {.depth = 2});

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(outside LANGUAGES C CXX)
 
 set(OUTSIDE_MISFIRE_URL "" CACHE STRING "Fetch Misfire from this git URL, in place of finding it installed")
+option(OUTSIDE_KERNELS "Embed a kernel, which needs nvcc" OFF)
 option(OUTSIDE_TESTS "Use the kit and the command too" ON)
 
 if(OUTSIDE_MISFIRE_URL)
@@ -16,6 +17,14 @@ enable_testing()
 
 add_executable(runtime_user runtime_user.cpp)
 target_link_libraries(runtime_user PRIVATE misfire::runtime)
+
+if(OUTSIDE_KERNELS)
+  add_executable(kernel_user kernel_user.cpp)
+  target_link_libraries(kernel_user PRIVATE misfire::kernels misfire::driver_shim)
+  target_compile_definitions(kernel_user PRIVATE FACTOR=3)
+  # Its function has the name of one that misfire::kernels embeds for itself.
+  misfire_embed_kernels(kernel_user byte-copy.cu OPTIONS -DOFFSET=1)
+endif()
 
 if(NOT OUTSIDE_TESTS)
   return()

@@ -130,6 +130,23 @@ CONFORMANCE(ContextEvents, OrderOneContextAfterAnother) {
   ANSWERS(producer.read(producer.buffer), 8);
 }
 
+CONFORMANCE(ContextEvents, CoverTheWorkOfAStreamThatHasBeenDestroyed) {
+  const Gpu gpu{cu};
+  CUevent event = gpu.event(CU_EVENT_DISABLE_TIMING);
+  unsigned* result = gpu.allocate_pinned(1);
+  for (unsigned round = 1; round <= 3; ++round) {
+    CUstream brief = nullptr;
+    SUCCEEDS(cu.cuStreamCreate(&brief, CU_STREAM_NON_BLOCKING));
+    gpu.occupy(brief);
+    SUCCEEDS(gpu.store(reinterpret_cast<CUdeviceptr>(result), round, brief));
+    SUCCEEDS(cu.cuStreamDestroy(brief));
+    SUCCEEDS(cu.cuCtxRecordEvent(gpu.context, event));
+    ANSWERS(cu.cuEventQuery(event), CUDA_ERROR_NOT_READY);
+    SUCCEEDS(cu.cuEventSynchronize(event));
+    ANSWERS(*result, round);
+  }
+}
+
 CONFORMANCE(AfterATrap, AContextKeepsOnlyItsFlagsAndItsCount) {
   constexpr CUresult kTrapped = CUDA_ERROR_LAUNCH_FAILED;
   const Gpu gpu{cu};

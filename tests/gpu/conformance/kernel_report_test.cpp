@@ -2,10 +2,7 @@
 #include "harness.h"
 
 #include <span>
-
-namespace misfire::embedded {
-std::span<const std::byte> reporting_kernels();
-}
+#include "reporting_kernels.fatbin.h"
 
 namespace misfire::conformance {
 namespace {

@@ -1,3 +1,5 @@
+#include <vector>
+
 #include "harness.h"
 
 namespace misfire::conformance {
@@ -57,6 +59,18 @@ CONFORMANCE(Waits, SynchronousCallsOnHostMemoryWait) {
   gpu.occupy(gpu.blocking);
   SUCCEEDS(cu.cuMemcpyHtoD(gpu.buffer, pinned, 4));
   SUCCEEDS(cu.cuStreamQuery(gpu.blocking));
+}
+
+CONFORMANCE(Waits, AnAsynchronousCopyIsDoneWithPageableMemoryWhenItReturns) {
+  const Gpu gpu{cu};
+  for (const std::size_t bytes : {std::size_t{4}, std::size_t{1} << 20}) {
+    std::vector<unsigned> pageable(bytes / 4, 5);
+    gpu.occupy(gpu.non_blocking);
+    SUCCEEDS(cu.cuMemcpyHtoDAsync(gpu.buffer, pageable.data(), bytes, gpu.non_blocking));
+    pageable.back() = 6;
+    SUCCEEDS(cu.cuMemcpyDtoHAsync(pageable.data(), gpu.buffer, bytes, gpu.non_blocking));
+    ANSWERS(pageable.back(), 5);
+  }
 }
 
 CONFORMANCE(Waits, TheLegacyStreamAnswersForBlockingStreams) {

@@ -2,14 +2,11 @@
 #include "suite.h"
 
 #include <algorithm>
-
-namespace misfire::embedded {
-std::span<const std::byte> control_kernels();
-std::span<const std::byte> cub_kernels();
-std::span<const std::byte> library_kernels();
-std::span<const std::byte> memory_kernels();
-std::span<const std::byte> warp_kernels();
-}  // namespace misfire::embedded
+#include "control_kernels.fatbin.h"
+#include "cub_kernels.fatbin.h"
+#include "library_kernels.fatbin.h"
+#include "memory_kernels.fatbin.h"
+#include "warp_kernels.fatbin.h"
 
 namespace misfire::differential {
 namespace {

@@ -45,9 +45,9 @@ TEST(Runtime, AgreesWithTheModelOnScenariosThatReachEveryKindOfTrouble) {
     ASSERT_FALSE(verdict.disagreement) << "seed " << seed << ", " << narrate(scenario);
     coverage += verdict.coverage;
   }
-  for (const std::size_t count :
-       {coverage.faults_fired, coverage.compound_errors, coverage.sink_errors, coverage.hits,
-        coverage.evictions, coverage.quarantined_buffers, coverage.poisoned_contexts}) {
+  for (const std::size_t count : {coverage.faults_fired, coverage.compound_errors, coverage.sink_errors,
+                                  coverage.hits, coverage.evictions, coverage.quarantined_buffers,
+                                  coverage.poisoned_contexts, coverage.markers_seen}) {
     EXPECT_GE(count, 20) << coverage;
   }
 }

@@ -34,6 +34,13 @@ struct Player {
   }
 
   void bound_to_the_stream() const { fill_new(pool.take(kSize, stream), false); }
+  void handed_to_a_brief_stream() const {
+    PooledBuffer buffer = fill_new(pool.take(kSize, stream), false);
+    must(buffer.hand_over(stream, must(Stream::create(pool.context()))));
+  }
+  void through_a_borrowed_handle() const {
+    fill_new(pool.take(kSize, must(Stream::borrow(pool.context(), stream.handle()))), true);
+  }
   void poll() const { must(stream.is_idle()); }
   void wait() const { must(stream.synchronize()); }
   void trim() const { must(pool.trim()); }
@@ -47,6 +54,8 @@ struct Player {
 constexpr void (Player::*kSteps[])() const = {&Player::under_a_hold,
                                               &Player::queued_on_the_stream,
                                               &Player::bound_to_the_stream,
+                                              &Player::handed_to_a_brief_stream,
+                                              &Player::through_a_borrowed_handle,
                                               &Player::poll,
                                               &Player::wait,
                                               &Player::trim};

@@ -11,7 +11,8 @@ function(test_image name)
     OUTPUT "${stem}.cpp"
     BYPRODUCTS "${stem}.bin"
     COMMAND "${MISFIRE_NVCC}" ${ARGN} -o "${stem}.bin" "${source}"
-    COMMAND "${CMAKE_COMMAND}" -DNAME=${name} "-DINPUT=${stem}.bin" "-DOUTPUT=${stem}.cpp" -P "${script}"
+    COMMAND "${CMAKE_COMMAND}" -DNAMESPACE=misfire::embedded -DNAME=${name} "-DINPUT=${stem}.bin"
+            "-DOUTPUT=${stem}.cpp" -P "${script}"
     DEPENDS "${source}" "${script}"
     VERBATIM)
   target_sources(misfire_test_images PRIVATE "${stem}.cpp")

@@ -1,5 +1,6 @@
 #include "loading/cubin.h"
 
+#include <misfire/detail/image_header.h>
 #include <misfire/ptx/image.h>
 #include <misfire/ptx/outline.h>
 
@@ -13,6 +14,8 @@
 
 namespace misfire::ptx {
 namespace {
+
+using misfire::detail::kCubinMagic;
 
 constexpr std::string_view kMachineCodeMark = "// The interface of a cubin\n";
 
@@ -223,17 +226,6 @@ bool is_relocatable_cubin(std::string_view image) noexcept {
 }
 
 bool stands_for_machine_code(std::string_view text) noexcept { return text.starts_with(kMachineCodeMark); }
-
-std::uint64_t size_of_cubin(const char* start) noexcept {
-  Elf64_Ehdr header{};
-  std::memcpy(&header, start, sizeof header);
-  const auto end_of = [](std::uint64_t offset, std::uint64_t count, std::uint64_t size) {
-    return std::min<std::uint64_t>(offset, kMaxImageBytes) + count * size;
-  };
-  // The two tables follow the sections.
-  return std::max({std::uint64_t{sizeof header}, end_of(header.e_shoff, header.e_shnum, header.e_shentsize),
-                   end_of(header.e_phoff, header.e_phnum, header.e_phentsize)});
-}
 
 Result<std::string> declarations_of_cubin(std::string_view image, unsigned architecture) {
   try {

@@ -2,12 +2,15 @@
 
 #include "loading/cubin.h"
 
+#include <misfire/detail/image_header.h>
+
 #include <lz4.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include <cerrno>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -15,25 +18,12 @@
 namespace misfire::ptx {
 namespace {
 
-constexpr std::string_view kFatbinMagic = "\x50\xed\x55\xba";
-constexpr std::string_view kWrapperMagic = "\xb1\x43\x62\x46";
-constexpr std::string_view kBundleMagic = "\177MFB";
+using misfire::detail::FatbinHeader;
+using misfire::detail::kBundleMagic;
+using misfire::detail::kCubinMagic;
+using misfire::detail::kFatbinMagic;
+
 constexpr std::size_t kMagicBytes = 4;
-
-/// As the toolkit's fatbinary_section.h declares it.
-struct FatbinWrapper {
-  std::int32_t magic;
-  std::int32_t version;
-  const void* fatbin;
-};
-
-/// A bundle starts with one too. Its texts follow, each with a NUL.
-struct FatbinHeader {
-  std::uint32_t magic;
-  std::uint16_t version;
-  std::uint16_t header_bytes;
-  std::uint64_t content_bytes;
-};
 
 /// Precedes each PTX text or cubin in a fatbin.
 struct MemberHeader {
@@ -175,20 +165,20 @@ bool has_magic(const char* start, std::string_view magic) {
 }  // namespace
 
 bool is_wrapper(const void* start) noexcept {
-  return has_magic(static_cast<const char*>(start), kWrapperMagic);
+  return has_magic(static_cast<const char*>(start), misfire::detail::kWrapperMagic);
 }
 
 Result<std::string_view> image_at(const void* start) {
   const auto* bytes = static_cast<const char*>(start);
   if (is_wrapper(start)) {
-    FatbinWrapper wrapper{};
-    std::memcpy(&wrapper, bytes, sizeof wrapper);
+    misfire::detail::FatbinWrapper wrapper{};
+    std::memcpy(&wrapper, bytes, offsetof(misfire::detail::FatbinWrapper, linked_fatbins));
     bytes = static_cast<const char*>(wrapper.fatbin);
     if (bytes == nullptr || !claimed(bytes, sizeof(FatbinHeader)) || !has_magic(bytes, kFatbinMagic)) {
       return damaged("its wrapper points to no fatbin");
     }
   }
-  if (has_magic(bytes, kCubinMagic)) return claimed(bytes, size_of_cubin(bytes));
+  if (has_magic(bytes, kCubinMagic)) return claimed(bytes, misfire::detail::size_of_cubin(bytes));
   if (has_magic(bytes, kFatbinMagic) || has_magic(bytes, kBundleMagic)) {
     FatbinHeader header{};
     std::memcpy(&header, bytes, sizeof header);

@@ -67,9 +67,15 @@ class Driver {
 
   template <class... Arguments>
   CUresult pack(Entry entry, const CallSite& site, Arguments&... arguments) const {
-    if (table_->is_direct[index_of(entry)]) {
+    if (table_->is_direct[index_of(entry)]) [[likely]] {
       return reinterpret_cast<CUresult (*)(Arguments...)>(table_->slots[index_of(entry)].state)(arguments...);
     }
+    return pack_copies(entry, site, arguments...);
+  }
+
+  /// Takes copies, so that a direct call need not put its own arguments in memory.
+  template <class... Arguments>
+  CUresult pack_copies(Entry entry, const CallSite& site, Arguments... arguments) const {
     void* const pointers[] = {&arguments..., nullptr};
     Call call{entry, pointers, site};
     return invoke(call);

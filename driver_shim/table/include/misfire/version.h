@@ -1,9 +1,11 @@
 // The release of Misfire that these headers belong to. The build takes its version from here.
 #pragma once
 
+// NOLINTBEGIN(modernize-macro-to-enum): they are for #if
 #define MISFIRE_VERSION_MAJOR 0
 #define MISFIRE_VERSION_MINOR 1
 #define MISFIRE_VERSION_PATCH 0
+// NOLINTEND(modernize-macro-to-enum)
 
 /// One number that grows with each release, for `#if`: 0.1.0 is 100, and 1.2.3 would be 10203. Release 0.1
 /// has no such header, so there the macro is undefined and counts as 0.

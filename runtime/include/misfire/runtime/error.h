@@ -4,6 +4,7 @@
 #include <misfire/entry.h>
 
 #include <cstdint>
+#include <exception>
 #include <iosfwd>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 
 namespace misfire {
 
+/// What went wrong. docs/runtime.md says when each kind occurs.
 enum class ErrorKind : std::uint8_t {
   unavailable,  ///< no library, symbol or device
   driver,
@@ -30,10 +32,11 @@ enum class ErrorKind : std::uint8_t {
 /// The kind's name in the manual, such as "CompletionFailed".
 [[nodiscard]] std::string_view to_string(ErrorKind kind) noexcept;
 
-/// An immutable value, cheap to copy. Making one never throws: with no host memory to be had, an error goes
-/// without its text, and a compound is its primary half alone.
+/// An immutable value, cheap to copy and safe to share between threads. Making one never throws: with no host
+/// memory to be had, an error goes without its text, and a compound is its primary half alone.
 class [[nodiscard]] Error {
  public:
+  /// Each of these makes an error of the kind that it is named after, and copies its text.
   static Error unavailable(std::string_view why) noexcept;
   static Error unavailable(Entry call, CUresult code, std::string_view why) noexcept;
   static Error driver(Entry call, CUresult code, std::string_view explanation = {}) noexcept;
@@ -56,7 +59,7 @@ class [[nodiscard]] Error {
   /// The word that the kernel reported, for `kernel_status`.
   [[nodiscard]] std::uint32_t status() const noexcept;
 
-  /// The halves of a compound, or the cause of poisoning; otherwise null.
+  /// The halves of a compound, or the cause of poisoning; otherwise null. They live as long as this error.
   [[nodiscard]] const Error* primary() const noexcept;
   [[nodiscard]] const Error* secondary() const noexcept;
 
@@ -86,6 +89,31 @@ class [[nodiscard]] Error {
 
 std::ostream& operator<<(std::ostream& out, const Error& error);
 
+}  // namespace misfire
+
+/// The general form says only "Bad expected access".
+template <>
+class tl::bad_expected_access<misfire::Error> : public std::exception {
+ public:
+  explicit bad_expected_access(misfire::Error error) noexcept;
+
+  [[nodiscard]] const char* what() const noexcept override;
+  [[nodiscard]] const misfire::Error& error() const& noexcept { return error_; }
+  [[nodiscard]] misfire::Error& error() & noexcept { return error_; }
+  [[nodiscard]] misfire::Error&& error() && noexcept { return std::move(error_); }
+
+ private:
+  misfire::Error error_;
+  /// Null if the host had no memory for it.
+  std::shared_ptr<const std::string> message_;
+};
+
+namespace misfire {
+
+/// What `Result::value` and `value_or_throw` throw. `error()` gives the Error, and `what()` its message.
+using ErrorException = tl::bad_expected_access<Error>;
+
+/// What every fallible call returns: a value, or the error that prevented it.
 template <class T>
 using Result = tl::expected<T, Error>;
 using Status = Result<void>;

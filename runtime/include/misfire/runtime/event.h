@@ -1,17 +1,14 @@
 #pragma once
 
 #include <misfire/runtime/context.h>
+#include <misfire/runtime/detail/checkpoint.h>
 
 #include <chrono>
-#include <cstdint>
 #include <memory>
 
 namespace misfire {
 
-namespace detail {
-struct Timeline;
-}
-
+/// Whether an event, or a stage, measures time. Events without timing are cheaper.
 enum class Timing : bool { off, on };
 
 /// An event from its context's cache, to which it returns. Record it with `Stream::record`.
@@ -20,6 +17,7 @@ enum class Timing : bool { off, on };
 /// latest one failed. Here both are InvalidArgument. Const members are safe to use from any thread.
 class Event {
  public:
+  /// Takes an idle event from the cache, or has the driver make one. If that fails, the context is poisoned.
   [[nodiscard]] static Result<Event> create(const Context& context, Timing timing = Timing::off);
 
   Event(Event&& other) noexcept;
@@ -32,7 +30,8 @@ class Event {
   /// Whether that work is complete. A failed query is an error, never an answer.
   [[nodiscard]] Result<bool> is_complete() const;
 
-  /// The device time since `start`, rounded up and at least 1. Both must be timed and complete.
+  /// The device time since `start`, rounded up and at least 1. Fails with InvalidArgument
+  /// unless both events are timed, complete and of one context.
   [[nodiscard]] Result<std::chrono::microseconds> elapsed_since(const Event& start) const;
 
  private:
@@ -46,7 +45,7 @@ class Event {
   Timing timing_;
   /// Null until a record has succeeded.
   std::shared_ptr<detail::Timeline> recorded_on_;
-  std::uint64_t recorded_at_ = 0;
+  detail::Checkpoint recorded_at_;
 };
 
 }  // namespace misfire

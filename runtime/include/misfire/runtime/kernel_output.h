@@ -9,6 +9,7 @@
 
 namespace misfire {
 
+/// One buffer.
 struct KernelOutput {
   DeviceBuffer buffer;
   ExecutionCounters counters;
@@ -20,6 +21,7 @@ struct KernelBatchOutput {
   ExecutionCounters counters;
 };
 
+/// A part of a buffer.
 struct ByteRange {
   std::size_t offset = 0;
   std::size_t bytes = 0;
@@ -31,13 +33,14 @@ struct KernelRangedOutput {
   std::vector<ByteRange> ranges;
   ExecutionCounters counters;
 
-  /// InvalidArgument if there is no such item, or if its range leaves the buffer.
+  /// Views one item. Fails with InvalidArgument if there is no such item, or if its range leaves the buffer.
   [[nodiscard]] Result<DeviceSpan> item(std::size_t index) const noexcept {
     if (index >= ranges.size()) return fail(Error::invalid_argument("the batch has no item with that index"));
     return buffer.span().subspan(ranges[index].offset, ranges[index].bytes);
   }
 };
 
+/// One buffer, which goes back to its pool.
 struct PooledKernelOutput {
   PooledBuffer buffer;
   ExecutionCounters counters;

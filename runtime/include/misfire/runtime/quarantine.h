@@ -15,6 +15,7 @@ class Ledger;
 
 enum class MemoryKind : unsigned char { device, pinned };
 
+/// How much is in a quarantine.
 struct QuarantineTotals {
   std::size_t buffers = 0;  ///< device and pinned
   std::size_t bytes = 0;
@@ -24,6 +25,7 @@ struct QuarantineTotals {
   friend bool operator==(const QuarantineTotals&, const QuarantineTotals&) = default;
 };
 
+/// Memory that will never be freed or reused. For pinned memory, the address is the host's.
 struct QuarantinedBuffer {
   MemoryKind kind;
   CUdeviceptr address;

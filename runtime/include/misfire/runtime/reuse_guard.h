@@ -24,28 +24,32 @@ class [[nodiscard]] ReuseGuard {
     std::swap(hold_, other.hold_);
     return *this;
   }
-  /// As `synchronize_and_release`, with the error going to the context's sink.
+  /// If the guard is live, does as `synchronize_and_release`, and sends the error to the context's sink.
   ~ReuseGuard();
 
-  /// Does not wait: the caller vouches that the work is complete. On a poisoned context nobody can, so the
-  /// hold is abandoned. If the pool cannot cache the buffers, they are freed: HostAllocationFailed.
+  /// Releases the hold without waiting: the caller vouches that the work is complete. On a poisoned context
+  /// nobody can, so the hold is abandoned. If the pool cannot cache the buffers, they are freed:
+  /// HostAllocationFailed.
   [[nodiscard]] Status release() &&;
 
   /// Waits, then releases. If completion is uncertain, abandons and says why.
   [[nodiscard]] Status synchronize_and_release() &&;
 
-  /// For any error with work perhaps in flight. Waits unless poisoned, then releases or abandons.
+  /// For any error with work perhaps in flight. Waits unless poisoned, then releases or abandons. The result
+  /// holds `primary`.
   Error synchronize_then_error(const Error& primary) &&;
 
   /// Only for an error that the gate has just returned from a driver call, with nothing submitted since.
   /// Never waits: the gate did, and a second wait would cover other threads' later work as well.
   Error release_after_recoverable_error(const Error& primary) &&;
 
-  /// Waits and keeps the hold.
+  /// Waits for the whole context, and keeps the hold whatever the outcome.
   [[nodiscard]] Status synchronize_pool_context() const;
 
+  /// Keeps the hold for good, without waiting. It does nothing to a guard that has ended.
   void abandon() && noexcept;
 
+  /// Whether the guard has neither ended nor been moved from.
   [[nodiscard]] bool is_live() const noexcept { return pool_ != nullptr; }
 
  private:

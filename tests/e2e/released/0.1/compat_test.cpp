@@ -1,5 +1,7 @@
 // A program written against Misfire 0.1. Later releases must build and pass it unchanged.
 // It names nothing in `detail`, and pins no enumerator's number, no layout and no message beyond a keyword.
+// NOLINTBEGIN(bugprone-reserved-identifier,performance-unnecessary-value-param): it is kept as it was
+// released
 #include <misfire/call.h>
 #include <misfire/driver.h>
 #include <misfire/entry.h>
@@ -455,3 +457,4 @@ TEST(Kit, SweepsAndGenerators) {
 }
 
 }  // namespace
+// NOLINTEND(bugprone-reserved-identifier,performance-unnecessary-value-param)

@@ -17,7 +17,8 @@ class Allocation {
   }
   ~Allocation();
 
-  /// Out of memory trims the context's pools and tries once more, unless the context is strict.
+  /// Out of memory reclaims what the context's pools can spare and tries once more, unless the context is
+  /// strict.
   [[nodiscard]] static Result<Allocation> make(const Context& context, MemoryKind kind, std::size_t bytes);
 
   /// Frees the memory, or quarantines it and says why. Either way this is empty afterwards.

@@ -26,6 +26,10 @@ class Lease {
 
   [[nodiscard]] Status end();
 
+  /// For a block whose work may be on any stream: it will wait for all that the context has been given so
+  /// far.
+  void await_whole_context() const noexcept;
+
   /// Both are null for an empty lease.
   [[nodiscard]] const PoolState* pool() const noexcept { return pool_; }
   [[nodiscard]] Block* block() const noexcept { return block_; }

@@ -9,7 +9,7 @@ Outcome EventModel::create(const EventState& event) {
     return {};
   }
   if (Outcome failed = gate_.stateful(Step::create_event)) return failed;
-  const Outcome uncached = gate_.host_memory();
+  const Outcome uncached = is_borrowed_ ? Outcome{} : gate_.host_memory();
   if (!uncached) return {};
   const Outcome destroyed = gate_.stateful(Step::destroy_event);
   if (destroyed) ++gate_.quarantine.handles;
@@ -17,8 +17,8 @@ Outcome EventModel::create(const EventState& event) {
 }
 
 Outcome EventModel::record(EventState& event, StreamId stream) {
-  Outcome outcome = gate_.recoverable(Step::record);
-  event.recorded = outcome ? std::nullopt : std::optional{gate_.now(stream)};
+  Outcome outcome = gate_.recoverable(stream == kWholeContext ? Step::record_context : Step::record);
+  event.recorded = outcome ? std::nullopt : std::optional{gate_.reach_of(stream)};
   return outcome;
 }
 
@@ -27,10 +27,18 @@ Outcome EventModel::await(const EventState& event, Step step) {
 }
 
 Outcome EventModel::follow(const EventState& event, StreamId stream) {
-  return event.recorded ? gate_.submit(stream, Step::follow) : plain_failure(ErrorKind::invalid_argument);
+  if (!event.recorded) return plain_failure(ErrorKind::invalid_argument);
+  Outcome outcome = gate_.recoverable(Step::follow);
+  if (!outcome) gate_.follow(stream, *event.recorded);
+  return outcome;
 }
 
 Outcome EventModel::submit_stage(const Work& work) {
+  if (gate_.cause() || !work) {
+    Outcome refused = gate_.enter();
+    agree("whether the stage's work ran", static_cast<bool>(work), !refused);
+    return refused;
+  }
   const Outcome outcome = work();
   return outcome ? gate_.synchronize_then_error(*outcome) : outcome;
 }
@@ -40,6 +48,7 @@ Outcome EventModel::time(StreamId stream, EventState& start, EventState& end, co
   if (!outcome) outcome = submit_stage(work);
   if (!outcome) outcome = record(end, stream);
   if (!outcome) outcome = await(end, Step::wait_event);
+  if (!outcome && stream == kDefaultStream) outcome = gate_.synchronize();
   return outcome ? outcome : gate_.recoverable(Step::elapsed_time);
 }
 
@@ -47,7 +56,7 @@ Outcome EventModel::run_stage(StreamId stream, Timing timing, const Work& work) 
   if (timing == Timing::off) {
     Outcome outcome = submit_stage(work);
     if (outcome) return outcome;
-    return stream == 0 ? gate_.synchronize() : gate_.await(gate_.now(stream), Step::wait_stream);
+    return stream == kDefaultStream ? gate_.synchronize() : gate_.await_stream(stream);
   }
   EventState start{Timing::on};
   EventState end{Timing::on};

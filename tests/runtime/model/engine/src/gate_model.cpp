@@ -4,13 +4,26 @@
 
 namespace misfire::model {
 
+void add_mark(Marks& marks, Mark mark) {
+  const auto known =
+      std::find_if(marks.begin(), marks.end(), [&](Mark other) { return other.stream == mark.stream; });
+  if (known == marks.end()) {
+    marks.push_back(mark);
+  } else {
+    known->position = std::max(known->position, mark.position);
+  }
+}
+
+Outcome GateModel::enter() {
+  if (cause_) return refusal();
+  Outcome unbound = transcript_.refusal(Step::bind);
+  if (unbound) poison(*unbound);
+  return unbound;
+}
+
 Outcome GateModel::attempt(Step step) {
   answer_.reset();
-  if (cause_) return refusal();
-  if (Outcome unbound = transcript_.refusal(Step::bind)) {
-    poison(*unbound);
-    return unbound;
-  }
+  if (Outcome refused = enter()) return refused;
   answer_ = transcript_.expect(step);
   return answer_->outcome();
 }
@@ -54,33 +67,36 @@ StreamId GateModel::add_stream() {
   return progress_.size() - 1;
 }
 
-Outcome GateModel::submit(StreamId stream, Step step) {
+Outcome GateModel::submit() {
   // A call that fails may still have queued its work.
-  if (!cause_) ++progress_[stream].submitted;
-  return recoverable(step);
+  if (!cause_) ++submitted_;
+  return recoverable(Step::submit);
 }
 
-Outcome GateModel::await(Mark mark, Step step) {
+Marks GateModel::reach_of(StreamId stream) const {
+  Marks marks = progress_[stream].followed;
+  marks.push_back(now(stream));
+  return marks;
+}
+
+void GateModel::follow(StreamId stream, const Marks& marks) {
+  for (const Mark& mark : marks) add_mark(progress_[stream].followed, mark);
+}
+
+Outcome GateModel::await(const Marks& marks, Step step) {
   Outcome outcome = recoverable(step);
-  if (!outcome && answer_->code == CUDA_SUCCESS) {
+  if (outcome || !was_ready()) return outcome;
+  for (const Mark& mark : marks) {
     std::uint64_t& completed = progress_[mark.stream].completed;
     completed = std::max(completed, mark.position);
   }
-  return outcome;
+  return {};
 }
 
 bool GateModel::is_complete(const Marks& marks) const {
-  return std::all_of(marks.begin(), marks.end(),
-                     [&](Mark mark) { return progress_[mark.stream].completed >= mark.position; });
-}
-
-void GateModel::widen(Marks& marks, Mark more) {
-  if (!is_complete(marks) && marks.front().stream != more.stream) {
-    // No stream wait can name this one.
-    more = {add_stream(), 1};
-    progress_.back().submitted = 1;
-  }
-  marks = {more};
+  return std::all_of(marks.begin(), marks.end(), [&](Mark mark) {
+    return std::max(progress_[mark.stream].completed, progress_[kWholeContext].completed) >= mark.position;
+  });
 }
 
 void GateModel::report(const Outcome& outcome) {
@@ -91,8 +107,6 @@ void GateModel::poison(const Failure& cause) {
   if (!cause_) cause_ = cause;
 }
 
-void GateModel::complete_everything() {
-  for (Progress& stream : progress_) stream.completed = stream.submitted;
-}
+void GateModel::complete_everything() { progress_[kWholeContext].completed = submitted_; }
 
 }  // namespace misfire::model

@@ -7,15 +7,20 @@
 
 namespace misfire::model {
 
-/// Never reused. The default stream's is 0.
+/// Never reused. All live handles on one stream have the same.
 using StreamId = std::size_t;
+inline constexpr StreamId kDefaultStream = 0;
+inline constexpr StreamId kWholeContext = 1;
 
-/// The work that a stream had been given at some moment.
+/// The work that a stream had been given at some moment. Positions count all the context's work.
 struct Mark {
-  StreamId stream = 0;
+  StreamId stream = kDefaultStream;
   std::uint64_t position = 0;
 };
 using Marks = std::vector<Mark>;
+
+/// Keeps one mark for each stream, in the order in which the streams first came.
+void add_mark(Marks& marks, Mark mark);
 
 class GateModel {
  public:
@@ -40,13 +45,23 @@ class GateModel {
   [[nodiscard]] CUdeviceptr taken() const { return transcript_.taken; }
 
   [[nodiscard]] StreamId add_stream();
-  [[nodiscard]] Outcome submit(StreamId stream, Step step = Step::submit);
-  /// A wait or a query, which covers `mark` if the driver says that the work is done.
-  [[nodiscard]] Outcome await(Mark mark, Step step);
-  [[nodiscard]] Mark now(StreamId stream) const { return {stream, progress_[stream].submitted}; }
+  [[nodiscard]] Outcome submit();
+  /// Stands for whatever others may have queued on the stream up to now.
+  [[nodiscard]] Mark unseen_work(StreamId stream) { return {stream, ++submitted_}; }
+  [[nodiscard]] Mark now(StreamId stream) const { return {stream, submitted_}; }
+  /// What is complete once the stream has done all that it has now: its own work, and all that it followed.
+  [[nodiscard]] Marks reach_of(StreamId stream) const;
+  void follow(StreamId stream, const Marks& marks);
+  /// A wait or a query, which covers `marks` if the driver says that the work is done.
+  [[nodiscard]] Outcome await(const Marks& marks, Step step);
+  [[nodiscard]] Outcome await_stream(StreamId stream, Step step = Step::wait_stream) {
+    return await(reach_of(stream), step);
+  }
   [[nodiscard]] bool is_complete(const Marks& marks) const;
-  /// Adds to the work on one buffer. Only a context-wide wait covers unfinished work on two streams.
-  void widen(Marks& marks, Mark more);
+  /// Whether the latest call was answered with success, as opposed to "not ready".
+  [[nodiscard]] bool was_ready() const { return answer_->code == CUDA_SUCCESS; }
+  /// The start of every call: a refusal, or a failure to make the context current if that is what comes next.
+  [[nodiscard]] Outcome enter();
 
   void report(const Outcome& outcome);
 
@@ -55,8 +70,8 @@ class GateModel {
 
  private:
   struct Progress {
-    std::uint64_t submitted = 0;
     std::uint64_t completed = 0;
+    Marks followed;
   };
 
   [[nodiscard]] Outcome call(Step step, bool stateful);
@@ -67,7 +82,8 @@ class GateModel {
   bool strict_;
   Outcome cause_;
   std::optional<Exchange> answer_;
-  std::vector<Progress> progress_{1};
+  std::vector<Progress> progress_{2};
+  std::uint64_t submitted_ = 0;
 };
 
 }  // namespace misfire::model

@@ -11,13 +11,22 @@ Outcome HeapModel::allocate(Block& block) {
   };
   Outcome outcome = gate_.attempt(Step::allocate);
   if (is_forgiven()) {
-    for (PoolModel* const pool : pools) {
-      if (const Outcome trimmed = pool->trim()) return then_release(outcome, trimmed);
-    }
+    if (Outcome failed = reclaim(*outcome)) return failed;
     outcome = gate_.attempt(Step::allocate);
   }
   if (outcome) return gate_.answer() ? gate_.recover(*outcome, !is_forgiven()) : outcome;
   block.address = gate_.answer()->address;
+  return {};
+}
+
+Outcome HeapModel::reclaim(const Failure& out_of_memory) {
+  if (std::any_of(pools.begin(), pools.end(),
+                  [&](const PoolModel* pool) { return !gate_.is_complete(pool->awaited()); })) {
+    if (const Outcome wait = gate_.synchronize()) return completion_failure(out_of_memory, *wait);
+  }
+  for (PoolModel* const pool : pools) {
+    if (const Outcome freed = pool->free_ready()) return then_release(out_of_memory, freed);
+  }
   return {};
 }
 
@@ -46,8 +55,8 @@ void HeapModel::quarantine(const Block& block) {
   gate_.quarantine.bytes += block.bytes;
 }
 
-PoolModel::PoolModel(GateModel& gate, HeapModel& heap, const PoolOptions& options)
-    : gate_{gate}, heap_{heap}, options_{options} {
+PoolModel::PoolModel(GateModel& gate, HeapModel& heap, QueryModel& queries, const PoolOptions& options)
+    : gate_{gate}, heap_{heap}, queries_{queries}, options_{options} {
   heap.pools.push_back(this);
 }
 
@@ -81,7 +90,7 @@ std::optional<Block> PoolModel::reuse(const Loan& loan) {
     return block;
   };
   const auto usable = [&](const Returned& returned) {
-    const bool ordered = loan.is_bound() && returned.loan.stream == loan.stream;
+    const bool ordered = loan.is_bound && returned.loan.is_bound && returned.loan.stream == loan.stream;
     return ordered || is_ready(returned) ? &returned.loan.block : nullptr;
   };
   // The manual does not rank the deferred blocks that a take may have, so any of them will do.
@@ -95,13 +104,25 @@ std::optional<Block> PoolModel::reuse(const Loan& loan) {
 
 Outcome PoolModel::take(Loan& loan) {
   if (Outcome refused = gate_.refusal()) return refused;
-  if (const std::optional<Block> block = reuse(loan)) {
-    ++counted_.hits;
-    loan.block = *block;
-    return {};
+  std::optional<Block> block = reuse(loan);
+  Outcome outcome;
+  if (!block) {
+    outcome = queries_.ask(awaited());
+    if (!outcome) outcome = settle();
+    if (!outcome) block = reuse(loan);
   }
-  ++counted_.misses;
-  return heap_.allocate(loan.block);
+  ++(block ? counted_.hits : counted_.misses);
+  if (block) loan.block = *block;
+  return block || outcome ? outcome : heap_.allocate(loan.block);
+}
+
+Marks PoolModel::awaited() const {
+  Marks marks;
+  for (const Returned& returned : deferred_) {
+    if (!is_held(returned))
+      marks.insert(marks.end(), returned.loan.awaited.begin(), returned.loan.awaited.end());
+  }
+  return marks;
 }
 
 Outcome PoolModel::give_back(Loan loan) {
@@ -109,7 +130,7 @@ Outcome PoolModel::give_back(Loan loan) {
     heap_.quarantine(loan.block);
     return {};
   }
-  if (loan.stream) loan.awaited.push_back(gate_.now(*loan.stream));
+  if (loan.stream) loan.awaited.push_back(gate_.unseen_work(*loan.stream));
   deferred_.push_back({std::move(loan), next_hold_});
   return settle();
 }
@@ -159,6 +180,11 @@ Outcome PoolModel::settle() {
 
 Outcome PoolModel::trim() {
   if (Outcome refused = gate_.refusal()) return refused;
+  const Outcome failed = queries_.ask(awaited());
+  return failed ? failed : free_ready();
+}
+
+Outcome PoolModel::free_ready() {
   std::erase_if(deferred_, [&](const Returned& returned) {
     if (is_ready(returned)) idle_.push_back(returned.loan.block);
     return is_ready(returned);
@@ -230,6 +256,8 @@ PoolStats PoolModel::stats() const {
   stats.retained_bytes = idle_bytes();
   stats.deferred_buffers = deferred_.size();
   stats.holds = live_holds_.size() + abandoned_holds_;
+  stats.abandoned_holds = abandoned_holds_;
+  for (const Returned& returned : deferred_) stats.deferred_bytes += returned.loan.block.bytes;
   return stats;
 }
 

@@ -3,7 +3,7 @@
 
 #include <misfire/runtime/pool_options.h>
 
-#include "gate_model.h"
+#include "query_model.h"
 
 namespace misfire::model {
 
@@ -17,10 +17,14 @@ struct Loan {
   Block block;
   /// The stream that it was taken for.
   std::optional<StreamId> stream;
+  CUstream stream_handle = nullptr;
   /// The work that the runtime must wait for by itself.
   Marks awaited;
+  /// Whether that stream may have it again at once, and whether other streams refuse it.
+  bool is_bound = false;
+  bool is_exclusive = false;
 
-  [[nodiscard]] bool is_bound() const { return stream.value_or(0) != 0; }
+  [[nodiscard]] bool allows(StreamId other) const { return !is_exclusive || stream == other; }
 };
 
 using HoldId = std::uint64_t;
@@ -41,12 +45,14 @@ class HeapModel {
   std::vector<PoolModel*> pools;
 
  private:
+  [[nodiscard]] Outcome reclaim(const Failure& out_of_memory);
+
   GateModel& gate_;
 };
 
 class PoolModel {
  public:
-  PoolModel(GateModel& gate, HeapModel& heap, const PoolOptions& options);
+  PoolModel(GateModel& gate, HeapModel& heap, QueryModel& queries, const PoolOptions& options);
   PoolModel(const PoolModel&) = delete;
   PoolModel& operator=(const PoolModel&) = delete;
 
@@ -54,6 +60,10 @@ class PoolModel {
   [[nodiscard]] Outcome take(Loan& loan);
   [[nodiscard]] Outcome give_back(Loan loan);
   [[nodiscard]] Outcome trim();
+  /// Trims without asking the device.
+  [[nodiscard]] Outcome free_ready();
+  /// The work that the returned blocks wait for, once no hold keeps them.
+  [[nodiscard]] Marks awaited() const;
   /// The last handle goes.
   void destroy();
 
@@ -84,6 +94,7 @@ class PoolModel {
 
   GateModel& gate_;
   HeapModel& heap_;
+  QueryModel& queries_;
   PoolOptions options_;
   std::vector<Block> idle_;  ///< oldest first
   std::vector<Returned> deferred_;

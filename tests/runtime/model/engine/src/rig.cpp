@@ -6,8 +6,10 @@ namespace misfire::model {
 namespace {
 
 const Rule& rule_for(ScenarioFault::Target target) {
-  static const Rule kCalls =
-      parse_rule("cuMem*,cuStream*,cuEvent*,cuLaunch*,cuModule*,cuCtxSynchronize").value();
+  static const Rule kCalls = parse_rule(
+                                 "cuMem*,cuStream*,cuEvent*,cuLaunch*,cuModule*,cuFunc*,cuPointer*,"
+                                 "cuCtxSynchronize,cuCtxRecordEvent")
+                                 .value();
   static const Rule kBindings = parse_rule("cuCtxSetCurrent,cuCtxPushCurrent").value();
   return target == ScenarioFault::Target::call ? kCalls : kBindings;
 }

@@ -21,7 +21,8 @@ constexpr std::array<ActionFacts, kActionCount> kActions{{
     {"end_guard", 3},     {"submit", 3},        {"end_execution", 3},
     {"create_stream", 1}, {"drop_stream", 1},   {"wait_for_stream", 2},
     {"create_event", 2},  {"record", 2},        {"use_event", 3},
-    {"stage", 2},         {"load_module", 1},
+    {"stage", 2},         {"load_module", 1},   {"borrow_stream", 2},
+    {"foreign_work", 3},  {"foreign_wait", 2},  {"hand_over", 2},
 }};
 
 Action decode_action(unsigned gene) {
@@ -121,6 +122,7 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   evictions += other.evictions;
   quarantined_buffers += other.quarantined_buffers;
   poisoned_contexts += other.poisoned_contexts;
+  markers_seen += other.markers_seen;
   return *this;
 }
 
@@ -129,7 +131,7 @@ std::ostream& operator<<(std::ostream& out, const Coverage& coverage) {
              << coverage.compound_errors << " compound errors, " << coverage.sink_errors << " sink errors, "
              << coverage.hits << " hits, " << coverage.evictions << " evictions, "
              << coverage.quarantined_buffers << " quarantined buffers, " << coverage.poisoned_contexts
-             << " poisoned contexts";
+             << " poisoned contexts, " << coverage.markers_seen << " markers seen";
 }
 
 }  // namespace misfire::model

@@ -19,6 +19,8 @@ void agree_on_stats(const PoolStats& actual, const PoolStats& predicted) {
   agree("misses", actual.misses, predicted.misses);
   agree("holds", actual.holds, predicted.holds);
   agree("deferred buffers", actual.deferred_buffers, predicted.deferred_buffers);
+  agree("deferred bytes", actual.deferred_bytes, predicted.deferred_bytes);
+  agree("abandoned holds", actual.abandoned_holds, predicted.abandoned_holds);
   agree("evictions", actual.evictions, predicted.evictions);
   agree("retained buffers", actual.retained_buffers, predicted.retained_buffers);
   agree("retained bytes", actual.retained_bytes, predicted.retained_bytes);
@@ -36,7 +38,7 @@ void agree_on_quarantine(const QuarantineTotals& actual, const QuarantineTotals&
 bool copes_with_no_host_memory(Action action) {
   using enum Action;
   return action == return_buffer || action == return_pinned || action == hold || action == end_guard ||
-         action == end_execution || action == create_event;
+         action == submit || action == end_execution || action == create_event;
 }
 
 Verdict play(const Scenario& scenario, Tamper tamper, std::ostream* story) {
@@ -94,12 +96,14 @@ void Session::open(Tamper tamper) {
   }
   for (const PoolOptions& kind : {general, scratch}) {
     Pool pool = opened(Pool::create(pick(contexts_, static_cast<unsigned>(pools_.size())), kind));
-    pools_.push_back({std::move(pool), pool_models_.emplace_back(gate_, heap_, kind)});
+    pools_.push_back({std::move(pool), pool_models_.emplace_back(gate_, heap_, query_model_, kind)});
   }
   staging_ = opened(StagingPool::create(contexts_.front(), staging));
-  staging_model_ = &pool_models_.emplace_back(gate_, heap_, staging);
-  streams_.push_back({Stream::default_of(contexts_.front()), 0});
-  streams_.push_back({opened(Stream::create(contexts_.back())), gate_.add_stream()});
+  staging_model_ = &pool_models_.emplace_back(gate_, heap_, query_model_, staging);
+  streams_.push_back({Stream::default_of(contexts_.front()), kDefaultStream});
+  streams_.push_back({opened(Stream::create(contexts_.back())), gate_.add_stream(), true});
+  behind_its_back(
+      [this](const Driver& raw) { return raw.cuStreamCreate(&foreign_stream_, CU_STREAM_NON_BLOCKING); });
 }
 
 void Session::perform(const Operation& operation) {
@@ -141,6 +145,10 @@ bool Session::dispatch(const Operation& operation) {
     case Action::use_event: return when(!events_.empty(), &Session::use_event);
     case Action::stage: return when(!buffers_.empty(), &Session::stage);
     case Action::load_module: load_module(operation); break;
+    case Action::borrow_stream: borrow_stream(operation); break;
+    case Action::foreign_work: return when(!buffers_.empty(), &Session::foreign_work);
+    case Action::foreign_wait: foreign_wait(operation); break;
+    case Action::hand_over: return when(!buffers_.empty(), &Session::hand_over);
   }
   return true;
 }
@@ -173,6 +181,7 @@ void Session::compare_state() {
     const std::optional<Error> cause = context.poison_cause();
     agree("the cause of poisoning", cause ? observe(*cause) : Outcome{}, gate_.cause());
     agree("is_poisoned", context.is_poisoned(), gate_.cause().has_value());
+    agree("idle events", context.event_cache_stats().idle, event_model_.idle());
     agree_on_quarantine(context.quarantine().totals(), gate_.quarantine);
   }
   for (const PoolPair& pool : pools_) agree_on_stats(pool.real.stats(), pool.model.stats());
@@ -201,6 +210,8 @@ void Session::close() {
   while (!guards_.empty()) perform({Action::end_guard});
   while (!events_.empty()) perform({Action::use_event});
   while (streams_.size() > 1) perform({Action::drop_stream});
+  behind_its_back([this](const Driver& raw) { return raw.cuStreamDestroy(foreign_stream_); });
+  coverage.markers_seen = query_model_.markers_seen();
 
   for (const PoolModel& pool : pool_models_) {
     coverage.hits += pool.stats().hits;

@@ -8,7 +8,6 @@
 
 #include <deque>
 
-#include "event_model.h"
 #include "pool_model.h"
 #include "rig.h"
 
@@ -38,6 +37,8 @@ class Session {
   struct StreamPair {
     Stream real;
     StreamId id;
+    /// Whether this is the handle that `Stream::create` gave.
+    bool is_own = false;
   };
   struct BufferPair {
     PooledBuffer real;
@@ -69,6 +70,8 @@ class Session {
     HoldId hold = 0;
     std::optional<EventState> done;
     Marks work;
+    Mark submitted;
+    bool is_known_complete = false;
   };
   struct ExecutionPair {
     QueuedExecution real;
@@ -116,12 +119,15 @@ class Session {
   void trim(const Operation& operation);
   void allocate(const Operation& operation);
   void free(const Operation& operation);
+  void hand_over(const Operation& operation);
 
   // session_holds.cpp
   void hold(const Operation& operation);
   void end_guard(const Operation& operation);
   void submit(const Operation& operation);
   void end_execution(const Operation& operation);
+  void poll_execution(ExecutionPair& execution);
+  [[nodiscard]] Outcome predict_preparation(ExecutionState& execution);
   [[nodiscard]] Outcome predict_submit(ExecutionState& execution, StreamId stream, const Outcome& late_error);
   [[nodiscard]] Outcome predict_wait(const ExecutionState& execution);
   [[nodiscard]] static Outcome predict_end_of_hold(const ExecutionState& execution, const Outcome& wait);
@@ -138,9 +144,17 @@ class Session {
   void record(const Operation& operation);
   void use_event(const Operation& operation);
   void load_module(const Operation& operation);
+  [[nodiscard]] Outcome predict_unload(std::size_t image);
   [[nodiscard]] Status launch(const Stream& stream, const PooledBuffer& buffer) const;
   [[nodiscard]] Outcome predict_work(StreamId stream, const Loan& loan, Marks& work);
   [[nodiscard]] const StreamPair& stream_for(const BufferPair& buffer, unsigned choice) const;
+
+  // session_foreign.cpp
+  void borrow_stream(const Operation& operation);
+  void foreign_work(const Operation& operation);
+  void foreign_wait(const Operation& operation);
+  /// Makes calls as another library would: the runtime, the injector and the transcript see none of them.
+  void behind_its_back(const std::function<CUresult(const Driver&)>& calls) const;
 
   Setup setup_;
   std::ostream* story_;
@@ -149,7 +163,8 @@ class Session {
 
   GateModel gate_{rig_.transcript, setup_.strict};
   HeapModel heap_{gate_};
-  EventModel event_model_{gate_};
+  EventModel event_model_{gate_, setup_.ownership != Setup::Ownership::owned};
+  QueryModel query_model_{gate_, event_model_};
   std::deque<PoolModel> pool_models_;
   std::array<bool, 3> loaded_images_{true};
 
@@ -158,6 +173,8 @@ class Session {
   std::vector<PoolPair> pools_;
   std::optional<StagingPool> staging_;
   PoolModel* staging_model_ = nullptr;
+  /// Made by another library. It outlives every handle on it.
+  CUstream foreign_stream_ = nullptr;
   std::vector<StreamPair> streams_;
   std::vector<EventPair> events_;
   std::vector<GuardPair> guards_;

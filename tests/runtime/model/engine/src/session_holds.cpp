@@ -1,4 +1,5 @@
 // The operations on guards and on queued executions.
+#include <algorithm>
 #include <utility>
 
 #include "session.h"
@@ -16,7 +17,13 @@ enum class GuardEnding : std::uint8_t {
   abandon
 };
 
-enum class ExecutionEnding : std::uint8_t { destructor, finish, release_after_completion };
+enum class ExecutionEnding : std::uint8_t {
+  destructor,
+  finish,
+  release_after_completion,
+  keep_buffers,
+  only_poll
+};
 
 }  // namespace
 
@@ -82,7 +89,12 @@ void Session::submit(const Operation& operation) {
   std::vector<PoolPair*> owners;
   while (buffers.size() < wanted && !buffers_.empty()) {
     BufferPair buffer = extract(buffers_, operation.subject);
-    wait_unless_complete(buffer.work);
+    // Whether or not it succeeds, a submit covers the earlier work on the streams that it answers for.
+    if (by_event && std::any_of(buffer.work.begin(), buffer.work.end(),
+                                [&](Mark mark) { return mark.stream != stream.id; })) {
+      wait_unless_complete(buffer.work);
+    }
+    state.work.insert(state.work.end(), buffer.work.begin(), buffer.work.end());
     buffers.push_back(std::move(buffer.real));
     owners.push_back(buffer.pool);
     state.loans.push_back(std::move(buffer.loan));
@@ -101,41 +113,62 @@ void Session::submit(const Operation& operation) {
                : QueuedExecution::submit(pool, std::move(buffers), launch_all);
 
   if (by_event) state.done.emplace();
-  Outcome predicted = plain_failure(ErrorKind::invalid_argument);
-  if (owners.back() == state.pool) {
+  Outcome predicted =
+      owners.back() == state.pool ? predict_preparation(state) : plain_failure(ErrorKind::invalid_argument);
+  if (predicted) {
+    for (std::size_t index = 0; index < owners.size(); ++index) {
+      const Loan unbound{.block = state.loans[index].block, .awaited = {gate_.unseen_work(kWholeContext)}};
+      gate_.report(owners[index]->model.give_back(unbound));
+    }
+  } else {
     predicted = predict_submit(state, stream.id, late_error ? late_error->model : Outcome{});
     if (predicted) predicted = then_release(predicted, predict_returns(state));
-  } else {
-    for (std::size_t index = 0; index < owners.size(); ++index) {
-      gate_.report(owners[index]->model.give_back(state.loans[index]));
-    }
   }
   if (expect(observe(real), predicted)) executions_.push_back({std::move(*real), std::move(state)});
 }
 
-Outcome Session::predict_submit(ExecutionState& execution, StreamId stream, const Outcome& late_error) {
-  PoolModel& pool = execution.pool->model;
+Outcome Session::predict_preparation(ExecutionState& execution) {
   if (execution.done) {
     if (Outcome failed = event_model_.create(*execution.done)) return failed;
   }
-  Outcome outcome = pool.hold(execution.hold);
-  if (!outcome) {
-    for (const Loan& loan : execution.loans) {
-      if (!outcome) outcome = predict_work(stream, loan, execution.work);
-    }
-    if (!outcome) outcome = late_error;
-    if (outcome) {
-      outcome = pool.synchronize_then_error(execution.hold, *outcome);
-    } else if (execution.done) {
-      outcome = event_model_.record(*execution.done, stream);
-      if (outcome) outcome = pool.release_after_recoverable_error(execution.hold, *outcome);
-    }
+  Outcome outcome = execution.pool->model.hold(execution.hold);
+  if (outcome && execution.done) event_model_.drop(*execution.done);
+  return outcome;
+}
+
+Outcome Session::predict_submit(ExecutionState& execution, StreamId stream, const Outcome& late_error) {
+  PoolModel& pool = execution.pool->model;
+  Outcome outcome;
+  for (const Loan& loan : execution.loans) {
+    if (!outcome) outcome = predict_work(stream, loan, execution.work);
+  }
+  if (!outcome) outcome = late_error;
+  execution.submitted = gate_.unseen_work(kWholeContext);
+  if (outcome) {
+    outcome = pool.synchronize_then_error(execution.hold, *outcome);
+  } else if (execution.done) {
+    outcome = event_model_.record(*execution.done, stream);
+    if (outcome) outcome = pool.release_after_recoverable_error(execution.hold, *outcome);
   }
   if (outcome && execution.done) event_model_.drop(*execution.done);
   return outcome;
 }
 
+void Session::poll_execution(ExecutionPair& execution) {
+  ExecutionState& state = execution.state;
+  const Result<bool> real = execution.real.is_complete();
+  Outcome predicted = gate_.refusal();
+  if (!predicted) {
+    predicted =
+        state.done ? event_model_.await(*state.done, Step::query_event) : query_model_.ask({state.submitted});
+  }
+  if (!expect(observe(real), predicted)) return;
+  state.is_known_complete = state.done ? gate_.was_ready() : gate_.is_complete({state.submitted});
+  agree("whether the execution is complete", *real, state.is_known_complete);
+}
+
 Outcome Session::predict_wait(const ExecutionState& execution) {
+  if (execution.is_known_complete) return gate_.refusal();
   return execution.done ? event_model_.await(*execution.done, Step::wait_event) : gate_.synchronize();
 }
 
@@ -159,7 +192,7 @@ void Session::end_execution(const Operation& operation) {
   const auto expect_counters = [&](const Result<ExecutionCounters>& real, const Outcome& predicted) {
     if (expect(observe(real), predicted)) agree("dispatches", real->kernel_dispatches, state.loans.size());
   };
-  switch (static_cast<ExecutionEnding>(operation.variant % 3)) {
+  switch (static_cast<ExecutionEnding>(operation.variant % 5)) {
     case ExecutionEnding::destructor: {
       destroy(execution.real);
       const Outcome wait = predict_wait(state);
@@ -180,6 +213,21 @@ void Session::end_execution(const Operation& operation) {
       expect_counters(real, then_release(returned, predict_end_of_hold(state, {})));
       break;
     }
+    case ExecutionEnding::keep_buffers: {
+      Result<FinishedExecution> real = std::move(execution.real).finish_and_keep_buffers();
+      Outcome predicted = predict_end_of_hold(state, predict_wait(state));
+      if (predicted) predicted = then_release(predicted, predict_returns(state));
+      if (!expect(observe(real), predicted)) break;
+      agree("the buffers kept", real->buffers.size(), state.loans.size());
+      for (std::size_t index = 0; index < state.loans.size(); ++index) {
+        buffers_.push_back({std::move(real->buffers[index]), state.pool, std::move(state.loans[index])});
+      }
+      break;
+    }
+    case ExecutionEnding::only_poll:
+      poll_execution(execution);
+      executions_.push_back(std::move(execution));
+      return;
   }
   if (state.done) event_model_.drop(*state.done);
 }

@@ -22,11 +22,15 @@ void Session::take(const Operation& operation, const StreamPair* stream) {
   }();
 
   Loan loan{{.bytes = bytes}};
-  if (stream != nullptr) loan.stream = stream->id;
+  if (stream != nullptr) {
+    loan.stream = stream->id;
+    loan.is_bound = loan.is_exclusive = stream->is_own;
+    loan.stream_handle = stream->real.handle();
+  }
   Outcome predicted = pool.model.take(loan);
   if (!predicted && zeroed) {
-    predicted = gate_.submit(loan.stream.value_or(0));
-    if (!predicted && stream == nullptr) predicted = gate_.await(gate_.now(0), Step::wait_stream);
+    predicted = gate_.submit();
+    if (!predicted && stream == nullptr) predicted = gate_.await_stream(kDefaultStream);
     if (predicted) gate_.report(pool.model.give_back(loan));
   }
   if (!expect(observe(real), predicted)) return;
@@ -72,6 +76,34 @@ void Session::return_pinned(const Operation& operation) {
     const Outcome refused = gate_.refusal();
     expect(actual, then_release(refused, staging_model_->give_back(std::move(pinned.loan))));
   }
+}
+
+void Session::hand_over(const Operation& operation) {
+  BufferPair& buffer = pick(buffers_, operation.subject);
+  const StreamPair& from = stream_for(buffer, operation.stream);
+  const StreamPair& to = pick(streams_, operation.variant);
+  if (std::any_of(buffer.work.begin(), buffer.work.end(),
+                  [&](Mark mark) { return mark.stream != from.id; })) {
+    wait_unless_complete(buffer.work);
+  }
+  const Outcome actual = observe(buffer.real.hand_over(from.real, to.real));
+
+  const auto predict = [&]() -> Outcome {
+    if (buffer.loan.stream.value_or(from.id) != from.id) return plain_failure(ErrorKind::invalid_argument);
+    EventState handed;
+    if (Outcome failed = event_model_.create(handed)) return failed;
+    Outcome outcome = event_model_.record(handed, from.id);
+    if (!outcome) outcome = event_model_.follow(handed, to.id);
+    event_model_.drop(handed);
+    return outcome;
+  };
+  if (!expect(actual, predict())) return;
+  buffer.loan.stream = to.id;
+  buffer.loan.is_bound = to.is_own;
+  buffer.loan.is_exclusive |= to.is_own;
+  buffer.loan.stream_handle = to.real.handle();
+  // It is now the runtime's to cover.
+  buffer.work.clear();
 }
 
 void Session::trim(const Operation& operation) {

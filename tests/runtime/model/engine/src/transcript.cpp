@@ -34,7 +34,13 @@ constexpr StepPrefix kStepPrefixes[] = {
     {Step::query_event, "cuEventQuery"},
     {Step::elapsed_time, "cuEventElapsedTime"},
     {Step::load, "cuModuleLoad"},
+    {Step::unload, "cuModuleUnload"},
+    {Step::record_context, "cuCtxRecordEvent"},
     {Step::look_up, "cuModuleGetFunction"},
+    {Step::look_up, "cuFuncGetParamInfo"},
+    {Step::look_up, "cuPointerGetAttributes"},
+    {Step::look_up, "cuStreamGetCtx"},
+    {Step::look_up, "cuStreamIsCapturing"},
 };
 
 std::string_view prefix_of(Step step) {
@@ -63,6 +69,8 @@ Step step_of(Entry entry) {
 Outcome Exchange::outcome() const {
   if (step == Step::host_memory) return plain_failure(ErrorKind::host_allocation_failed);
   if (code == CUDA_SUCCESS || code == CUDA_ERROR_NOT_READY) return {};
+  // That is how the list of parameters ends.
+  if (entry == Entry::cuFuncGetParamInfo && code == CUDA_ERROR_INVALID_VALUE) return {};
   return driver_failure(info(entry).name, code);
 }
 

@@ -31,6 +31,8 @@ enum class Step : std::uint8_t {
   query_event,
   elapsed_time,
   load,
+  unload,
+  record_context,
   look_up,
   other
 };

@@ -38,9 +38,13 @@ enum class Action : std::uint8_t {
   record,
   use_event,
   stage,
-  load_module
+  load_module,
+  borrow_stream,
+  foreign_work,
+  foreign_wait,
+  hand_over
 };
-inline constexpr unsigned kActionCount = static_cast<unsigned>(Action::load_module) + 1;
+inline constexpr unsigned kActionCount = static_cast<unsigned>(Action::hand_over) + 1;
 
 /// A fault that is armed for one operation.
 struct ScenarioFault {
@@ -97,6 +101,7 @@ struct Coverage {
   std::size_t evictions = 0;
   std::size_t quarantined_buffers = 0;
   std::size_t poisoned_contexts = 0;
+  std::size_t markers_seen = 0;  ///< that showed a pool that work had finished
 
   Coverage& operator+=(const Coverage& other);
 };
