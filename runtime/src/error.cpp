@@ -1,5 +1,6 @@
 #include <misfire/result_code.h>
 #include <misfire/runtime/error.h>
+#include <misfire/runtime/try.h>
 
 #include <array>
 #include <new>
@@ -160,6 +161,8 @@ Error select_uncertain_completion(const Error& primary, const std::optional<Erro
     default: return Error::state_poisoned(primary);
   }
 }
+
+void detail::throw_error(Error error) { throw ErrorException{std::move(error)}; }
 
 Result<std::size_t> checked_bytes(std::size_t count, std::size_t element_bytes) noexcept {
   std::size_t bytes = 0;

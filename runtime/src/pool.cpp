@@ -7,11 +7,20 @@
 #include "pool_state.h"
 
 namespace misfire {
+namespace {
 
-void detail::Lease::drop() noexcept {
-  if (pool_->give_back_to_its_stream(*block_)) return;
-  const std::shared_ptr<PoolState> pool = pool_->shared_from_this();
-  binding_of(pool->context()).finalize([&] { return unless_refused(pool->give_back(*block_)); });
+/// Out of line, so that the fast path before it needs hardly any stack.
+[[gnu::noinline]] void drop_slowly(detail::PoolState& state, detail::Block& block) noexcept {
+  const std::shared_ptr<detail::PoolState> pool = state.shared_from_this();
+  detail::binding_of(pool->context()).finalize([&] {
+    return detail::unless_refused(pool->give_back(block));
+  });
+}
+
+}  // namespace
+
+[[gnu::flatten]] void detail::Lease::drop() noexcept {
+  if (!pool_->give_back_to_its_stream(*block_)) drop_slowly(*pool_, *block_);
 }
 
 Status detail::Lease::end() {
@@ -67,7 +76,7 @@ Result<PooledBuffer> Pool::take(std::size_t bytes) const {
   return PooledBuffer{std::move(*lease)};
 }
 
-Result<PooledBuffer> Pool::take(std::size_t bytes, const Stream& stream) const {
+[[gnu::flatten]] Result<PooledBuffer> Pool::take(std::size_t bytes, const Stream& stream) const {
   if (detail::Block* block = state_->take_from_its_stream(bytes, stream)) {
     return PooledBuffer{detail::Lease{*state_, *block, bytes}};
   }

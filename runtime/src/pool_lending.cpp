@@ -12,16 +12,16 @@ namespace {
 /// Whether a block may serve a request.
 class Fits {
  public:
-  Fits(const PoolOptions& options, std::size_t bytes) noexcept
-      : least_{bytes}, most_{largest_fit(options, bytes)} {}
+  Fits(const PoolOptions& options, std::size_t bytes) noexcept : options_{options}, bytes_{bytes} {}
 
   bool operator()(const Block& block) const noexcept {
-    return block.memory.size() >= least_ && block.memory.size() <= most_;
+    const std::size_t size = block.memory.size();
+    return size == bytes_ || (size > bytes_ && size <= largest_fit(options_, bytes_));
   }
 
  private:
-  std::size_t least_;
-  std::size_t most_;
+  const PoolOptions& options_;
+  std::size_t bytes_;
 };
 
 /// Moves the most recently returned block that will do to `to`. Null if there is none.
@@ -36,7 +36,7 @@ Block* move_latest(BlockList& from, BlockList& to, Predicate will_do) noexcept {
 
 }  // namespace
 
-Result<Lease> PoolState::take(std::size_t bytes, const Stream* stream) {
+[[gnu::noinline]] Result<Lease> PoolState::take(std::size_t bytes, const Stream* stream) {
   if (stream != nullptr && stream->context() != context_) {
     return fail(Error::invalid_argument("the stream belongs to another context"));
   }
@@ -70,7 +70,7 @@ Result<Block*> PoolState::find_block(std::size_t bytes, const Stream* stream) {
 }
 
 // A stream of another context has no block here, so it needs no check.
-[[gnu::flatten]] Block* PoolState::take_from_its_stream(std::size_t bytes, const Stream& stream) noexcept {
+Block* PoolState::take_from_its_stream(std::size_t bytes, const Stream& stream) noexcept {
   if (bytes == 0 || core_.gate.is_poisoned()) return nullptr;
   Block* block = nullptr;
   {
@@ -152,7 +152,7 @@ Status PoolState::receive(Block& block, BlockList& unwanted) {
   return earlier ? advanced : earlier;
 }
 
-[[gnu::flatten]] bool PoolState::give_back_to_its_stream(Block& block) noexcept {
+bool PoolState::give_back_to_its_stream(Block& block) noexcept {
   if (!block.bound_to) return false;
   // Once this is released, another thread may end the pool.
   const SpinGuard lock{mutex_};

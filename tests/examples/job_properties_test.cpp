@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <set>
 
+#include "job_failures.h"
 #include "small_image.h"
 #include "wavelet/job.h"
 
@@ -71,12 +72,6 @@ bool is_out_of_memory(const TraceRecord& call) {
   return info(call.entry).call_class == CallClass::alloc && call.result == CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-/// This is how the driver ends a kernel's parameters. Injected, it ends them early, and the launch is
-/// refused.
-bool ends_parameters(const TraceRecord& call) {
-  return call.entry == Entry::cuFuncGetParamInfo && call.result == CUDA_ERROR_INVALID_VALUE;
-}
-
 using Failure = std::pair<std::string_view, CUresult>;
 
 /// The calls that failed, apart from an allocation's first try, which is retried.
@@ -128,9 +123,7 @@ RC_GTEST_PROP(JobUnderFaults, GivesTheRightImageOrAnError, ()) {
   if (run.outcome.result) {
     RC_ASSERT(Expectation(small_image(), kLevels).is_met_by(*run.outcome.result));
   } else {
-    const Error& first = run.outcome.result.error().root();
-    RC_ASSERT(first.code() != CUDA_SUCCESS ||
-              first.message().starts_with("InvalidArgument(the kernel takes"));
+    RC_ASSERT(comes_from_a_fault(run.outcome.result.error()));
   }
 }
 

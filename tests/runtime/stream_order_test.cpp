@@ -86,8 +86,10 @@ TEST_F(StreamOrder, ANewStreamWithAnOldHandleIsAnotherStream) {
     answer_next(Entry::cuStreamDestroy, [](Call&, const Driver&) { return CUDA_SUCCESS; });
     return must(Stream::create(context));
   };
-  const CUdeviceptr address = return_busy(with_the_same_handle());
-  EXPECT_NE(return_busy(with_the_same_handle()), address);
+  const CUdeviceptr first = return_busy(own);
+  const CUdeviceptr second = return_busy(with_the_same_handle());
+  EXPECT_NE(second, first);
+  EXPECT_THAT(return_busy(with_the_same_handle()), testing::Not(testing::AnyOf(first, second)));
 }
 
 TEST_F(StreamOrder, OtherUsersWaitUntilAWaitCoversTheStream) {

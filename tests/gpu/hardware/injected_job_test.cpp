@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "examples/job_failures.h"
 #include "examples/small_image.h"
 #include "support/hardware.h"
 #include "wavelet/job.h"
@@ -31,12 +32,12 @@ void check_outcome(const Outcome& outcome, const std::vector<TraceRecord>& calls
   if (outcome.result) {
     RC_ASSERT(Expectation(small_image(), kLevels).is_met_by(*outcome.result));
   } else {
-    RC_ASSERT(outcome.result.error().root().code() != CUDA_SUCCESS);
+    RC_ASSERT(comes_from_a_fault(outcome.result.error()));
   }
   bool a_wait_has_failed = false;
   for (const TraceRecord& call : calls) {
     RC_ASSERT(!a_wait_has_failed || call.entry == Entry::cuCtxDestroy);
-    if (call.result == CUDA_SUCCESS) continue;
+    if (call.result == CUDA_SUCCESS || ends_parameters(call)) continue;
     const bool may_be_retried =
         info(call.entry).call_class == CallClass::alloc && call.result == CUDA_ERROR_OUT_OF_MEMORY;
     RC_ASSERT(may_be_retried || tells_of(outcome, call));

@@ -64,7 +64,7 @@ void play(const Player& player, std::span<const std::size_t> steps) {
   for (const std::size_t step : steps) {
     try {
       (player.*kSteps[step])();
-    } catch (const std::runtime_error&) {
+    } catch (const ErrorException&) {
       // An injected fault. The log and the fake show whether it was handled.
     }
   }

@@ -10,6 +10,9 @@ namespace misfire {
 
 namespace detail {
 
+/// Not inline, so that code built without exceptions can include this header.
+[[noreturn]] void throw_error(Error error);
+
 template <class T>
 T take_value(Result<T>& result) {
   if constexpr (!std::is_void_v<T>) return std::move(*result);
@@ -20,7 +23,7 @@ T take_value(Result<T>& result) {
 /// Gives the value of a Result, or nothing for a Status. Throws ErrorException if it holds an error.
 template <class T>
 T value_or_throw(Result<T> result) {
-  if (!result) throw ErrorException{std::move(result.error())};
+  if (!result) detail::throw_error(std::move(result.error()));
   return detail::take_value(result);
 }
 
