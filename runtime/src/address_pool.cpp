@@ -38,7 +38,8 @@ Result<void*> AddressPool::take(std::size_t bytes, std::size_t alignment, std::o
   PooledBuffer buffer = MISFIRE_TRY(take_for(pool_, bytes, stream));
   void* const memory = reinterpret_cast<void*>(buffer.span().address());
   const MutexLock lock{mutex_};
-  MISFIRE_TRY(try_allocating([&, &lent = lent_] { lent.try_emplace(memory, std::move(buffer)); }));
+  MISFIRE_TRY(
+      try_allocating([&]() MISFIRE_UNDER_CALLERS_LOCK { lent_.try_emplace(memory, std::move(buffer)); }));
   return memory;
 }
 

@@ -26,10 +26,11 @@ class Primaries {
  public:
   Result<SharedCore> join(const Driver& driver, CUdevice device) {
     const detail::MutexLock lock{mutex_};
-    Loans& loans = loans_;
-    std::erase_if(loans, [](const auto& loan) { return loan.second.expired(); });
+    std::erase_if(loans_, [](const auto& loan) { return loan.second.expired(); });
     std::weak_ptr<ContextCore>* loan = nullptr;
-    MISFIRE_TRY(detail::try_allocating([&] { loan = &loans[{driver.hooks().identity(), device}]; }));
+    MISFIRE_TRY(detail::try_allocating([&]() MISFIRE_UNDER_CALLERS_LOCK {
+      loan = &loans_[{driver.hooks().identity(), device}];
+    }));
     if (SharedCore core = loan->lock(); core && core->try_join()) return core;
 
     // Not from the borrower's memory, which may end before another borrower does.
@@ -40,10 +41,8 @@ class Primaries {
   }
 
  private:
-  using Loans = std::map<std::pair<const void*, CUdevice>, std::weak_ptr<ContextCore>>;
-
   detail::Mutex mutex_;
-  Loans loans_ MISFIRE_GUARDED_BY(mutex_);
+  std::map<std::pair<const void*, CUdevice>, std::weak_ptr<ContextCore>> loans_ MISFIRE_GUARDED_BY(mutex_);
 };
 
 Result<CUdevice> find_device(const Driver& driver, int ordinal) {

@@ -46,13 +46,12 @@ Result<Module> Module::load(const Context& context, std::span<const std::byte> i
   detail::ContextCore& core = binding.core();
 
   const detail::MutexLock lock{core.modules_mutex};
-  auto& modules = core.modules;
   MISFIRE_TRY(core.gate.health());
-  const auto cached = std::ranges::find_if(modules, [&](const auto& loaded) {
+  const auto cached = std::ranges::find_if(core.modules, [&](const auto& loaded) {
     return loaded->bytes == image.size() &&
            std::memcmp(loaded->image.data(), image.data(), image.size()) == 0;
   });
-  if (cached != modules.end()) return Module{context, *cached};
+  if (cached != core.modules.end()) return Module{context, *cached};
 
   // The cache's entry is made first, so that nothing can fail between loading a module and listing it.
   std::pmr::list<std::shared_ptr<LoadedModule>> entry{core.host_memory()};
@@ -65,11 +64,11 @@ Result<Module> Module::load(const Context& context, std::span<const std::byte> i
   const std::shared_ptr<LoadedModule> loaded = entry.front();
   std::memcpy(loaded->image.data(), image.data(), image.size());
 
-  MISFIRE_TRY(binding.run(detail::Operation::module_load, [&] {
+  MISFIRE_TRY(binding.run(detail::Operation::module_load, [&]() MISFIRE_UNDER_CALLERS_LOCK {
     const CUresult code = binding.driver().cuModuleLoadData(&loaded->handle, loaded->image.data());
     Status made =
         detail::check_created(binding.driver(), Entry::cuModuleLoadData, code, loaded->handle != nullptr);
-    if (made) modules.splice(modules.end(), entry);
+    if (made) core.modules.splice(core.modules.end(), entry);
     return made;
   }));
   return Module{context, loaded};
@@ -107,17 +106,17 @@ Status Module::unload() && {
   const detail::ContextBinding& binding = detail::binding_of(context_);
   detail::ContextCore& core = binding.core();
   const detail::MutexLock lock{core.modules_mutex};
-  auto& modules = core.modules;
   // The list has one reference and this has the other. Under the lock, nobody else can get one.
   if (loaded_.use_count() != 2) {
     return fail(Error::invalid_argument("another Module or a Kernel still refers to the module"));
   }
   MISFIRE_TRY(binding.synchronize());
-  return binding.run(detail::Operation::stateful, Entry::cuModuleUnload, [&](const Driver& driver) {
-    const CUresult code = driver.cuModuleUnload(loaded_->handle);
-    if (code == CUDA_SUCCESS) std::erase(modules, std::exchange(loaded_, nullptr));
-    return code;
-  });
+  return binding.run(detail::Operation::stateful, Entry::cuModuleUnload,
+                     [&](const Driver& driver) MISFIRE_UNDER_CALLERS_LOCK {
+                       const CUresult code = driver.cuModuleUnload(loaded_->handle);
+                       if (code == CUDA_SUCCESS) std::erase(core.modules, std::exchange(loaded_, nullptr));
+                       return code;
+                     });
 }
 
 CUmodule Module::handle() const noexcept { return loaded_ ? loaded_->handle : nullptr; }

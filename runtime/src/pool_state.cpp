@@ -36,12 +36,11 @@ Result<std::shared_ptr<PoolState>> PoolState::create(const Context& context, Mem
   const auto handles = MISFIRE_TRY(try_make_shared<Handles>(core.host_memory(), pool));
 
   const MutexLock lock{core.pools_mutex};
-  auto& pools = core.pools;
-  const auto vacant = std::ranges::find_if(pools, &std::weak_ptr<PoolState>::expired);
-  if (vacant != pools.end()) {
+  const auto vacant = std::ranges::find_if(core.pools, &std::weak_ptr<PoolState>::expired);
+  if (vacant != core.pools.end()) {
     *vacant = pool;
   } else {
-    MISFIRE_TRY(try_allocating([&] { pools.emplace_back(pool); }));
+    MISFIRE_TRY(try_allocating([&]() MISFIRE_UNDER_CALLERS_LOCK { core.pools.emplace_back(pool); }));
   }
   return std::shared_ptr<PoolState>{handles, pool.get()};
 }
@@ -83,7 +82,7 @@ void PoolState::disown_if_unused() noexcept {
 Result<PoolState::Hold> PoolState::hold() {
   MISFIRE_TRY(core_.gate.health());
   const SpinGuard lock{mutex_};
-  MISFIRE_TRY(try_allocating([&holds = holds_, hold = next_hold_] { holds.insert(hold); }));
+  MISFIRE_TRY(try_allocating([&]() MISFIRE_UNDER_CALLERS_LOCK { holds_.insert(next_hold_); }));
   return next_hold_++;
 }
 

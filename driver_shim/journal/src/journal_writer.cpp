@@ -102,9 +102,8 @@ void JournalWriter::write(Record record, const Fields&... fields) {
 void JournalWriter::write_recent_calls() {
   // A copy, since writing may move the header.
   const JournalHeader before = header();
-  // The analysis cannot see that a visitor runs under its caller's lock.
   before.for_each_recent([&](const JournalCall& call)
-                             MISFIRE_THREAD_SAFETY(no_thread_safety_analysis) { write(Record::call, call); });
+                             MISFIRE_UNDER_CALLERS_LOCK { write(Record::call, call); });
   header().recent_count = 0;
 }
 

@@ -13,6 +13,8 @@
 #define MISFIRE_GUARDED_BY(mutex) MISFIRE_THREAD_SAFETY(guarded_by(mutex))
 /// After a function's parameters: its caller must hold the mutex.
 #define MISFIRE_REQUIRES(mutex) MISFIRE_THREAD_SAFETY(requires_capability(mutex))
+/// On a lambda that runs at once, under the lock of the function around it, which the analysis cannot see.
+#define MISFIRE_UNDER_CALLERS_LOCK MISFIRE_THREAD_SAFETY(no_thread_safety_analysis)
 
 namespace misfire::detail {
 
