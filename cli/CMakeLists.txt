@@ -1,6 +1,5 @@
 # All but main, so that tests can link it.
 add_library(misfire_cli STATIC
-  src/base/elf_file.cpp
   src/base/files.cpp
   src/base/json_input.cpp
   src/commands/doctor.cpp
@@ -10,16 +9,20 @@ add_library(misfire_cli STATIC
   src/commands/reporter.cpp
   src/commands/run.cpp
   src/commands/sweep.cpp
+  src/commands/sweep_runs.cpp
   src/convert/from_faultinj.cpp
   src/convert/from_trace.cpp
   src/convert/perfetto.cpp
   src/convert/process_failures.cpp
   src/convert/trace_reader.cpp
   src/launch/child.cpp
+  src/launch/endings.cpp
   src/launch/interruption.cpp
   src/launch/launcher.cpp
   src/launch/libraries.cpp
   src/launch/outputs.cpp
+  src/launch/processors.cpp
+  src/launch/shortfalls.cpp
   src/report/grid.cpp
   src/report/html_grid.cpp
   src/report/html_page.cpp
@@ -30,13 +33,13 @@ add_library(misfire_cli STATIC
   src/report/merge.cpp
   src/report/output.cpp
   src/report/places.cpp
+  src/report/shown_frames.cpp
   src/report/suppressions.cpp
   src/report/terminal.cpp
   src/report/wording.cpp)
 misfire_configure_target(misfire_cli)
 target_include_directories(misfire_cli PUBLIC src)
-target_link_libraries(misfire_cli PUBLIC misfire::journal misfire::trace fmt::fmt nlohmann_json::nlohmann_json
-                                  PRIVATE ${MISFIRE_DW_LIBRARY} ${MISFIRE_ELF_LIBRARY})
+target_link_libraries(misfire_cli PUBLIC misfire::journal misfire::trace fmt::fmt nlohmann_json::nlohmann_json)
 
 # The way from the command to the drop-in, in the build tree and once installed.
 set(built ../lib/misfire)

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(public runtime driver_shim)
-set(internal cuda_headers support table faults trace ptx hazards fake)
+set(internal cuda_headers support table sites faults trace ptx hazards fake)
 set(header_folders runtime driver_shim/table driver_shim/faults driver_shim/trace driver_shim/hazards driver_shim/fake)
 if(MISFIRE_BUILD_KIT)
   list(APPEND public testing)

@@ -4,7 +4,7 @@ if(NOT MISFIRE_BUILD_SHIM)
   return()
 endif()
 
-foreach(folder faults trace ptx hazards fake sweep)
+foreach(folder sites faults trace ptx hazards fake sweep)
   add_subdirectory(${folder})
 endforeach()
 

@@ -15,7 +15,7 @@ function(misfire_add_test name)
 endfunction()
 
 # These mirror the source.
-foreach(folder support table faults trace ptx hazards fake journal testing)
+foreach(folder support table sites faults trace ptx hazards fake sweep journal testing)
   add_subdirectory(driver_shim/${folder})
 endforeach()
 foreach(folder runtime runtime/model kernels examples cli cmake)
@@ -23,6 +23,6 @@ foreach(folder runtime runtime/model kernels examples cli cmake)
 endforeach()
 
 # These ask a GPU where there is one, and these use Misfire from outside.
-foreach(folder gpu/conformance gpu/differential gpu/hardware e2e/command e2e/docs e2e/released)
+foreach(folder gpu/conformance gpu/differential gpu/hardware e2e/command e2e/docs e2e/released e2e/verdicts)
   add_subdirectory(${folder})
 endforeach()

@@ -1,8 +1,8 @@
 // What the drop-in adds to a call, and what a sweep adds to its runs.
 #include <benchmark/benchmark.h>
 
-#include "commands/option_values.h"
 #include "launch/child.h"
+#include "launch/processors.h"
 #include "stopwatch.h"
 
 #include <limits>

@@ -1,4 +1,4 @@
-"""Plants deliberate bugs in a copy of the runtime, and reports the test that catches each."""
+"""Plants deliberate bugs in a copy of the source, and reports the test that catches each."""
 
 import argparse
 import json
@@ -12,17 +12,36 @@ import tempfile
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = ROOT / "runtime" / "src"
-MUTANTS = ROOT / "tests" / "runtime" / "mutants.toml"
-PROGRAMS = ("runtime_test", "threads_test")
 TIME_LIMIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
+class Part:
+    """A library, with its list of bugs in the same folder of tests/."""
+
+    folder: str
+    target: str
+    header: str  # precompiled for all of its sources
+    programs: tuple[str, ...]
+
+    @property
+    def sources(self) -> Path:
+        return ROOT / self.folder / "src"
+
+
+PARTS = (
+    Part("runtime", "misfire_runtime", "misfire/runtime.h", ("runtime_test", "threads_test")),
+    Part("driver_shim/sweep", "misfire_sweep", "misfire/detail/sweep_engine.h", ("sweep_test",)),
+)
+
+
+@dataclass(frozen=True)
 class Mutant:
+    part: Part
     name: str
     file: str
     old: str
@@ -30,23 +49,23 @@ class Mutant:
     unit: str | None = None  # for a header: the one source file that uses the changed code
 
     def matches(self) -> int:
-        return (SOURCES / self.file).read_text().count(self.old)
+        return (self.part.sources / self.file).read_text().count(self.old)
 
 
 class Workshop:
     """Compiles one source file and links it into the test programs of a finished build."""
 
-    def __init__(self, build: Path, scratch: Path) -> None:
+    def __init__(self, part: Part, build: Path, scratch: Path) -> None:
         self.build = build
         self.scratch = scratch
         units = json.loads((build / "compile_commands.json").read_text())
-        words = shlex.split(next(u["command"] for u in units if "/misfire_runtime.dir/" in u["command"]))
+        words = shlex.split(next(u["command"] for u in units if f"/{part.target}.dir/" in u["command"]))
         # A bug may leave a variable unused.
-        self.compiler = [word for word in words[: words.index("-o")] if "prof" not in word] + ["-w"]
-        self.compiler.remove("--coverage")
-        self.linkers = {program: self.link_command(program) for program in PROGRAMS}
+        self.compiler = [w for w in words[: words.index("-o")] if "prof" not in w and w != "--coverage"]
+        self.compiler.append("-w")
+        self.linkers = {program: self.link_command(program) for program in part.programs}
         self.prelude = scratch / "prelude.h"
-        self.prelude.write_text("#include <misfire/runtime.h>\n#include <algorithm>\n#include <mutex>\n")
+        self.prelude.write_text(f"#include <{part.header}>\n#include <algorithm>\n#include <mutex>\n")
         self.run_tool([*self.compiler, "-x", "c++-header", str(self.prelude)])
 
     def run_tool(self, command: list[str]) -> str:
@@ -62,7 +81,7 @@ class Workshop:
     def first_failure(self, mutant: Mutant) -> str | None:
         with tempfile.TemporaryDirectory(dir=self.scratch) as name:
             folder = Path(name)
-            changed = shutil.copytree(SOURCES, folder / "src") / mutant.file
+            changed = shutil.copytree(mutant.part.sources, folder / "src") / mutant.file
             changed.write_text(changed.read_text().replace(mutant.old, mutant.new))
             unit = changed.with_name(mutant.unit or mutant.file)
             compiled = str(folder / "mutant.o")
@@ -100,9 +119,9 @@ def run_tests(program: Path) -> str | None:
 
 def hunt(build: Path, mutants: list[Mutant]) -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        workshop = Workshop(build, Path(scratch))
+        workshop = Workshop(mutants[0].part, build, Path(scratch))
         # It takes the same path as the others, so a fault in this script cannot pass for a catch.
-        control = Mutant("no change", mutants[0].file, "", "", mutants[0].unit)
+        control = Mutant(mutants[0].part, "no change", mutants[0].file, "", "", mutants[0].unit)
         if failure := workshop.first_failure(control):
             sys.exit(f"mutants: {failure} fails with no bug planted")
         width = max(len(mutant.name) for mutant in mutants)
@@ -120,12 +139,15 @@ def main() -> int:
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--check", action="store_true", help="only check that each bug fits the source")
     mode.add_argument("--build", type=Path, help="a finished build of the coverage preset")
-    parser.add_argument("names", nargs="*", help="only the bugs whose name contains one of these")
+    parser.add_argument("names", nargs="*", help="only the bugs whose name or folder contains one of these")
     options = parser.parse_args()
 
-    listed = tomllib.loads(MUTANTS.read_text())
-    wanted = options.names or [""]
-    mutants = [Mutant(name, **rest) for name, rest in listed.items() if any(part in name for part in wanted)]
+    mutants = [
+        Mutant(part, name, **rest)
+        for part in PARTS
+        for name, rest in tomllib.loads((ROOT / "tests" / part.folder / "mutants.toml").read_text()).items()
+        if any(wanted in f"{part.folder}: {name}" for wanted in options.names or [""])
+    ]
     if not mutants:
         parser.error("no bug has such a name")
     stale = [mutant for mutant in mutants if mutant.matches() != 1]
@@ -133,7 +155,9 @@ def main() -> int:
         print(f"{mutant.name}: its text is in {mutant.file} {mutant.matches()} times", file=sys.stderr)
     if stale:
         return 1
-    return 0 if options.check else hunt(options.build.resolve(), mutants)
+    if options.check:
+        return 0
+    return max(hunt(options.build.resolve(), list(group)) for _, group in groupby(mutants, lambda m: m.part))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@
 #include "commands/commands.h"
 #include "commands/option_values.h"
 #include "convert/conversions.h"
+#include "launch/interruption.h"
+#include "launch/processors.h"
 
 #include <misfire/detail/sweep_engine.h>
 
@@ -23,7 +25,7 @@ Misfire's own failures exit with 125, and a program that cannot be started with 
 constexpr const char* kRuleSyntax =
     R"(A rule is CALLS[:key=value]..., with names, globs, @class or !excluded, and these keys:
   error=NAME|N  when=N|N+|N..M|N+STEP  effect=before|after|deferred  sticky=yes|no
-  p=0.01  min-bytes=1MiB  kernel=NAME  site=PLACE  times=N  delay=250ms|forever
+  p=0.01  min-bytes=1MiB  kernel=NAME  site=PLACE  process=N  times=N  delay=250ms|forever
 The classes are alloc, release, create, launch, copy, wait, query, context and module.
 A setting is seed=N, device-memory=SIZE, devices=N or driver-version=12.4.
 
@@ -34,7 +36,8 @@ constexpr const char* kRunExamples = R"(Examples:
   misfire run --inject device-memory=64MiB -- ./app
   misfire run --driver real --trace night.jsonl -- python3 train.py
 
-The exit status is the program's, or 1 if that was 0 and there are findings.)";
+The exit status is the program's. If that was 0, findings make it 1, and a refused kernel
+or a record that was cut short makes it 125.)";
 
 constexpr const char* kSweepExamples =
     R"(Each run has an empty folder of its own: {dir} in an argument, and $MISFIRE_DIR.
@@ -45,7 +48,7 @@ Examples:
   misfire sweep --shard 2/8 --report shard2.json -- ./app
   misfire sweep --inject cuMemsetD32:when=1 -- ./app    # judges just this fault
 
-The exit status is 0 without findings and 1 with.)";
+The exit status is 1 with findings, or else 125 if something could not be judged, or else 0.)";
 
 using Text = const std::string&;
 
@@ -89,6 +92,8 @@ class ProgramArguments {
     app.add_option("--stdin", options.input_file, "The program's standard input")->type_name("FILE");
     app.add_flag("--skip-kernels", options.skips_kernels,
                  "Skip kernels that the fake cannot run, in place of failing");
+    app.add_flag("--allow-abort", options.allows_aborts,
+                 "Count a deliberate abort after a fault as reporting it");
     add_value(app, "--kernel-budget", "N", "Warp instructions until a kernel on the fake times out",
               [&options](Text text) { options.kernel_budget = read_number("--kernel-budget", text, 1); });
     add_report_options(app, options.reports);
@@ -243,6 +248,7 @@ int dispatch(std::vector<std::string> words) {
 
 int main(int count, char** words) {
   using misfire::cli::Failure;
+  misfire::cli::reserve_standard_descriptors();
   try {
     return misfire::cli::dispatch({words + 1, words + count});
   } catch (const std::exception& error) {

@@ -9,4 +9,4 @@ misfire_add_library(faults
   src/rulebook.cpp
   src/spelling.cpp
   src/units.cpp)
-target_link_libraries(misfire_faults PUBLIC misfire::table)
+target_link_libraries(misfire_faults PUBLIC misfire::sites)

@@ -1,7 +1,12 @@
 misfire_add_library(sweep
+  src/causes.cpp
+  src/conclusion.cpp
+  src/expected_output.cpp
   src/fault_choice.cpp
   src/judge.cpp
+  src/leaks.cpp
   src/observer.cpp
+  src/output_words.cpp
   src/run_log.cpp
   src/sweep_engine.cpp
   src/sweep_report.cpp)

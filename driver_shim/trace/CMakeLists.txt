@@ -4,4 +4,4 @@ misfire_add_library(trace
   src/trace_json.cpp
   src/trace_line.cpp
   src/trace_log.cpp)
-target_link_libraries(misfire_trace PUBLIC misfire::table)
+target_link_libraries(misfire_trace PUBLIC misfire::sites)

@@ -1,2 +1,3 @@
 add_subdirectory(report)
 add_subdirectory(convert)
+add_subdirectory(launch)

@@ -18,5 +18,5 @@ misfire_add_test(threads
   LIBRARIES misfire::runtime_fixture rapidcheck)
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-add_test(NAME runtime.EveryMutantMatchesTheSourceOnce
+add_test(NAME mutants.EveryMutantMatchesTheSourceOnce
          COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/ci/runners/mutants.py" --check)

@@ -25,6 +25,7 @@ struct ProgramOptions {
   bool uses_real_driver = false;
   Plan plan;
   bool skips_kernels = false;
+  bool allows_aborts = false;
   std::optional<std::uint64_t> kernel_budget;
   std::optional<std::chrono::nanoseconds> timeout;
   std::string input_file;

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 #include <misfire/detail/units.h>
-#include <sched.h>
 
 namespace misfire::cli {
 
@@ -48,13 +47,6 @@ Plan read_plan(const std::optional<std::string>& file, const std::vector<std::st
   if (const auto whole = parse_plan(to_string(*plan)); !whole)
     throw Failure{"the plan as a whole: " + whole.error().cause};
   return std::move(*plan);
-}
-
-unsigned usable_processors() noexcept {
-  cpu_set_t processors;
-  return sched_getaffinity(0, sizeof processors, &processors) == 0
-             ? static_cast<unsigned>(CPU_COUNT(&processors))
-             : 1;
 }
 
 }  // namespace misfire::cli

@@ -16,7 +16,4 @@ namespace misfire::cli {
 /// The file's rules and then the others. A setting among those goes before the file's.
 [[nodiscard]] Plan read_plan(const std::optional<std::string>& file, const std::vector<std::string>& lines);
 
-/// The processors that this process may use.
-[[nodiscard]] unsigned usable_processors() noexcept;
-
 }  // namespace misfire::cli

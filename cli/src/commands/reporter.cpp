@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "base/files.h"
+#include "launch/interruption.h"
 #include "report/output.h"
 
 #include <misfire/detail/units.h>
@@ -14,12 +15,13 @@ namespace misfire::cli {
 
 Reporter::Reporter(ReportOptions options)
     : options_{std::move(options)}, suppressions_{options_.suppressions} {
+  survive_closed_pipes();
   check_report_paths(options_.files);
   if (!options_.new_suppressions.empty()) check_writable(options_.new_suppressions);
 }
 
-void Reporter::write(Report& report, const detail::ObjectPaths& objects) const {
-  add_places(report, objects);
+void Reporter::write(Report& report, const detail::KnownFrames& frames) const {
+  add_places(report, frames);
   suppressions_.apply(report);
   const bool in_colour = isatty(STDERR_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
   std::fputs(terminal_text(report, in_colour).c_str(), stderr);
@@ -37,6 +39,7 @@ Report report_for(Report::Mode mode, const ProgramOptions& options) {
   };
   if (options.uses_real_driver) add({"--driver", "real"});
   if (options.skips_kernels) add({"--skip-kernels"});
+  if (options.allows_aborts) add({"--allow-abort"});
   if (options.kernel_budget) add({"--kernel-budget", std::to_string(*options.kernel_budget)});
   if (options.timeout) add({"--timeout", detail::duration_text(*options.timeout)});
   if (!options.input_file.empty()) add({"--stdin", options.input_file});
@@ -46,7 +49,7 @@ Report report_for(Report::Mode mode, const ProgramOptions& options) {
 int status_of_sweep(const Report& report) {
   if (!report.results.error.empty()) return Failure::kOwn;
   if (!report.results.findings.empty()) return 1;
-  return report.results.complete ? 0 : Failure::kOwn;
+  return report.results.complete && report.results.unjudged.empty() ? 0 : Failure::kOwn;
 }
 
 }  // namespace misfire::cli

@@ -13,7 +13,7 @@ class Reporter {
   explicit Reporter(ReportOptions options);
 
   /// Writes to standard error and to the files.
-  void write(Report& report, const detail::ObjectPaths& objects) const;
+  void write(Report& report, const detail::KnownFrames& frames) const;
 
  private:
   ReportOptions options_;

@@ -4,7 +4,9 @@
 #include "commands/reporter.h"
 #include "launch/interruption.h"
 #include "launch/launcher.h"
+#include "launch/shortfalls.h"
 
+#include <misfire/detail/causes.h>
 #include <misfire/detail/trace_json.h>
 
 #include <csignal>
@@ -36,7 +38,8 @@ int status_of_run(const Outcome& outcome, const Report& report) {
   if (kind == Exit::Kind::signalled) return 128 + number;
   if (number != 0) return number;
   if (!report.results.error.empty()) return Failure::kOwn;
-  return report.results.findings.empty() ? 0 : 1;
+  if (!report.results.findings.empty()) return 1;
+  return report.results.unjudged.empty() ? 0 : Failure::kOwn;
 }
 
 }  // namespace
@@ -60,14 +63,21 @@ int run(const RunOptions& options) {
   const std::unique_ptr<const char, int (*)(const char*)> remover{own_folder.c_str(), rmdir};
 
   const auto start = std::chrono::steady_clock::now();
-  const Outcome outcome = launcher.launch(std::move(attempt));
-  if (outcome.exit.kind == Exit::Kind::timed_out) end_descendants();
+  Outcome outcome = launcher.launch(std::move(attempt));
+  if (outcome.exit.kind == Exit::Kind::timed_out || interruption() != 0) end_descendants();
+  // A program that succeeds with them and with no fault expects them, as a death test does.
+  const bool allows_aborts = outcome.run.fired_rules != 0
+                                 ? program.allows_aborts
+                                 : outcome.run.ending == detail::Run::Ending::succeeded;
+  if (allows_aborts) detail::allow_aborts(outcome.run, [](const Finding& /*abort*/) { return true; });
 
   Report report = report_for(Report::Mode::run, program);
   report.seconds = std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
   report.ending = outcome.run.how;
   SweepReport& results = report.results;
-  results.notes = notes_on(outcome.journals);
+  Shortfalls shortfalls;
+  shortfalls.add(outcome.journals);
+  shortfalls.write_to(results);
   if (std::error_code ignored; !std::filesystem::is_empty(own_folder, ignored))
     results.notes.push_back("the program's files are in " + own_folder.string());
   if (outcome.journals.processes == 0) {
@@ -80,7 +90,7 @@ int run(const RunOptions& options) {
         results.notes.push_back("this rule never fired: " + to_string(program.plan.rules[index]));
     }
   }
-  reporter.write(report, outcome.journals.objects);
+  reporter.write(report, outcome.journals.frames);
   return status_of_run(outcome, report);
 }
 

@@ -21,6 +21,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// How long a program has to end by itself, once the command has been terminated.
+constexpr std::chrono::seconds kGrace{3};
+
 [[noreturn]] void fail_to(const std::string& what, int error = errno, int status = Failure::kOwn) {
   throw Failure{"cannot " + what + ": " + std::strerror(error), status};
 }
@@ -60,11 +63,13 @@ class Running {
     const Descriptor handle{static_cast<int>(syscall(SYS_pidfd_open, process_, 0))};
     const int nap = handle ? 50 : 2;
     const Clock::time_point start = Clock::now();
+    Clock::time_point last_moment = Clock::time_point::max();
     bool has_timed_out = false;
     if (!is_apart()) forward_signals_to(process_);
     while (!has_ended()) {
       has_timed_out = child_.timeout && Clock::now() - start >= *child_.timeout;
-      if (has_timed_out || (is_apart() && interruption() != 0)) break;
+      if (is_terminated()) last_moment = std::min(last_moment, Clock::now() + kGrace);
+      if (has_timed_out || (is_apart() && interruption() != 0) || Clock::now() >= last_moment) break;
       std::vector<pollfd> watched{{handle.get(), POLLIN}};
       for (const Pipe& pipe : pipes_) watched.push_back({pipe.reader.get(), POLLIN});
       poll(watched.data(), watched.size(), nap);

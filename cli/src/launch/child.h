@@ -19,7 +19,7 @@ struct Child {
   std::optional<std::chrono::nanoseconds> timeout;
   /// With these two the child runs apart from the terminal, dumps no core, and is killed on an interruption.
   /// What is left of its process group ends with it. Without them it has the command's output and gets its
-  /// signals.
+  /// signals, and is killed if it outlasts a SIGTERM or a SIGHUP by three seconds.
   Listener on_output;
   Listener on_errors;
 };

@@ -1,5 +1,6 @@
 #include "launch/interruption.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,11 +15,13 @@ namespace misfire::cli {
 namespace {
 
 std::atomic<int> first_signal{0};
+std::atomic<bool> has_been_terminated{false};
 std::atomic<pid_t> signal_target{0};
 
 void on_signal(int number, siginfo_t* details, void* /*context*/) {
   int none = 0;
   first_signal.compare_exchange_strong(none, number);
+  if (number != SIGINT) has_been_terminated = true;
   // A terminal signals the whole foreground group.
   if (const pid_t target = signal_target; target != 0 && details->si_code != SI_KERNEL) kill(target, number);
 }
@@ -37,6 +40,18 @@ pid_t parent_of(const std::filesystem::path& folder) {
 
 }  // namespace
 
+void reserve_standard_descriptors() noexcept {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // The lowest free number is this one. Neither reading nor writing works on a path alone.
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_PATH | O_CLOEXEC);
+  }
+}
+
+void survive_closed_pipes() noexcept {
+  // A program would inherit an ignored signal, and does not inherit a handler.
+  if (std::signal(SIGPIPE, [](int /*number*/) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
+}
+
 void take_charge_of_children() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // An ignored SIGCHLD is inherited, and would throw the exit statuses away.
@@ -52,6 +67,8 @@ void take_charge_of_children() {
 }
 
 int interruption() noexcept { return first_signal; }
+
+bool is_terminated() noexcept { return has_been_terminated; }
 
 void forward_signals_to(pid_t process) noexcept { signal_target = process; }
 

@@ -1,20 +1,20 @@
 #include "launch/launcher.h"
 
+#include "launch/endings.h"
 #include "launch/interruption.h"
 #include "launch/libraries.h"
 
 #include <fmt/format.h>
-#include <misfire/detail/units.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <csignal>
+#include <misfire/detail/text.h>
 #include <fstream>
 
 namespace misfire::cli {
 namespace {
 
-constexpr const char* kOwnFolderVariable = "MISFIRE_DIR";
+using detail::kOwnFolderVariable;
+
 /// More calls than this on a dead device are a loop, even with no clean run to compare with.
 constexpr std::uint64_t kMostFatalCalls = 200'000;
 
@@ -25,31 +25,6 @@ void write_scratch(const std::filesystem::path& path, std::string_view bytes) {
 
 void copy_path(const std::string& path, char (&to)[PATH_MAX]) {
   if (path.copy(to, PATH_MAX - 1) != path.size()) throw Failure{"this path is too long: " + path};
-}
-
-std::string signal_name(int number) {
-  const char* name = sigabbrev_np(number);
-  return name != nullptr ? std::string{"SIG"} + name : "signal " + std::to_string(number);
-}
-
-/// A shell script passes on the crash of a program that it started as a status.
-bool stands_for_crash(int status, const detail::Journals& journals) {
-  constexpr int kCrashes[] = {SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
-  return journals.has_sudden_end && std::ranges::count(kCrashes, status - 128) != 0;
-}
-
-std::pair<detail::Run::Ending, std::string> ending_of(const Exit& exit, const detail::Journals& journals,
-                                                      const Child& child) {
-  using Ending = detail::Run::Ending;
-  if (journals.has_looped) return {Ending::looped, "was stopped in a loop on a fatal error"};
-  if (exit.kind == Exit::Kind::timed_out)
-    return {Ending::timed_out, "was still running after " + detail::duration_text(*child.timeout)};
-  if (exit.kind == Exit::Kind::signalled)
-    return {Ending::crashed, "was killed by " + signal_name(exit.number)};
-  if (stands_for_crash(exit.number, journals))
-    return {Ending::crashed, "had a process killed by " + signal_name(exit.number - 128)};
-  return {exit.number == 0 ? Ending::succeeded : Ending::failed,
-          "exited with status " + std::to_string(exit.number)};
 }
 
 }  // namespace
@@ -90,6 +65,7 @@ void Launcher::lay_out_libraries() {
 }
 
 void Launcher::write_orders(const Attempt& attempt, const std::filesystem::path& folder) const {
+  write_scratch(folder / detail::kWholeRecordFile, {});
   detail::Orders orders{.calls = attempt.calls,
                         .skips_kernels = options_.skips_kernels,
                         .kernel_budget = options_.kernel_budget.value_or(0),
@@ -107,37 +83,23 @@ Outcome Launcher::launch(Attempt attempt) const {
   write_orders(attempt, run_folder.path());
   Child& child = attempt.child;
   for (const std::string& word : options_.command)
-    child.command.push_back(replaced(word, kOwnFolder, attempt.own_folder));
+    child.command.push_back(text::replaced(word, kOwnFolder, attempt.own_folder));
   child.environment = environment_;
   child.environment.push_back(fmt::format("{}={}", detail::kRunFolderVariable, run_folder.path().string()));
   child.environment.push_back(fmt::format("{}={}", kOwnFolderVariable, attempt.own_folder));
 
   Outcome outcome{.exit = run_child(child),
-                  .journals = detail::read_journals(run_folder.path(), attempt.trial.per_site)};
-  outcome.run.log = std::move(outcome.journals.log);
-  std::tie(outcome.run.ending, outcome.run.how) = ending_of(outcome.exit, outcome.journals, child);
+                  .journals = detail::read_journals(run_folder.path(), attempt.trial)};
+  const detail::Journals& journals = outcome.journals;
+  detail::Run& run = outcome.run;
+  run.crashes = crashes_of(outcome.exit, journals);
+  run.log = std::move(outcome.journals.log);
+  std::tie(run.ending, run.how) = ending_of(outcome.exit, journals, child);
+  run.fired_rules = journals.fired_rules.size();
+  run.is_wholly_recorded = !journals.is_cut_short;
+  run.has_true_outputs = journals.remarks(detail::Remark::skipped_kernel).empty() &&
+                         journals.remarks(detail::Remark::refused_kernel).empty();
   return outcome;
-}
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t found = 0; (found = text.find(from)) != std::string_view::npos;
-       text.remove_prefix(found + from.size())) {
-    result.append(text.substr(0, found)).append(to);
-  }
-  return result.append(text);
-}
-
-std::vector<std::string> notes_on(const detail::Journals& journals) {
-  std::vector<std::string> notes;
-  if (!journals.skipped_kernels.empty()) {
-    notes.push_back(fmt::format("outputs were not compared, since kernels were skipped: {}",
-                                fmt::join(journals.skipped_kernels, ", ")));
-  }
-  if (journals.is_cut_short)
-    notes.emplace_back(
-        "not all calls were recorded: the temporary folder is full, or they passed the limit of 1 GiB");
-  return notes;
 }
 
 }  // namespace misfire::cli

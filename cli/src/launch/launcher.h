@@ -50,12 +50,6 @@ class Launcher {
   std::vector<std::string> environment_;
 };
 
-/// With every `from` replaced.
-[[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to);
-
-/// What the user should know of a run besides its findings.
-[[nodiscard]] std::vector<std::string> notes_on(const detail::Journals& journals);
-
 inline constexpr std::string_view kNeverReached =
     "it may not use CUDA, or may bypass the drop-in: by an absolute path, an RPATH, or a new LD_LIBRARY_PATH";
 

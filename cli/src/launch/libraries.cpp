@@ -1,11 +1,11 @@
 #include "launch/libraries.h"
 
-#include "base/elf_file.h"
 #include "base/failure.h"
 #include "base/files.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <misfire/detail/elf_file.h>
 #include <misfire/detail/run_folder.h>
 #include <misfire/loader.h>
 
@@ -41,9 +41,9 @@ std::filesystem::path find_real_driver() {
 
 std::string dropin_as_of(const std::filesystem::path& dropin, int version) {
   std::string image = read_file(dropin, std::size_t{1} << 30);
-  const std::optional<ElfFile> file = ElfFile::open(dropin);
+  const auto file = detail::ElfFile::open(dropin);
   if (!file) throw Failure{"the drop-in is damaged: " + dropin.string()};
-  for (const ElfFile::Function& function : file->functions(SHT_DYNSYM)) {
+  for (const detail::ElfFile::Function& function : file->functions(SHT_DYNSYM)) {
     const std::optional<Entry> entry = find_entry(function.name);
     if (entry && info(*entry).since > version)
       image.at(function.record_offset + offsetof(ElfW(Sym), st_info)) = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);

@@ -1,10 +1,11 @@
 #include "launch/outputs.h"
 
 #include "base/descriptor.h"
-#include "launch/launcher.h"
+#include "base/options.h"
 
 #include <fcntl.h>
 
+#include <misfire/detail/text.h>
 #include <thread>
 
 namespace misfire::cli {
@@ -33,14 +34,20 @@ std::map<fs::path, fs::file_time_type> times_under(const fs::path& path) {
 void Digest::add(std::string_view bytes) {
   const std::string_view start = bytes.substr(0, kCapturedBytes - captured_.size());
   captured_ += start;
-  // FNV-1a, which does not depend on how the bytes come in pieces. The 1 makes a run of zeros count.
-  for (const char byte : bytes.substr(start.size()))
-    rest_ = (rest_ ^ (static_cast<unsigned char>(byte) + 1U)) * 0x100000001b3;
+  if (start.size() < bytes.size())
+    hash_of_rest_ = misfire::text::stable_hash(bytes.substr(start.size()),
+                                               hash_of_rest_.value_or(misfire::text::stable_hash({})));
 }
 
 std::string Digest::finish(std::string_view own_folder) const {
-  return std::to_string(std::hash<std::string>{}(replaced(captured_, own_folder, kOwnFolder))) + "-" +
-         std::to_string(rest_);
+  return std::to_string(
+             std::hash<std::string>{}(misfire::text::replaced(captured_, own_folder, kOwnFolder))) +
+         "-" + std::to_string(hash_of_rest_.value_or(0));
+}
+
+std::optional<std::string> Digest::text(std::string_view own_folder) const {
+  if (hash_of_rest_ || captured_.find('\0') != std::string::npos) return std::nullopt;
+  return misfire::text::replaced(captured_, own_folder, kOwnFolder);
 }
 
 void Tail::add(std::string_view bytes) {
@@ -59,7 +66,7 @@ ComparedFiles::ComparedFiles(const std::vector<std::string>& names, std::string 
     : own_folder_{std::move(own_folder)} {
   bool has_old_files = false;
   for (const std::string& name : names) {
-    before_[name] = times_under(replaced(name, kOwnFolder, own_folder_));
+    before_[name] = times_under(text::replaced(name, kOwnFolder, own_folder_));
     has_old_files |= !before_[name].empty();
   }
   // File times move in ticks, and a new write has to get a new one.
@@ -68,12 +75,12 @@ ComparedFiles::ComparedFiles(const std::vector<std::string>& names, std::string 
 
 void ComparedFiles::add_digests(std::map<std::string, std::string>& outputs) const {
   for (const auto& [name, before] : before_) {
-    for (const auto& [path, time] : times_under(replaced(name, kOwnFolder, own_folder_))) {
+    for (const auto& [path, time] : times_under(text::replaced(name, kOwnFolder, own_folder_))) {
       if (const auto old = before.find(path); old != before.end() && old->second == time) continue;
       Digest digest;
       const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
       const bool is_read = file && file.read_all([&](std::string_view piece) { digest.add(piece); });
-      outputs[name] += replaced(path.string(), own_folder_, kOwnFolder) + "=" +
+      outputs[name] += text::replaced(path.string(), own_folder_, kOwnFolder) + "=" +
                        (is_read ? digest.finish(own_folder_) : "unreadable") + "\n";
     }
   }

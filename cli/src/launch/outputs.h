@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,12 @@ class Digest {
 
   void add(std::string_view bytes);
   [[nodiscard]] std::string finish(std::string_view own_folder) const;
+  /// The whole stream, unless it is binary or longer than what is captured.
+  [[nodiscard]] std::optional<std::string> text(std::string_view own_folder) const;
 
  private:
   std::string captured_;
-  std::uint64_t rest_ = 0;
+  std::optional<std::uint64_t> hash_of_rest_;
 };
 
 /// Keeps the last few lines.

@@ -1,16 +1,11 @@
 #include "report/grid.h"
 
+#include <misfire/detail/causes.h>
+
 #include <algorithm>
 
 namespace misfire::cli {
 namespace {
-
-const Finding::Step* last_step_of(const Finding& finding, bool is_fault) {
-  const auto found = std::find_if(
-      finding.steps.rbegin(), finding.steps.rend(),
-      [&](const Finding::Step& step) { return (step.role == Finding::kInjectedRole) == is_fault; });
-  return found == finding.steps.rend() ? nullptr : &*found;
-}
 
 /// A confirmed plan may be simpler than that of any run.
 Grid::Cell* cell_for(const Finding& finding, Grid::Row& row) {
@@ -27,18 +22,16 @@ Grid::Cell* cell_for(const Finding& finding, Grid::Row& row) {
 
 }  // namespace
 
-const Finding::Step* last_fault_of(const Finding& finding) { return last_step_of(finding, true); }
-
 const Finding::Step* telling_step_of(const Finding& finding) {
-  const Finding::Step* own = last_step_of(finding, false);
-  return own != nullptr ? own : last_fault_of(finding);
+  const auto own = std::find_if(finding.steps.rbegin(), finding.steps.rend(), detail::is_own_step);
+  return own != finding.steps.rend() ? &*own : detail::last_fault_of(finding);
 }
 
 Grid::Grid(const Report& report) {
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> row_at;
+  std::map<std::tuple<std::string_view, std::string_view, std::vector<std::string>>, std::size_t> row_at;
   for (const SweepRun& run : report.results.runs) {
-    const auto [known, is_new] = row_at.try_emplace({run.call, run.site}, rows.size());
-    if (is_new) rows.push_back({run.call, run.site});
+    const auto [known, is_new] = row_at.try_emplace({run.call, run.site, run.callers}, rows.size());
+    if (is_new) rows.push_back({run.call, run.site, run.callers});
     rows[known->second].cells[run.fault].runs.push_back(&run);
     if (std::ranges::find(faults, run.fault) == faults.end()) faults.push_back(run.fault);
   }
@@ -48,8 +41,9 @@ Grid::Grid(const Report& report) {
       by_plan_.emplace(finding.plan, findings.size());
       for (const std::string& plan : finding.seen_with) by_plan_.emplace(plan, findings.size());
       findings.push_back({&finding, standing, findings.size() + 1});
-      const Finding::Step* fault = last_fault_of(finding);
-      const auto row = fault == nullptr ? row_at.end() : row_at.find({fault->call, fault->site});
+      const Finding::Step* fault = detail::last_fault_of(finding);
+      const auto row =
+          fault == nullptr ? row_at.end() : row_at.find({fault->call, fault->site, fault->callers});
       Cell* cell = row == row_at.end() ? nullptr : cell_for(finding, rows[row->second]);
       (cell == nullptr ? unplaced : cell->findings).push_back(findings.back());
     }

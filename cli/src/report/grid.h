@@ -24,6 +24,7 @@ struct Grid {
   struct Row {
     std::string call;
     std::string site;
+    std::vector<std::string> callers;
     /// By the fault's name.
     std::map<std::string, Cell> cells;
   };
@@ -43,9 +44,6 @@ struct Grid {
  private:
   std::map<std::string_view, std::size_t> by_plan_;
 };
-
-/// The last fault on the way to the finding, or null.
-[[nodiscard]] const Finding::Step* last_fault_of(const Finding& finding);
 
 /// The last of the finding's own steps, or else its last fault, or null.
 [[nodiscard]] const Finding::Step* telling_step_of(const Finding& finding);

@@ -64,7 +64,8 @@ std::string cell_html(const Grid::Cell& cell, const Grid& grid) {
 
 }  // namespace
 
-std::string html_grid(const Report& report, const Grid& grid) {
+std::string html_grid(const ShownFrames& frames, const Grid& grid) {
+  const Report& report = frames.report();
   std::string html = R"(<p class="key">)";
   for (const OutcomeMark& mark : kOutcomeMarks)
     html += fmt::format(R"(<span><span class="mark {}">{}</span> {}</span>)", mark.style, mark.sign,
@@ -80,7 +81,7 @@ std::string html_grid(const Report& report, const Grid& grid) {
   html += "</tr></thead><tbody>\n";
   for (const Grid::Row& row : grid.rows) {
     html += fmt::format(R"(<tr><th scope="row"><code>{}</code> {}</th>)", text::markup(row.call),
-                        html_place(report, row.site));
+                        html_site(frames, row));
     for (const std::string& fault : grid.faults) {
       const auto cell = row.cells.find(fault);
       html += "<td>" + (cell == row.cells.end() ? "" : cell_html(cell->second, grid)) + "</td>";

@@ -46,7 +46,7 @@ std::string page_summary(const Report& report) {
   return html + "</header>\n";
 }
 
-std::string finding_index(const Report& report, const Grid& grid) {
+std::string finding_index(const ShownFrames& frames, const Grid& grid) {
   std::string html = R"(<h2 id="findings">Findings</h2><div class="scroll"><table class="index"><thead><tr>
 <th></th><th>Kind</th><th>What happened</th><th>Where</th><th>Runs</th></tr></thead><tbody>)";
   for (const ListedFinding& listed : grid.findings) {
@@ -55,20 +55,25 @@ std::string finding_index(const Report& report, const Grid& grid) {
         R"(<tr><td>{0}</td><td>{1}</td><td><a href="#finding-{0}">{2}</a></td><td>{3}</td><td>{4}</td></tr>
 )",
         listed.number, kind_badge(listed), text::markup(listed.finding->message),
-        step == nullptr ? ""
-                        : "<code>" + text::markup(step->call) + "</code> " + html_place(report, step->site),
+        step == nullptr ? "" : "<code>" + text::markup(step->call) + "</code> " + html_site(frames, *step),
         listed.finding->runs);
   }
   return html + "</tbody></table></div>\n";
 }
 
-std::string finding_card(const Report& report, const ListedFinding& listed) {
+std::string finding_card(const ShownFrames& frames, const ListedFinding& listed) {
+  const Report& report = frames.report();
   const Finding& finding = *listed.finding;
   std::string html = fmt::format(R"(<article id="finding-{0}"><h3>{0}. {1} {2}</h3><dl>)", listed.number,
                                  kind_badge(listed), text::markup(finding.message));
   for (const Finding::Step& step : finding.steps) {
-    html += fmt::format("<dt>{}</dt><dd><code>{}</code> {}</dd>\n", text::markup(step.role),
+    html += fmt::format("<dt>{}</dt><dd><code>{}</code> {}", text::markup(step.role),
                         text::markup(action_of(step)), html_place(report, step.site));
+    const std::vector<std::string> places = frames.lines(step);
+    for (std::size_t index = 1; index < places.size(); ++index) {
+      html += R"(<br><span class="place">from )" + text::markup(places[index]) + "</span>";
+    }
+    html += "</dd>\n";
   }
   html += R"(<dt>again</dt><dd><pre class="command">)" +
           text::markup(again_command(report, finding, text::shell_words(report.command))) +
@@ -101,13 +106,22 @@ std::string html_place(const Report& report, const std::string& site) {
                      text::markup(place_text(report, site)));
 }
 
+std::string html_site(const ShownFrames& frames, const ShownFrames::Stack& stack) {
+  const std::string& telling = frames.telling_frame(stack);
+  const std::string innermost = html_place(frames.report(), stack.frames.front());
+  return &telling == &stack.frames.front()
+             ? innermost
+             : innermost + R"( <span class="place">from</span> )" + html_place(frames.report(), telling);
+}
+
 std::string html_text(const Report& report) {
   const Grid grid{report};
+  const ShownFrames frames{report};
   std::string body = page_summary(report);
-  if (!grid.findings.empty()) body += finding_index(report, grid);
-  if (!grid.rows.empty()) body += "<h2>Call sites and faults</h2>" + html_grid(report, grid);
+  if (!grid.findings.empty()) body += finding_index(frames, grid);
+  if (!grid.rows.empty()) body += "<h2>Call sites and faults</h2>" + html_grid(frames, grid);
   if (!grid.findings.empty()) body += "<h2>Each finding</h2>\n";
-  for (const ListedFinding& listed : grid.findings) body += finding_card(report, listed);
+  for (const ListedFinding& listed : grid.findings) body += finding_card(frames, listed);
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -121,7 +135,7 @@ std::string html_text(const Report& report) {
 {}</body>
 </html>
 )",
-                     text::markup(report.command.empty() ? "" : file_name_in(report.command.front())),
+                     text::markup(report.command.empty() ? "" : text::file_name_in(report.command.front())),
                      html_style(), body);
 }
 

@@ -127,17 +127,28 @@ Json json_list(const std::vector<Item>& items, Write write) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json{} : Json(as_unicode(text)); }
 
+void add_unless_empty(Json& json, const char* key, const std::vector<std::string>& texts) {
+  if (!texts.empty()) json[key] = json_list(texts, as_unicode);
+}
+
 Json write_step(const Finding::Step& step) {
   Json json;
   json["role"] = as_unicode(step.role);
   json["call"] = as_unicode(step.call);
   json["site"] = text_or_null(step.site);
   json["detail"] = text_or_null(step.detail);
+  add_unless_empty(json, "callers", step.callers);
+  if (!step.via.empty()) json["via"] = as_unicode(step.via);
   return json;
 }
 
 Finding::Step read_step(const ReportField& json) {
-  return {json["role"].text(), json["call"].text(), json["site"].text(), json["detail"].text()};
+  return {json["role"].text(),
+          json["call"].text(),
+          json["site"].text(),
+          json["detail"].text(),
+          json["callers"].list(&ReportField::text),
+          json["via"].text()};
 }
 
 Json write_nearby_call(const Finding::NearbyCall& call) {
@@ -187,6 +198,7 @@ Json write_faulted_run(const SweepRun& run) {
   Json json;
   json["call"] = as_unicode(run.call);
   json["site"] = text_or_null(run.site);
+  add_unless_empty(json, "callers", run.callers);
   json["fault"] = as_unicode(run.fault);
   json["plan"] = as_unicode(run.plan);
   json["outcome"] = std::string{to_string(run.outcome)};
@@ -194,8 +206,12 @@ Json write_faulted_run(const SweepRun& run) {
 }
 
 SweepRun read_faulted_run(const ReportField& json) {
-  return {json["call"].text(), json["site"].text(), json["fault"].text(), json["plan"].text(),
-          json.required("outcome").name_up_to(SweepRun::Outcome::not_fired)};
+  return {json["call"].text(),
+          json["site"].text(),
+          json["fault"].text(),
+          json["plan"].text(),
+          json.required("outcome").name_up_to(SweepRun::Outcome::not_fired),
+          json["callers"].list(&ReportField::text)};
 }
 
 Json write_place(const SourcePlace& place, Json json) {
@@ -235,6 +251,7 @@ std::string json_text(const Report& report) {
   json["command"] = json_list(report.command, as_unicode);
   json["run_options"] = json_list(report.run_options, as_unicode);
   json["sweep_options"] = json_list(report.sweep_options, as_unicode);
+  add_unless_empty(json, "selection", report.selection);
   json["runs"] = results.runs.size() + 1;
   json["seconds"] = report.seconds;
   json["complete"] = results.complete;
@@ -243,6 +260,7 @@ std::string json_text(const Report& report) {
   json["shards"] = report.shards;
   json["shard_count"] = report.shard_count;
   json["awaits_shards"] = report.awaits_shards;
+  add_unless_empty(json, "unjudged", results.unjudged);
   json["notes"] = json_list(results.notes, as_unicode);
   json["findings"] = json_list(results.findings, finding);
   json["unconfirmed"] = json_list(results.unconfirmed, finding);
@@ -275,6 +293,8 @@ Report parse_report(std::string_view text, const std::string& source) {
   report.results.unconfirmed = json["unconfirmed"].list(read_finding);
   report.results.runs = json["faulted_runs"].list(read_faulted_run);
   report.results.notes = json["notes"].list(&ReportField::text);
+  report.results.unjudged = json["unjudged"].list(&ReportField::text);
+  report.selection = json["selection"].list(&ReportField::text);
   report.results.error = json["error"].text();
   report.results.complete = json["complete"].flag(true);
   report.suppressed = json["suppressed"].list(read_finding);

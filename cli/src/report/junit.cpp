@@ -15,9 +15,10 @@ class JunitReport {
  public:
   explicit JunitReport(const Report& report)
       : report_{report},
+        frames_{report},
         program_{text::shell_words(report.command)},
         suite_{"misfire." +
-               text::printable(report.command.empty() ? "" : file_name_in(report.command.front()))} {}
+               text::printable(report.command.empty() ? "" : text::file_name_in(report.command.front()))} {}
 
   std::string text() && {
     add_whole();
@@ -25,13 +26,13 @@ class JunitReport {
     for (const ListedFinding& listed : grid.unplaced) {
       const Finding::Step* step = telling_step_of(*listed.finding);
       const std::string kind{to_string(listed.finding->kind)};
-      add_case(suite_, step == nullptr ? kind : kind + " of " + text::printable(step->call) + at(step->site),
+      add_case(suite_, step == nullptr ? kind : kind + " of " + text::printable(step->call) + at(*step),
                outcome_of({listed}));
     }
     for (const Grid::Row& row : grid.rows) {
       for (const auto& [fault, cell] : row.cells) {
         const std::string call = text::printable(row.call);
-        add_case(suite_ + '.' + call, call + at(row.site) + ": " + text::printable(fault), outcome_of(cell));
+        add_case(suite_ + '.' + call, call + at(row) + ": " + text::printable(fault), outcome_of(cell));
       }
     }
 
@@ -52,8 +53,8 @@ class JunitReport {
   }
 
  private:
-  std::string at(const std::string& site) const {
-    return site.empty() ? "" : " at " + place_text(report_, site);
+  std::string at(const ShownFrames::Stack& stack) const {
+    return stack.frames.front().empty() ? "" : " at " + frames_.one_line(stack);
   }
 
   /// It also keeps a report with no other case from being taken for a run of no tests.
@@ -100,7 +101,7 @@ class JunitReport {
     std::string details;
     for (const auto& [finding, standing, number] : findings) {
       if (standing != Standing::confirmed) break;
-      details += title_of(*finding) + '\n' + finding_lines(report_, *finding, program_);
+      details += title_of(*finding) + '\n' + finding_lines(frames_, *finding, program_);
       if (!finding->output.empty()) details += "The end of its standard error:\n";
       for (const std::string_view line : text::lines_of(finding->output))
         details += fmt::format("  {}\n", line);
@@ -111,6 +112,7 @@ class JunitReport {
   }
 
   const Report& report_;
+  ShownFrames frames_;
   std::string program_;
   std::string suite_;
   std::string cases_;

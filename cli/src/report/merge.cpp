@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "report/output.h"
 
+#include <misfire/detail/causes.h>
+#include <misfire/detail/quoting.h>
 #include <misfire/detail/sweep_engine.h>
 
 #include <algorithm>
@@ -22,7 +24,7 @@ std::vector<std::string> without_timeout(std::vector<std::string> options) {
 }
 
 void check_same_sweep(const Report& first, const Report& other, const std::string& names) {
-  const auto check = [&](bool is_same, const char* what) {
+  const auto check = [&](bool is_same, const std::string& what) {
     if (!is_same) throw Failure{names + " are not shards of one sweep: " + what};
   };
   check(first.mode == Report::Mode::sweep && other.mode == Report::Mode::sweep, "one is the report of a run");
@@ -30,6 +32,11 @@ void check_same_sweep(const Report& first, const Report& other, const std::strin
   check(without_timeout(first.run_options) == without_timeout(other.run_options) &&
             first.sweep_options == other.sweep_options,
         "their options differ");
+  const auto describe = [](const Report& report) {
+    return report.selection.empty() ? "those of release 0.1" : text::shell_words(report.selection);
+  };
+  check(first.selection == other.selection,
+        "their options differ: " + describe(first) + ", and " + describe(other));
   check(first.shard_count == other.shard_count, "their numbers of shards differ");
 }
 
@@ -51,7 +58,7 @@ std::vector<Report> read_shard_reports(const std::vector<std::string>& paths) {
   return parts;
 }
 
-/// The faults were dealt out in turn, so this brings back the order of the program's calls.
+/// Each shard has its runs in the order of the program's calls, so this keeps close to that order.
 std::vector<SweepRun> interleaved_runs(const std::vector<Report>& parts) {
   std::size_t most = 0;
   for (const Report& part : parts) most = std::max(most, part.results.runs.size());
@@ -85,10 +92,15 @@ void group_findings(Report& report) {
       if (Finding*& kept = by_cause[detail::cause_of(finding)]; kept == nullptr) {
         kept = &list->emplace_back(std::move(finding));
       } else {
-        kept->runs += finding.runs;
-        kept->seen_with.insert(kept->seen_with.end(), finding.seen_with.begin(), finding.seen_with.end());
+        detail::absorb(*kept, finding);
       }
     }
+  }
+}
+
+void append_new(std::vector<std::string>& to, const std::vector<std::string>& from) {
+  for (const std::string& text : from) {
+    if (std::ranges::find(to, text) == to.end()) to.push_back(text);
   }
 }
 
@@ -102,7 +114,8 @@ Report merge_reports(const std::vector<std::string>& paths) {
                 .sweep_options = first.sweep_options,
                 .shards = {},
                 .shard_count = first.shard_count,
-                .ending = first.ending};
+                .ending = first.ending,
+                .selection = first.selection};
   SweepReport& results = merged.results;
   const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
   for (const Report& part : parts) {
@@ -110,9 +123,8 @@ Report merge_reports(const std::vector<std::string>& paths) {
     append(merged.suppressed, part.suppressed);
     append(results.findings, part.results.findings);
     append(results.unconfirmed, part.results.unconfirmed);
-    for (const std::string& note : part.results.notes) {
-      if (std::ranges::find(results.notes, note) == results.notes.end()) results.notes.push_back(note);
-    }
+    append_new(results.notes, part.results.notes);
+    append_new(results.unjudged, part.results.unjudged);
     if (part.run_options.size() > merged.run_options.size()) merged.run_options = part.run_options;
     if (results.error.empty()) results.error = part.results.error;
     results.complete &= part.results.complete || part.awaits_shards;
@@ -124,6 +136,8 @@ Report merge_reports(const std::vector<std::string>& paths) {
     merged.awaits_shards = std::exchange(results.complete, false);
   results.runs = interleaved_runs(parts);
   group_findings(merged);
+  // A report that was whole already has had this.
+  if (parts.size() > 1 && results.complete && !results.runs.empty()) detail::conclude(results);
   return merged;
 }
 

@@ -7,7 +7,7 @@
 
 namespace misfire::cli {
 
-/// Fills in `places` for every site that the report names. It never fails, and uses no network.
-void add_places(Report& report, const detail::ObjectPaths& objects);
+/// Fills in `places` for every frame that the report names. It never fails, and uses no network.
+void add_places(Report& report, const detail::KnownFrames& frames);
 
 }  // namespace misfire::cli

@@ -1,6 +1,7 @@
 // All that the command has to say about a run or a sweep. docs/formats.md describes it as JSON.
 #pragma once
 
+#include <misfire/detail/source_finder.h>
 #include <misfire/sweep_report.h>
 
 #include <map>
@@ -9,16 +10,7 @@
 
 namespace misfire::cli {
 
-/// What debug information and symbols say about a call site. Any part may be missing.
-struct SourcePlace {
-  std::string function;
-  std::string file;
-  unsigned line = 0;
-  /// If the function was inlined: its caller, that one's caller, and so on.
-  std::vector<SourcePlace> inlined_into;
-
-  friend bool operator==(const SourcePlace&, const SourcePlace&) = default;
-};
+using detail::SourcePlace;
 
 struct Report {
   enum class Mode : std::uint8_t { run, sweep };
@@ -35,7 +27,7 @@ struct Report {
   SweepReport results;
   /// Findings that a suppression matched. They do not count for the exit status.
   std::vector<Finding> suppressed;
-  /// By the site's name.
+  /// By the frame's name.
   std::map<std::string, SourcePlace> places;
   /// The shards that it covers, counted from 1, out of `shard_count`.
   std::vector<std::size_t> shards{1};
@@ -45,6 +37,8 @@ struct Report {
   /// For a `run`, completes "the program ...".
   std::string ending;
   double seconds = 0;
+  /// The options that chose a sweep's faults, such as "--depth=2". Shards must agree on them.
+  std::vector<std::string> selection;
 };
 
 }  // namespace misfire::cli

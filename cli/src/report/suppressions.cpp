@@ -153,15 +153,25 @@ bool matches_frame(const SuppressionPattern& pattern, const SourcePlace& frame, 
 
 bool matches_step(const SuppressionPattern& pattern, const Finding::Step& step, const Report& report) {
   if (!pattern.role.empty() && !fits_glob(hyphenated(pattern.role), hyphenated(step.role))) return false;
-  const SourcePlace place = place_of_site(report, step.site);
-  const auto matches = [&](const SourcePlace& frame) { return matches_frame(pattern, frame, step.site); };
-  return (matches(place) || std::ranges::any_of(place.inlined_into, matches)) &&
+  const auto matches = [&](const std::string& frame) {
+    return std::ranges::any_of(flattened(place_of_site(report, frame)), [&](const SourcePlace& place) {
+      return matches_frame(pattern, place, frame);
+    });
+  };
+  return (matches(step.site) || (!step.via.empty() && matches(step.via)) ||
+          std::ranges::any_of(step.callers, matches)) &&
          names_call(pattern.call, step.call);
 }
 
 bool matches_finding(const SuppressionPattern& pattern, const Finding& finding, const Report& report) {
   if (!fits_glob(pattern.kind, std::string{to_string(finding.kind)})) return false;
   const auto matches = [&](const Finding::Step& step) { return matches_step(pattern, step, report); };
+  // A pattern for one caller of a helper must not hide the others.
+  const auto is_left_out = [&](Finding::Step step) {
+    return std::exchange(step.role, Finding::kInjectedRole) == Finding::kLikewiseRole && !matches(step);
+  };
+  if (finding.kind == FindingKind::swallowed_error && std::ranges::any_of(finding.steps, is_left_out))
+    return false;
   return (finding.steps.empty() ? matches({}) : std::ranges::any_of(finding.steps, matches)) &&
          names_call(pattern.injected, finding.injected_call);
 }
@@ -177,16 +187,21 @@ std::string suppression_term(const char* key, std::string value) {
 }
 
 /// It names no line and no offset where it can name a function or a file, so that it outlasts a rebuild.
-std::string suppression_for(const Finding& finding, const Report& report) {
+std::string suppression_for(const Finding& finding, const ShownFrames& frames) {
   std::string line{to_string(finding.kind)};
   const Finding::Step* step = telling_step_of(finding);
   if (step == nullptr) return line;
   line += suppression_term("role", hyphenated(step->role));
   if (parse_rule(step->call)) line += suppression_term("call", step->call);
-  const SourcePlace place = place_of_site(report, step->site);
-  if (place.function.empty() && place.file.empty()) return line + suppression_term("site", step->site);
+  // Naming a helper would cover a new mistake of any of its callers, so that is done only if the helper is at
+  // fault.
+  const bool is_callers_mistake =
+      step == &finding.steps.back() && finding.kind == FindingKind::swallowed_error;
+  const std::string frame = is_callers_mistake ? frames.telling_frame(*step) : step->site;
+  const SourcePlace place = own_places(frames.report(), frame).front();
+  if (place.function.empty() && place.line == 0) return line + suppression_term("site", frame);
   return line + suppression_term("function", place.function) +
-         suppression_term("file", std::string{file_name_in(place.file)});
+         suppression_term("file", place.line == 0 ? "" : std::string{text::file_name_in(place.file)});
 }
 
 }  // namespace
@@ -238,10 +253,11 @@ void Suppressions::apply(Report& report) const {
 
 std::string suppressions_text(const Report& report) {
   std::string text = "# Known findings. Delete a line when its finding is fixed.\n";
+  const ShownFrames frames{report};
   std::set<std::string> lines;
   for (const auto* findings : {&report.results.findings, &report.results.unconfirmed, &report.suppressed}) {
     for (const Finding& finding : *findings) {
-      const auto [line, is_new] = lines.insert(suppression_for(finding, report));
+      const auto [line, is_new] = lines.insert(suppression_for(finding, frames));
       if (is_new) text += "\n# " + text::printable(finding.message) + '\n' + *line + '\n';
     }
   }

@@ -12,7 +12,10 @@ namespace {
 class TerminalReport {
  public:
   TerminalReport(const Report& report, bool in_colour)
-      : report_{report}, in_colour_{in_colour}, program_{text::shell_words(report.command)} {}
+      : report_{report},
+        frames_{report},
+        in_colour_{in_colour},
+        program_{text::shell_words(report.command)} {}
 
   std::string text() && {
     const SweepReport& results = report_.results;
@@ -67,12 +70,13 @@ class TerminalReport {
       const std::size_t kind_end = title.find(':') + 1;
       text_ += painted(prefix + title.substr(0, kind_end), colour) + title.substr(kind_end);
       text_ += block.size() == 1 ? "\n" : " (" + text::counted(block.size(), "finding") + ")\n";
-      for (const Finding* finding : block) text_ += finding_lines(report_, *finding, program_);
+      for (const Finding* finding : block) text_ += finding_lines(frames_, *finding, program_);
       text_ += '\n';
     }
   }
 
   const Report& report_;
+  ShownFrames frames_;
   bool in_colour_;
   std::string program_;
   std::string text_;

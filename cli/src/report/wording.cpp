@@ -1,6 +1,6 @@
 #include "report/wording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <misfire/plan.h>
 
 #include <misfire/detail/missing_pop.h>
@@ -12,15 +12,6 @@
 
 namespace misfire::cli {
 namespace {
-
-std::string frame_text(const SourcePlace& place, const std::string& site) {
-  constexpr std::size_t kLongestFunction = 80;
-  const std::string position = place.file.empty() || place.line == 0
-                                   ? site
-                                   : fmt::format("{}:{}", file_name_in(place.file), place.line);
-  return place.function.empty() ? position
-                                : text::clipped(place.function, kLongestFunction) + " (" + position + ')';
-}
 
 void add_plan_options(std::vector<std::string>& words, const std::string& plan_text) {
   const auto plan = parse_plan(plan_text);
@@ -71,17 +62,6 @@ std::string other_occurrences(const Finding& finding) {
 
 }  // namespace
 
-std::string_view file_name_in(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-std::string place_text(const Report& report, const std::string& site) {
-  const auto found = report.places.find(site);
-  if (found == report.places.end()) return text::printable(site);
-  const SourcePlace& place = found->second;
-  std::string text = frame_text(place, site);
-  if (!place.inlined_into.empty()) text += " in " + frame_text(place.inlined_into.front(), site);
-  return text::printable(text);
-}
-
 std::string title_of(const Finding& finding) {
   return std::string{to_string(finding.kind)} + ": " + text::printable(finding.message);
 }
@@ -100,7 +80,7 @@ std::string again_command(const Report& report, const Finding& finding, std::str
   return text::shell_words(words) + " -- " + std::string{program};
 }
 
-std::string finding_lines(const Report& report, const Finding& finding, std::string_view program) {
+std::string finding_lines(const ShownFrames& frames, const Finding& finding, std::string_view program) {
   std::size_t width = 0;
   for (const Finding::Step& step : finding.steps) width = std::max(width, action_of(step).size());
   constexpr std::size_t kWidestColumn = 72;
@@ -108,13 +88,17 @@ std::string finding_lines(const Report& report, const Finding& finding, std::str
 
   std::string text;
   for (const Finding::Step& step : finding.steps) {
-    const std::string place = place_text(report, step.site);
+    const std::vector<std::string> places = frames.lines(step);
+    const std::string& place = places.front();
     text += fmt::format("  {:<9} {:<{}}{}\n", text::printable(step.role), action_of(step),
                         place.empty() ? 0 : width, place.empty() ? "" : "    " + place);
+    for (std::size_t index = 1; index < places.size(); ++index) {
+      text += fmt::format("  {:<9} {:<{}}    from {}\n", "", "", width, places[index]);
+    }
   }
   if (const std::string others = other_occurrences(finding); !others.empty())
     text += "  also      " + others + '\n';
-  return text + "  again     " + again_command(report, finding, program) + '\n';
+  return text + "  again     " + again_command(frames.report(), finding, program) + '\n';
 }
 
 std::string verdict_of(const Report& report) {
@@ -140,7 +124,12 @@ std::string extent_of(const Report& report) {
 
 std::string shortfall_of(const Report& report) {
   if (!report.results.error.empty()) return text::printable(report.results.error);
-  if (report.results.complete) return {};
+  if (report.results.complete) {
+    const std::vector<std::string>& gaps = report.results.unjudged;
+    return gaps.empty()
+               ? ""
+               : text::printable(fmt::format("not everything was judged: {}", fmt::join(gaps, "; ")));
+  }
   if (report.awaits_shards) return "the sweep is incomplete: " + missing_shards_text(report);
   return report.mode == Report::Mode::run ? "the run was interrupted"
                                           : "the sweep is incomplete: it was interrupted";

@@ -1,14 +1,9 @@
 // What the forms of a report say in the same words. The results are printable.
 #pragma once
 
-#include "report/report.h"
+#include "report/shown_frames.h"
 
 namespace misfire::cli {
-
-[[nodiscard]] std::string_view file_name_in(std::string_view path);
-
-/// Such as "send (upload.cpp:41)", or "send (libcodec.so.1+0x2f10)", or just the site.
-[[nodiscard]] std::string place_text(const Report& report, const std::string& site);
 
 /// Such as "leak: the program went on without releasing a stream".
 [[nodiscard]] std::string title_of(const Finding& finding);
@@ -20,8 +15,8 @@ namespace misfire::cli {
 [[nodiscard]] std::string again_command(const Report& report, const Finding& finding,
                                         std::string_view program);
 
-/// A line for each step, and one with `again_command`.
-[[nodiscard]] std::string finding_lines(const Report& report, const Finding& finding,
+/// The lines of each step, and one with `again_command`.
+[[nodiscard]] std::string finding_lines(const ShownFrames& frames, const Finding& finding,
                                         std::string_view program);
 
 /// Such as "2 findings, 1 suppressed".

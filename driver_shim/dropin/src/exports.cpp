@@ -46,6 +46,12 @@ extern "C" [[gnu::visibility("default")]] void cuMisfirePoolEvent(int event, uns
   event == MISFIRE_BLOCK_TAKEN ? driver->hooks().block_taken(block) : driver->hooks().block_returned(block);
 }
 
+/// What the library of refusals looks for.
+extern "C" [[gnu::visibility("default")]] void cuMisfireRefused(const char* name) {
+  (void)start_driver();
+  tell_of_refusal(std::string{name} + ": the fake driver does not model graphics or profilers");
+}
+
 void* exported_function(Entry entry) noexcept {
   static void* const kFunctions[] = {
 #define MISFIRE_ENTRY(member, symbol, parameters, arguments) reinterpret_cast<void*>(export_##member),

@@ -1,13 +1,16 @@
 // What the fake answers to the entry points that are not in cuda.h. Programs such as ffmpeg insist on finding
 // them.
 #include <cuda.h>
-
-#include <cstdio>
+#include <dlfcn.h>
 
 namespace {
 
 CUresult refuse(const char* name) {
-  std::fprintf(stderr, "misfire: %s: the fake driver does not model graphics or profilers\n", name);
+  // The drop-in depends on this library, so this cannot be linked to it.
+  if (void* dropin = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)) {
+    if (void* tell = dlsym(dropin, "cuMisfireRefused")) reinterpret_cast<void (*)(const char*)>(tell)(name);
+    dlclose(dropin);
+  }
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 

@@ -94,7 +94,7 @@ class FakeLookup final : public Layer {
     const std::string caller = site_name(call.site);
     if (!caller.starts_with("libnvrtc") && !caller.starts_with("libnvJitLink") &&
         !caller.starts_with("libnvvm")) {
-      tell_user(
+      tell_of_refusal(
           "this program uses the CUDA Runtime API, which needs the driver's undocumented interface "
           "(cuGetExportTable). The fake does not imitate that: run it on a GPU, with --driver real.");
     }

@@ -1,11 +1,10 @@
 #include "process.h"
 
-#include <misfire/detail/journal_writer.h>
+#include "crash_watch.h"
 #include "lookup.h"
 
 #include <fcntl.h>
 #include <misfire/detail/plan_settings.h>
-#include <misfire/detail/site_cache.h>
 #include <misfire/detail/trace_json.h>
 #include <misfire/fake_driver.h>
 #include <misfire/injector.h>
@@ -18,11 +17,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 namespace misfire::dropin {
 namespace {
 
 using detail::Orders;
+using detail::Remark;
 
 struct Process {
   std::string folder;
@@ -30,8 +31,8 @@ struct Process {
   Plan plan;
   std::optional<FakeDriver> fake;
   std::optional<Driver> driver;
-  detail::SiteCache<std::string> site_names;
   std::atomic<detail::JournalWriter*> journal{nullptr};
+  std::atomic<pid_t> journal_maker{0};
   /// A forked child keeps its parent's journal from looking like a leak.
   std::vector<detail::JournalWriter*> journals;
 };
@@ -45,10 +46,14 @@ detail::JournalWriter& journal() {
   Process& self = process();
   detail::JournalWriter* current = self.journal.load();
   if (current != nullptr) return *current;
-  // Of threads that get here together, the losers leave an empty journal behind, which does no harm.
-  auto fresh = std::make_unique<detail::JournalWriter>(self.folder, self.orders.calls);
-  if (self.journal.compare_exchange_strong(current, fresh.get())) return *fresh.release();
-  fresh->note_exit();
+  // Of threads that get here together, one makes it. A lock could be one that a forked child never gets.
+  for (pid_t maker = self.journal_maker; maker != getpid();) {
+    if (!self.journal_maker.compare_exchange_strong(maker, getpid())) continue;
+    self.journal =
+        new detail::JournalWriter{self.folder, self.orders.calls, detail::enrol_process(self.folder)};
+    break;
+  }
+  while ((current = self.journal.load()) == nullptr) std::this_thread::yield();
   return *current;
 }
 
@@ -57,7 +62,7 @@ void after_fork() { process().journals.push_back(process().journal.exchange(null
 
 void at_exit(int status, void* /*data*/) {
   if (process().fake) process().fake->shut_down(status == 0);
-  if (detail::JournalWriter* current = process().journal.load()) current->note_exit();
+  if (detail::JournalWriter* current = process().journal.load()) current->note_exit(status);
 }
 
 [[noreturn]] void give_up(const std::string& why) {
@@ -82,10 +87,15 @@ void read_orders(Process& self) {
 }
 
 Driver fake_back_end(Process& self) {
+  const auto remark_of = [](Remark kind) {
+    return [kind](std::string_view text) { journal().add_remark(kind, text); };
+  };
   FakeOptions options{.on_message = tell_user,
                       .on_finding = [](const Finding& finding) { journal().add_finding(finding); },
                       .skip_unrunnable_kernels = self.orders.skips_kernels,
-                      .on_skipped_kernel = [](std::string_view name) { journal().add_skipped_kernel(name); }};
+                      .on_skipped_kernel = remark_of(Remark::skipped_kernel),
+                      .on_refusal = remark_of(Remark::refusal),
+                      .on_refused_kernel = remark_of(Remark::refused_kernel)};
   if (self.folder.empty()) options.on_finding = [](const Finding& finding) { tell_user(to_string(finding)); };
   if (self.orders.kernel_budget != 0) options.kernel_budget = self.orders.kernel_budget;
   detail::apply_settings(self.plan, options);
@@ -101,8 +111,8 @@ Driver real_back_end(const Process& self) {
 
 class JournalSink final : public detail::RunSink {
  public:
-  void on_call(const detail::CallEvent& event, const CallSite& site) override {
-    journal().add_call(event, site);
+  void on_call(const detail::CallEvent& event, const detail::CallStack& stack) override {
+    journal().add_call(event, stack);
   }
   void on_failed_wait(const detail::BusyObjects& busy) override { journal().add_failed_wait(busy); }
   void on_fatal_loop() override {
@@ -113,11 +123,12 @@ class JournalSink final : public detail::RunSink {
 
 /// One write for each line keeps the lines of several threads and processes apart.
 void append_to_trace(const TraceRecord& record) {
-  const auto site = process().site_names.get(record.site.address, [&] { return site_name(record.site); });
-  const std::string line = detail::trace_json_line(record, *site, getpid());
+  const std::string line = detail::trace_json_line(record, site_name(record.site), getpid());
   const int file = open(process().orders.trace_file, O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (file < 0 || write(file, line.data(), line.size()) != std::ssize(line))
+  if (file < 0 || write(file, line.data(), line.size()) != std::ssize(line)) {
     tell_user("the trace is not whole: a line could not be written");
+    journal().note_loss();
+  }
   if (file >= 0) close(file);
 }
 
@@ -128,12 +139,15 @@ Driver make_driver(Process& self) {
   journal();
   pthread_atfork(nullptr, nullptr, after_fork);
   on_exit(at_exit, nullptr);
+  detail::find_process_names = []() -> const detail::ProcessNames& { return journal().process(); };
+  if (!self.folder.empty()) watch_for_crashes();
 
   Driver driver = *self.orders.real_driver == '\0' ? fake_back_end(self) : real_back_end(self);
   if (!self.plan.rules.empty()) {
     driver = Injector{
         driver, self.plan, [](const Injection& injection) {
           journal().add_firing(injection.rule);
+          renew_crash_watch();
         }}.driver();
   }
   if (self.orders.calls != Orders::Calls::none) {
@@ -153,8 +167,15 @@ const Driver& start_driver() {
   return driver;
 }
 
+detail::JournalWriter* existing_journal() noexcept { return process().journal.load(); }
+
+void tell_of_refusal(std::string_view message) {
+  tell_user(message);
+  journal().add_remark(Remark::refusal, message);
+}
+
 void tell_user(std::string_view message) {
-  if (!journal().add_message(message)) return;
+  if (!journal().add_remark(Remark::message, message)) return;
   // A message may quote the program's text, which must not reach the terminal's controls.
   std::string line = "misfire: ";
   for (const char c : message)

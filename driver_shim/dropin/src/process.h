@@ -1,6 +1,7 @@
 // The one table of this process, made as the command ordered.
 #pragma once
 
+#include <misfire/detail/journal_writer.h>
 #include <misfire/driver.h>
 
 #include <atomic>
@@ -16,5 +17,11 @@ inline std::atomic<const Driver*> started_driver{nullptr};
 
 /// Writes a line to standard error and to the journal, unless it has been said before.
 void tell_user(std::string_view message);
+
+/// Does that for a call that the fake does not serve, and has it go into the report.
+void tell_of_refusal(std::string_view message);
+
+/// Null in a process that has yet to call the driver, a forked child too. A signal handler may ask.
+[[nodiscard]] detail::JournalWriter* existing_journal() noexcept;
 
 }  // namespace misfire::dropin

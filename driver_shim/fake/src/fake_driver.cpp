@@ -1,3 +1,4 @@
+#include <misfire/detail/call_stack.h>
 #include <misfire/fake_driver.h>
 
 #include "api/bind.h"
@@ -53,7 +54,13 @@ class FakeHooks final : public Hooks {
     under_lock(*fake_, [&](fake::System& system) { system.checks.block_taken(block); });
   }
 
-  void block_returned(const PoolBlock& block) noexcept override {
+  void block_returned(const PoolBlock& returned) noexcept override {
+    PoolBlock block = returned;
+    try {
+      detail::capture_stack(block.site);
+    } catch (const std::bad_alloc&) {
+      // A finding then names the pool's own line.
+    }
     under_lock(*fake_, [&](fake::System& system) {
       fake::Stream* stream = block.ordered_by ? fake::stream_named(system, *block.ordered_by) : nullptr;
       // A stream that is gone may still have work, and there is no telling which.

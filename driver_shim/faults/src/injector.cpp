@@ -1,6 +1,5 @@
 #include <misfire/detail/kernel_names.h>
 #include <misfire/detail/mutex.h>
-#include <misfire/detail/site_cache.h>
 #include <misfire/injector.h>
 #include <misfire/layer.h>
 
@@ -82,8 +81,10 @@ class Injector::State final : public Layer {
 
   /// Not inlined, so that `handle` is a load and a jump.
   [[gnu::noinline]] CUresult attend(Call& call, unsigned duties) {
-    const std::optional<Firing> firing = (duties & kRules) != 0 ? choose(call, duties) : std::nullopt;
+    std::optional<Firing> firing = (duties & kRules) != 0 ? choose(call, duties) : std::nullopt;
     if (!firing) return forward(call);
+    detail::capture_stack(call);
+    firing->injection.site = call.site;
     if (firing->delay) stall(*firing);
     const Injection& injection = firing->injection;
     if (injection.code == CUDA_SUCCESS) return forward(call);
@@ -91,9 +92,12 @@ class Injector::State final : public Layer {
 
     if (injection.effect == Effect::before) {
       call.clear_outputs();
-    } else if (const CUresult own = forward(call); own != CUDA_SUCCESS) {
-      withdraw(*firing);
-      return own;
+    } else {
+      call.will_be_failed = true;
+      if (const CUresult own = forward(call); own != CUDA_SUCCESS) {
+        withdraw(*firing);
+        return own;
+      }
     }
     note(call, *firing);
     call_failed(call, injection.effect == Effect::after);
@@ -101,21 +105,16 @@ class Injector::State final : public Layer {
     return injection.code;
   }
 
-  std::optional<Firing> choose(const Call& call, unsigned duties) {
+  std::optional<Firing> choose(Call& call, unsigned duties) {
     // Gathered before locking: a library's constructor may call the driver under the dynamic linker's lock.
     CallFacts facts;
     if ((duties & kBytes) != 0) facts.bytes = call.bytes();
     if ((duties & kKernel) != 0) facts.set_kernel(kernels_.name_in(call));
-    if ((duties & kSite) != 0) facts.site = names_of(call.site);
+    if ((duties & kSite) != 0) facts.stack = &detail::capture_stack(call);
 
     const detail::MutexLock lock{mutex_};
     std::optional<Firing> firing = rulebook_.count(call, facts);
     return is_dead(info(call.entry)) ? std::nullopt : firing;
-  }
-
-  std::shared_ptr<const SiteNames> names_of(const CallSite& site) {
-    if (site.file != nullptr || site.function != nullptr) return std::make_shared<SiteNames>(site);
-    return sites_.get(site.address, [&] { return SiteNames{site}; });
   }
 
   /// Records the firing first, so that a call that never returns is on record.
@@ -218,7 +217,6 @@ class Injector::State final : public Layer {
   /// Written under the lock, and read without it.
   std::array<std::atomic<std::uint8_t>, kEntryCount> duties_{};
   detail::KernelNames kernels_;
-  detail::SiteCache<SiteNames> sites_;
 
   mutable detail::Mutex mutex_;
   std::condition_variable cleared_;

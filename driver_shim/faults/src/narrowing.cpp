@@ -2,7 +2,7 @@
 
 #include <misfire/detail/demangle.h>
 #include <misfire/detail/glob.h>
-#include <misfire/site.h>
+#include <misfire/detail/this_process.h>
 
 #include <algorithm>
 
@@ -53,38 +53,71 @@ bool matches_any(std::string_view pattern, const std::vector<std::string>& names
   return std::ranges::any_of(names, [&](const std::string& name) { return glob.matches(name); });
 }
 
+void add_position_names(std::vector<std::string>& names, const std::string& file, unsigned line) {
+  add_suffixes(names, file, "/");
+  if (line != 0) add_suffixes(names, file + ':' + std::to_string(line), "/");
+}
+
+bool matches_frame(const std::string& pattern, const detail::Frame& frame) {
+  std::vector<std::string> names{frame.name};
+  add_function_names(names, frame.function);
+  if (frame.line == 0) {
+    names.push_back(frame.name.substr(0, frame.name.rfind('+')));
+    return matches_any(pattern, names);
+  }
+  add_position_names(names, frame.path, frame.line);
+  // GCC gives a template's arguments with its name, and Clang does not. Neither gives a class or a namespace.
+  const std::string& function = names.emplace_back(frame.function.substr(0, frame.function.find('<')));
+  const std::size_t scope = pattern.rfind("::");
+  return matches_any(pattern, names) ||
+         (scope != std::string::npos && !function.empty() && pattern.substr(scope + 2) == function);
+}
+
+bool matches_source(const std::string& pattern, const detail::Frame& frame) {
+  std::vector<std::string> names;
+  for (const detail::SourcePlace& place : flattened(place_of(frame))) {
+    add_position_names(names, place.file, place.line);
+    add_suffixes(names, place.function, "::");
+    add_suffixes(names, without_signature(place.function), "::");
+  }
+  return matches_any(pattern, names);
+}
+
+bool matches_stack(const std::string& pattern, const detail::CallStack& stack) {
+  if (pattern == stack.id) return true;
+  std::vector<const detail::Frame*> frames = stack.frames;
+  if (stack.via != nullptr) frames.push_back(stack.via);
+  if (std::ranges::any_of(frames, [&](const auto* frame) { return matches_frame(pattern, *frame); }))
+    return true;
+  // Reading debug information takes long, and cannot help these two.
+  if (pattern.find("+0x") != std::string::npos ||
+      (pattern.starts_with(detail::kStackIdPrefix) && pattern.size() == stack.id.size())) {
+    return false;
+  }
+  return std::ranges::any_of(frames, [&](const auto* frame) { return matches_source(pattern, *frame); });
+}
+
+bool is_this_process(const std::string& pattern) {
+  const auto find = detail::find_process_names.load();
+  const detail::ProcessNames names = find != nullptr ? find() : detail::ProcessNames{};
+  return matches_any(pattern, {names.number, names.name});
+}
+
 }  // namespace
 
 void CallFacts::set_kernel(const std::string& symbol) { add_function_names(kernel_names, symbol); }
 
-SiteNames::SiteNames(const CallSite& site) {
-  if (site.file != nullptr) {
-    add_suffixes(names_, site.file, "/");
-    add_suffixes(names_, std::string{site.file} + ':' + std::to_string(site.line), "/");
-  } else if (const std::string name = site_name(site); !name.empty()) {
-    names_.push_back(name);
-    names_.push_back(name.substr(0, name.rfind('+')));
-  }
-  add_function_names(names_, site_function(site));
-  if (site.function != nullptr) {
-    // GCC gives a template's arguments with its name, and Clang does not.
-    const std::string_view function = site.function;
-    unscoped_function_ = function.substr(0, function.find('<'));
-    names_.push_back(unscoped_function_);
-  }
+bool SiteMatcher::matches(const detail::CallStack& stack, const std::string& pattern) {
+  const auto [answer, is_new] = answers_[&stack].try_emplace(pattern);
+  if (is_new) answer->second = matches_stack(pattern, stack);
+  return answer->second;
 }
 
-bool SiteNames::match(std::string_view pattern) const {
-  if (matches_any(pattern, names_)) return true;
-  const std::size_t scope = pattern.rfind("::");
-  return scope != std::string_view::npos && !unscoped_function_.empty() &&
-         pattern.substr(scope + 2) == unscoped_function_;
-}
-
-bool CallFacts::satisfy(const Rule::Terms& terms) const {
+bool CallFacts::satisfy(const Rule::Terms& terms, SiteMatcher& sites) const {
   if (terms.min_bytes && (!bytes || *bytes < *terms.min_bytes)) return false;
   if (!terms.kernel.empty() && !matches_any(terms.kernel, kernel_names)) return false;
-  return terms.site.empty() || (site && site->match(terms.site));
+  if (!terms.process.empty() && !is_this_process(terms.process)) return false;
+  return terms.site.empty() || (stack != nullptr && sites.matches(*stack, terms.site));
 }
 
 }  // namespace misfire

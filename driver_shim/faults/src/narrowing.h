@@ -1,29 +1,24 @@
-// Whether a call passes a rule's min-bytes, kernel and site.
+// Whether a call passes a rule's min-bytes, kernel, site and process.
 #pragma once
 
-#include <misfire/call.h>
+#include <misfire/detail/call_stack.h>
 #include <misfire/rule.h>
 
 #include <cstdint>
-#include <memory>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace misfire {
 
-/// Every name of a site that a pattern may match.
-class SiteNames {
+/// Matches patterns against every frame of a stack, and remembers the answers. Not thread-safe.
+class SiteMatcher {
  public:
-  /// May take the dynamic linker's lock.
-  explicit SiteNames(const CallSite& site);
-
-  [[nodiscard]] bool match(std::string_view pattern) const;
+  [[nodiscard]] bool matches(const detail::CallStack& stack, const std::string& pattern);
 
  private:
-  std::vector<std::string> names_;
-  /// The calling function, when its class and namespace are not known.
-  std::string unscoped_function_;
+  std::map<const detail::CallStack*, std::map<std::string, bool>> answers_;
 };
 
 /// What rules may ask about a call. Each part is left empty when no rule asks for it.
@@ -31,11 +26,11 @@ struct CallFacts {
   std::optional<std::uint64_t> bytes;
   /// Every name that a pattern may match.
   std::vector<std::string> kernel_names;
-  std::shared_ptr<const SiteNames> site;
+  const detail::CallStack* stack = nullptr;
 
   void set_kernel(const std::string& symbol);
 
-  [[nodiscard]] bool satisfy(const Rule::Terms& terms) const;
+  [[nodiscard]] bool satisfy(const Rule::Terms& terms, SiteMatcher& sites) const;
 };
 
 }  // namespace misfire

@@ -7,7 +7,7 @@
 namespace misfire::text {
 namespace {
 
-constexpr std::size_t kMostChoicesListed = 10;
+constexpr std::size_t kMostChoicesListed = 12;
 
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {

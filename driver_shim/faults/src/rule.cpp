@@ -102,6 +102,12 @@ Rule Rule::site(std::string_view pattern) const {
   return with(&Terms::site, with_plain_offset(pattern));
 }
 
+Rule Rule::process(std::string_view pattern) const {
+  require(!pattern.empty(), "the process is empty");
+  require(pattern != "0", "processes are counted from 1");
+  return with(&Terms::process, pattern);
+}
+
 Rule Rule::delay(std::chrono::nanoseconds duration) const {
   require(duration.count() >= 0, "a delay cannot be negative");
   return with(&Terms::delay, duration);

@@ -121,6 +121,12 @@ std::string show_site(const Rule::Terms& terms) {
   return terms.site.empty() ? "" : spelling::name_text(terms.site);
 }
 
+Parsed<Rule> read_process(const Rule& rule, std::string_view value) { return rule.process(value); }
+
+std::string show_process(const Rule::Terms& terms) {
+  return terms.process.empty() ? "" : spelling::name_text(terms.process);
+}
+
 Parsed<Rule> read_delay(const Rule& rule, std::string_view value) {
   if (text::lower(text::trim(value)) == "forever") return rule.delay(Rule::kForever);
   return detail::parse_duration(value).map([&](std::chrono::nanoseconds delay) { return rule.delay(delay); });
@@ -147,6 +153,7 @@ constexpr RuleKey kRuleKeys[] = {
     {"delay", read_delay, show_delay},
     {"min-bytes", read_min_bytes, show_min_bytes},
     {"kernel", read_kernel, show_kernel, true},
+    {"process", read_process, show_process, true},
     {"site", read_site, show_site, true},
     {"when", read_when, show_when},
     {"p", read_probability, show_probability},

@@ -45,7 +45,7 @@ std::optional<Firing> Rulebook::count(const Call& call, const CallFacts& facts) 
   for (std::size_t index = 0; index < tallies_.size(); ++index) {
     RuleTally& tally = tallies_[index];
     const Rule::Terms& terms = tally.rule.terms();
-    if (!tally.rule.covers(call.entry) || !facts.satisfy(terms)) continue;
+    if (!tally.rule.covers(call.entry) || !facts.satisfy(terms, sites_)) continue;
     const std::uint64_t count = ++tally.matched;
     if (chosen || !terms.when.contains(count) || draw(seed_, index, count) >= terms.probability) continue;
     if (spent_[index] == terms.times) continue;

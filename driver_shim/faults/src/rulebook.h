@@ -52,6 +52,7 @@ class Rulebook {
   std::uint64_t seed_;
   std::uint64_t edition_ = 0;
   Coverage coverage_;
+  SiteMatcher sites_;
   std::vector<RuleTally> tallies_;
   /// By rule: its firings, with those that are under way, so that threads cannot overrun `times`.
   std::vector<std::uint64_t> spent_;

@@ -33,6 +33,10 @@ std::string to_string(const Finding& finding) {
     add_finding_line(text, step.role,
                      step.call + (step.detail.empty() ? "" : " " + step.detail) +
                          (step.site.empty() ? "" : "    " + step.site));
+    constexpr std::size_t kCallersShown = 3;
+    for (std::size_t index = 0; index < std::min(step.callers.size(), kCallersShown); ++index) {
+      text += " from " + step.callers[index];
+    }
   }
   std::istringstream plan{finding.plan};
   for (std::string line; std::getline(plan, line);) add_finding_line(text, "plan", line);

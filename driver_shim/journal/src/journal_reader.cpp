@@ -1,5 +1,5 @@
-#include <misfire/detail/journal_format.h>
 #include <misfire/detail/journal_reader.h>
+#include <misfire/detail/run_folder.h>
 
 #include <algorithm>
 #include <fstream>
@@ -9,19 +9,19 @@ namespace {
 
 class JournalReader {
  public:
-  JournalReader(const std::filesystem::path& path, Journals& journals)
-      : file_{path, std::ios::binary},
-        journals_{journals},
-        process_{static_cast<std::uint32_t>(journals.processes++)} {}
+  JournalReader(const std::filesystem::path& path, bool numbers_processes, Journals& journals)
+      : file_{path, std::ios::binary}, numbers_processes_{numbers_processes}, journals_{journals} {}
 
   void read() {
+    ++journals_.processes;
     try {
       const auto header = take<JournalHeader>();
-      journals_.is_cut_short |= header.is_cut_short;
       journals_.has_sudden_end |= !header.has_exited;
       left_ = std::max(header.end, sizeof header) - sizeof header;
+      read_process(header);
       while (left_ != 0) read_record();
-      header.for_each_recent([&](const JournalCall& call) { add(call); });
+      header.recent.for_each([&](const JournalCall& call) { add(call); });
+      if (header.fatal_signal != 0) add_crash(header);
     } catch (const Damaged&) {
       journals_.is_cut_short = true;
     }
@@ -55,6 +55,43 @@ class JournalReader {
     return text;
   }
 
+  std::vector<std::string> take_texts() {
+    std::vector<std::string> texts;
+    for (std::size_t count = take_count(); count > 0; --count) texts.push_back(take_text());
+    return texts;
+  }
+
+  void read_process(const JournalHeader& header) {
+    if (take<Record>() != Record::process) throw Damaged{};
+    const std::string number = take_text();
+    const std::string name = take_text();
+    process_ =
+        journals_.log.add_process(numbers_processes_ ? number : name,
+                                  header.has_exited ? std::optional{header.exit_status} : std::nullopt);
+  }
+
+  void add_crash(const JournalHeader& header) {
+    RecordedCrash crash{header.fatal_signal, header.crash.is_deliberate, {}, context_of_crash(journals_.log)};
+    for (Frame& frame : header.crash.own_frames()) {
+      crash.site.frames.push_back(frame.name);
+      journals_.frames.try_emplace(crash.site.frames.back(), std::move(frame));
+    }
+    journals_.crashes.push_back(std::move(crash));
+  }
+
+  void read_frame() {
+    const Frame frame{take_text(), take_text(), take<std::uint64_t>(), take<unsigned>(), take_text()};
+    journals_.frames.try_emplace(frame.name, frame);
+  }
+
+  void read_remark() {
+    const std::size_t kind = take<std::uint8_t>();
+    if (kind >= kRemarkCount) throw Damaged{};
+    std::vector<std::string>& known = journals_.all_remarks[kind];
+    if (std::string text = take_text(); std::ranges::find(known, text) == known.end())
+      known.push_back(std::move(text));
+  }
+
   void add(JournalCall call) {
     if (call.site >= sites_.size() || index_of(call.event.entry) >= kEntryCount) throw Damaged{};
     call.event.process = process_;
@@ -72,41 +109,54 @@ class JournalReader {
     Finding finding{take<FindingKind>(), take_text()};
     if (static_cast<std::size_t>(finding.kind) >= kFindingKindCount) throw Damaged{};
     for (std::size_t steps = take_count(); steps > 0; --steps)
-      finding.steps.push_back({take_text(), take_text(), take_text(), take_text()});
+      finding.steps.push_back(
+          {take_text(), take_text(), take_text(), take_text(), take_texts(), take_text()});
     journals_.log.add(std::move(finding));
   }
 
   void read_record() {
     switch (take<Record>()) {
-      case Record::object: journals_.objects.insert({take_text(), take_text()}); return;
-      case Record::site: return sites_.push_back(take_text());
+      case Record::process: break;
+      case Record::frame: return read_frame();
+      case Record::site:
+        return sites_.push_back(
+            journals_.log.add_site({take_text(), take_texts(), take_text(), take<std::uint8_t>() != 0}));
       case Record::call: return add(take<JournalCall>());
       case Record::failed_wait: return read_failed_wait();
       case Record::finding: return read_finding();
       case Record::rule_fired: journals_.fired_rules.insert(take<std::uint32_t>()); return;
-      case Record::message: return journals_.messages.push_back(take_text());
-      case Record::skipped_kernel: journals_.skipped_kernels.insert(take_text()); return;
+      case Record::remark: return read_remark();
       case Record::fatal_loop: journals_.has_looped = true; return;
     }
     throw Damaged{};
   }
 
   std::ifstream file_;
+  bool numbers_processes_;
   Journals& journals_;
-  std::uint32_t process_;
+  std::uint32_t process_ = 0;
   std::uint64_t left_ = sizeof(JournalHeader);
-  std::vector<std::string> sites_;
+  std::vector<RunLog::SiteId> sites_;
 };
 
 }  // namespace
 
-Journals read_journals(const std::filesystem::path& folder, std::size_t per_site) {
+Finding context_of_crash(const RunLog& log) {
+  Finding finding{FindingKind::crash};
+  if (auto step = log.last_call("last call")) finding.steps.push_back(std::move(*step));
+  log.give_context(finding, RunLog::Focus::last_calls);
+  return finding;
+}
+
+Journals read_journals(const std::filesystem::path& folder, const Trial& trial) {
   std::set<std::filesystem::path> paths;
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     if (entry.path().filename().string().starts_with(kJournalPrefix)) paths.insert(entry.path());
   }
-  Journals journals{.log = RunLog{per_site}};
-  for (const std::filesystem::path& path : paths) JournalReader{path, journals}.read();
+  Journals journals{.log = RunLog{trial.per_site},
+                    .is_cut_short = !std::filesystem::exists(folder / kWholeRecordFile)};
+  for (const std::filesystem::path& path : paths)
+    JournalReader{path, trial.numbers_processes, journals}.read();
   return journals;
 }
 

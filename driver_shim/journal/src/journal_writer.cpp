@@ -1,7 +1,5 @@
 #include <fcntl.h>
-#include <link.h>
 #include <misfire/detail/journal_writer.h>
-#include <misfire/site.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,16 +7,15 @@
 #include <bit>
 #include <chrono>
 #include <cstring>
-#include <filesystem>
 
 namespace misfire::detail {
 namespace {
 
-constexpr std::size_t kFirstSize = std::size_t{16} << 10;
+constexpr std::size_t kFirstSize = std::size_t{32} << 10;
 constexpr std::size_t kLargestSize = std::size_t{1} << 30;
 /// A rule can fire for as long as a program runs.
 constexpr std::size_t kFaultsWithContext = 1000;
-constexpr std::size_t kMostMessages = 1000;
+constexpr std::size_t kMostRemarks = 1000;
 
 template <class Plain>
 void encode(std::string& record, const Plain& value) {
@@ -31,9 +28,7 @@ void encode(std::string& record, const std::string& text) {
   record += text;
 }
 
-void encode(std::string& record, const Finding::Step& step) {
-  for (const std::string* text : {&step.role, &step.call, &step.site, &step.detail}) encode(record, *text);
-}
+void encode(std::string& record, const Finding::Step& step);
 
 template <class Item>
 void encode(std::string& record, const std::vector<Item>& items) {
@@ -41,17 +36,10 @@ void encode(std::string& record, const std::vector<Item>& items) {
   for (const Item& item : items) encode(record, item);
 }
 
-std::vector<JournalWriter::Object> loaded_objects() {
-  std::vector<JournalWriter::Object> objects;
-  const auto add = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
-    static_cast<std::vector<JournalWriter::Object>*>(list)->push_back({object->dlpi_name, object->dlpi_name});
-    return 0;
-  };
-  dl_iterate_phdr(add, &objects);
-  // dladdr, and so `site_name`, knows the program by the name that it was started with.
-  std::error_code ignored;
-  objects.front() = {program_invocation_name, std::filesystem::read_symlink("/proc/self/exe", ignored)};
-  return objects;
+void encode(std::string& record, const Finding::Step& step) {
+  for (const std::string* text : {&step.role, &step.call, &step.site, &step.detail}) encode(record, *text);
+  encode(record, step.callers);
+  encode(record, step.via);
 }
 
 std::string journal_name() {
@@ -61,15 +49,21 @@ std::string journal_name() {
 
 }  // namespace
 
-JournalWriter::JournalWriter(const std::string& folder, Orders::Calls calls)
-    : path_{folder.empty() ? "" : folder + "/" + journal_name()}, calls_{calls} {
-  if (make_room(0)) new (data_) JournalHeader;
+JournalWriter::JournalWriter(const std::string& folder, Orders::Calls calls, ProcessNames process)
+    : whole_record_path_{folder.empty() ? "" : folder + "/" + kWholeRecordFile},
+      path_{folder.empty() ? "" : folder + "/" + journal_name()},
+      calls_{calls},
+      process_{std::move(process)} {
+  static_assert(sizeof(JournalHeader) < kFirstSize);
+  const MutexLock lock{mutex_};
+  if (make_room(0)) header_ = new (data_) JournalHeader;
+  write(Record::process, process_.number, process_.name);
 }
 
 bool JournalWriter::make_room(std::size_t bytes) {
-  const std::size_t needed = header().end + bytes;
+  if (path_.empty() || is_full_) return false;
+  const std::size_t needed = header_->end + bytes;
   if (needed <= size_) return true;
-  if (path_.empty() || header().is_cut_short) return false;
 
   const std::size_t size = std::max(kFirstSize, std::bit_ceil(needed));
   void* mapped = MAP_FAILED;
@@ -81,69 +75,55 @@ bool JournalWriter::make_room(std::size_t bytes) {
     close(file);
   }
   if (mapped == MAP_FAILED) {
-    header().is_cut_short = true;
+    is_full_ = true;
+    note_loss();
     return false;
   }
-  if (size_ != 0) munmap(data_, size_);
+  if (size_ != 0 && data_ != static_cast<void*>(header_)) munmap(data_, size_);
   data_ = static_cast<char*>(mapped);
   size_ = size;
   return true;
 }
 
+void JournalWriter::note_loss() const noexcept { unlink(whole_record_path_.c_str()); }
+
 template <class... Fields>
 void JournalWriter::write(Record record, const Fields&... fields) {
   record_.assign(1, static_cast<char>(record));
   (encode(record_, fields), ...);
-  if (header().is_cut_short || !make_room(record_.size())) return;
-  std::memcpy(data_ + header().end, record_.data(), record_.size());
-  std::atomic_ref{header().end}.store(header().end + record_.size(), std::memory_order_release);
+  if (!make_room(record_.size())) return;
+  std::memcpy(data_ + header_->end, record_.data(), record_.size());
+  std::atomic_ref{header_->end}.store(header_->end + record_.size(), std::memory_order_release);
 }
 
 void JournalWriter::write_recent_calls() {
-  // A copy, since writing may move the header.
-  const JournalHeader before = header();
-  before.for_each_recent([&](const JournalCall& call)
-                             MISFIRE_UNDER_CALLERS_LOCK { write(Record::call, call); });
-  header().recent_count = 0;
+  header_->recent.for_each([&](const JournalCall& call)
+                               MISFIRE_UNDER_CALLERS_LOCK { write(Record::call, call); });
+  header_->recent.count = 0;
 }
 
-void JournalWriter::write_objects(const std::vector<Object>& objects) {
-  for (const auto& [name, path] : objects) {
-    const auto [file_name, is_new] = objects_.insert(name.substr(name.rfind('/') + 1));
-    std::error_code ignored;
-    if (is_new) write(Record::object, *file_name, std::filesystem::absolute(path, ignored).string());
+void JournalWriter::write_new_frames() {
+  for (const Frame* frame : frames_after(frames_)) {
+    write(Record::frame, frame->name, frame->path, frame->offset, frame->line, frame->function);
+    ++frames_;
   }
 }
 
-std::uint32_t JournalWriter::number_new_site(const CallSite& site) {
-  // `site_name` and `loaded_objects` take the dynamic linker's lock, under which a library's constructor may
-  // be calling the driver. So neither runs under ours.
-  const std::string name = site_name(site);
-  MutexLock lock{mutex_};
-  if (!objects_.contains(name.substr(0, name.rfind('+')))) {
-    lock.unlock();
-    const std::vector<Object> objects = loaded_objects();
-    lock.lock();
-    write_objects(objects);
+void JournalWriter::add_call(const CallEvent& event, const CallStack& stack) {
+  // A handler of the program's own must have jumped out of it.
+  if (!stack.is_exiting && std::atomic_ref{header_->fatal_signal}.load() != 0 && crashed_thread_ == gettid())
+    withdraw_crash();
+  const MutexLock lock{mutex_};
+  const auto [known, is_new] = sites_.try_emplace(&stack, static_cast<std::uint32_t>(sites_.size()));
+  if (is_new) {
+    write_new_frames();
+    const Site site = stack.site();
+    write(Record::site, site.via, site.frames, site.id, site.is_exiting);
   }
-  const auto [place, is_new] = sites_.try_emplace(site.address, static_cast<std::uint32_t>(sites_.size()));
-  if (is_new) write(Record::site, name);
-  return place->second;
-}
-
-void JournalWriter::add_call(const CallEvent& event, const CallSite& site) {
-  MutexLock lock{mutex_};
-  JournalCall call{event};
-  if (const auto known = sites_.find(site.address); known != sites_.end()) {
-    call.site = known->second;
-  } else {
-    lock.unlock();
-    call.site = number_new_site(site);
-    lock.lock();
-  }
+  const JournalCall call{event, known->second};
   if (calls_ == Orders::Calls::all) return write(Record::call, call);
-  header().recent[header().recent_count % JournalHeader::kRecentCalls] = call;
-  ++header().recent_count;
+  header_->recent.calls[header_->recent.count % RecentCalls::kRoom] = call;
+  ++header_->recent.count;
   if (event.injected != CUDA_SUCCESS && ++faults_ <= kFaultsWithContext) write_recent_calls();
 }
 
@@ -154,10 +134,9 @@ void JournalWriter::add_failed_wait(const BusyObjects& busy) {
 }
 
 void JournalWriter::add_finding(const Finding& finding) {
-  // Its steps may name sites that no recorded call has.
-  const std::vector<Object> objects = loaded_objects();
   const MutexLock lock{mutex_};
-  write_objects(objects);
+  // Its steps may name frames that no recorded call has.
+  write_new_frames();
   write_recent_calls();
   write(Record::finding, finding.kind, finding.message, finding.steps);
 }
@@ -167,16 +146,12 @@ void JournalWriter::add_firing(std::size_t rule) {
   if (fired_.insert(rule).second) write(Record::rule_fired, static_cast<std::uint32_t>(rule));
 }
 
-bool JournalWriter::add_message(std::string_view text) {
+bool JournalWriter::add_remark(Remark kind, std::string_view text) {
   const MutexLock lock{mutex_};
-  if (messages_.size() == kMostMessages || !messages_.emplace(text).second) return false;
-  write(Record::message, std::string{text});
+  auto& known = remarks_[static_cast<std::size_t>(kind)];
+  if (known.size() == kMostRemarks || !known.emplace(text).second) return false;
+  write(Record::remark, kind, std::string{text});
   return true;
-}
-
-void JournalWriter::add_skipped_kernel(std::string_view name) {
-  const MutexLock lock{mutex_};
-  write(Record::skipped_kernel, std::string{name});
 }
 
 void JournalWriter::add_fatal_loop() {
@@ -185,9 +160,20 @@ void JournalWriter::add_fatal_loop() {
   write(Record::fatal_loop);
 }
 
-void JournalWriter::note_exit() {
-  const MutexLock lock{mutex_};
-  header().has_exited = true;
+void JournalWriter::note_exit(int status) noexcept {
+  header_->exit_status = status;
+  header_->has_exited = true;
+  if (status == 0) withdraw_crash();
 }
+
+bool JournalWriter::note_crash(int signal) noexcept {
+  int none = 0;
+  if (!std::atomic_ref{header_->fatal_signal}.compare_exchange_strong(none, signal)) return false;
+  crashed_thread_ = gettid();
+  header_->crash.record();
+  return true;
+}
+
+void JournalWriter::withdraw_crash() noexcept { std::atomic_ref{header_->fatal_signal}.store(0); }
 
 }  // namespace misfire::detail

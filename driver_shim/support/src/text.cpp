@@ -34,6 +34,15 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t found = 0; (found = text.find(from)) != std::string_view::npos;
+       text.remove_prefix(found + from.size())) {
+    result.append(text.substr(0, found)).append(to);
+  }
+  return result.append(text);
+}
+
 std::string hex(std::uint64_t value) { return "0x" + hex_digits(value, 1); }
 
 std::string hex_digits(std::uint64_t value, std::size_t width) {

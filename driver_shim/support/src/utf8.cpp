@@ -27,6 +27,15 @@ std::optional<Character> first_character(std::string_view text) noexcept {
   return Character{code, length};
 }
 
+std::size_t encode_character(char32_t code, char* bytes) noexcept {
+  constexpr char32_t kLeads[] = {0, 0, 0xc0, 0xe0, 0xf0};
+  const std::size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  for (std::size_t index = length - 1; index > 0; --index, code >>= 6)
+    bytes[index] = static_cast<char>(0x80 | (code & 0x3f));
+  bytes[0] = static_cast<char>(kLeads[length] | code);
+  return length;
+}
+
 std::string clipped(std::string_view text, std::size_t most_bytes) {
   if (text.size() <= most_bytes) return std::string{text};
   while (most_bytes > 0 && continues_a_character(text[most_bytes])) --most_bytes;

@@ -1,6 +1,5 @@
 #include "fault_choice.h"
 
-#include <misfire/detail/glob.h>
 #include <misfire/detail/text.h>
 #include <misfire/result_code.h>
 
@@ -22,27 +21,25 @@ std::vector<std::pair<CUresult, Effect>> ways_to_fail(const EntryInfo& entry, bo
   return ways;
 }
 
-void add_faults_at(const RunLog::Site& site, bool every_effect, std::vector<PlannedFault>& faults) {
-  // Several processes may have made the same calls.
-  for (const RunLog::Occurrence& occurrence : std::set(site.occurrences.begin(), site.occurrences.end())) {
-    for (const auto& [code, effect] : ways_to_fail(info(site.entry), every_effect)) {
-      faults.push_back({site.entry, site.name, occurrence, code, effect});
+std::vector<PlannedFault> faults_at(const RunLog& log, const RunLog::Calls& calls, bool every_effect) {
+  const std::string process = log.processes().size() > 1 ? log.processes()[calls.process].name : "";
+  std::vector<PlannedFault> faults;
+  for (const RunLog::Occurrence& occurrence : calls.occurrences) {
+    for (const auto& [code, effect] : ways_to_fail(info(calls.entry), every_effect)) {
+      faults.push_back({calls.entry, log.site(calls.site), process, occurrence, code, effect});
     }
   }
-}
-
-/// An address in generated code changes from run to run. A name with glob characters would match too much.
-bool can_be_aimed_at(std::string_view site) {
-  return !site.empty() && !site.starts_with("0x") && !text::is_glob(site);
+  return faults;
 }
 
 }  // namespace
 
 Rule PlannedFault::rule(Counting counting) const {
   if (given) return *given;
-  const Rule any = Rule{entry}.error(code).effect(effect);
-  if (counting == Counting::by_site && can_be_aimed_at(site)) return any.site(site).when(occurrence.of_site);
-  return any.when(occurrence.of_name);
+  Rule rule = Rule{entry}.error(code).effect(effect);
+  if (!process.empty()) rule = rule.process(process);
+  return counting == Counting::by_site ? rule.site(site.id).when(occurrence.of_site)
+                                       : rule.when(occurrence.of_name);
 }
 
 std::string PlannedFault::label() const {
@@ -53,7 +50,15 @@ std::string PlannedFault::label() const {
 
 std::vector<PlannedFault> first_faults(const RunLog& clean, const SweepSettings& settings) {
   std::vector<PlannedFault> faults;
-  for (const RunLog::Site& site : clean.sites()) add_faults_at(site, settings.every_effect, faults);
+  for (const RunLog::Calls& calls : clean.calls()) {
+    // A site's faults go to the shards in turn, from one that the site decides. The high bits are the better
+    // mixed.
+    std::uint64_t turn =
+        text::stable_hash(clean.site(calls.site).id, text::stable_hash(info(calls.entry).name)) >> 32;
+    for (PlannedFault& fault : faults_at(clean, calls, settings.every_effect)) {
+      if (turn++ % settings.shards == settings.shard) faults.push_back(std::move(fault));
+    }
+  }
   return faults;
 }
 
@@ -70,14 +75,15 @@ std::vector<PlannedFault> given_faults(const std::vector<Rule>& rules) {
 std::vector<PlannedFault> further_faults(const RunLog& clean, const Run& faulted,
                                          const SweepSettings& settings) {
   std::vector<PlannedFault> faults;
-  for (const RunLog::Site& site : faulted.log.sites()) {
+  for (const RunLog::Calls& calls : faulted.log.calls()) {
     // A run that went on to succeed did mostly what the clean one did. Its clean-up is what it did besides.
-    const RunLog::Site* usual = clean.find(site.entry, site.name);
+    const RunLog::Calls* usual = clean.find(faulted.log, calls);
     const bool is_clean_up =
-        faulted.ending == Run::Ending::failed || usual == nullptr || site.calls > usual->calls;
+        faulted.ending == Run::Ending::failed || usual == nullptr || calls.count > usual->count;
     // On a dead device the other calls fail as it is.
-    const bool can_fire = !faulted.log.met_sticky_fault() || info(site.entry).survives_fault;
-    if (is_clean_up && can_fire) add_faults_at(site, settings.every_effect, faults);
+    const bool can_fire = !faulted.log.met_sticky_fault() || info(calls.entry).survives_fault;
+    if (!is_clean_up || !can_fire) continue;
+    std::ranges::move(faults_at(faulted.log, calls, settings.every_effect), std::back_inserter(faults));
   }
   return faults;
 }

@@ -7,7 +7,9 @@ namespace misfire::detail {
 
 struct PlannedFault {
   Entry entry{};
-  std::string site;
+  Site site;
+  /// Empty if the program has one process.
+  std::string process;
   RunLog::Occurrence occurrence;
   CUresult code = CUDA_SUCCESS;
   Effect effect = Effect::before;
@@ -20,7 +22,8 @@ struct PlannedFault {
   [[nodiscard]] std::string label() const;
 };
 
-/// In the order of the program's calls.
+/// Those of the settings' shard, in the order of the program's calls. Which shard has a fault depends on what
+/// the fault is, so shards agree on it although their threads ran in different orders.
 [[nodiscard]] std::vector<PlannedFault> first_faults(const RunLog& clean, const SweepSettings& settings);
 
 [[nodiscard]] std::vector<PlannedFault> given_faults(const std::vector<Rule>& rules);

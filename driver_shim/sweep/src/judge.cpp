@@ -1,34 +1,46 @@
 #include "judge.h"
 
-#include <misfire/detail/missing_pop.h>
+#include <misfire/detail/quoting.h>
 
 #include <algorithm>
+
+#include "leaks.h"
 
 namespace misfire::detail {
 namespace {
 
-std::optional<Finding> abnormal_end(const Run& run) {
-  if (run.ending == Run::Ending::succeeded || run.ending == Run::Ending::failed) return std::nullopt;
+std::optional<Finding> hang_in(const Run& run) {
   const bool looped = run.ending == Run::Ending::looped;
-  Finding finding{
-      run.ending == Run::Ending::crashed ? FindingKind::crash : FindingKind::hang,
-      looped ? "the program kept calling the driver after a fatal error" : "the program " + run.how};
+  if (!looped && run.ending != Run::Ending::timed_out) return std::nullopt;
+  Finding finding{FindingKind::hang, looped ? "the program kept calling the driver after a fatal error"
+                                            : "the program " + run.how};
   if (auto step = run.log.last_call(looped ? "repeated" : "last call"))
     finding.steps.push_back(std::move(*step));
   run.log.give_context(finding, RunLog::Focus::last_calls);
   return finding;
 }
 
-std::optional<Finding> swallowed_error(const Run& clean, const Run& faulted) {
-  if (faulted.ending != Run::Ending::succeeded) return std::nullopt;
-  std::string names;
-  for (const auto& [name, digest] : clean.outputs) {
+/// Completes "the program exited with status 0". Empty if all is as it should be.
+std::string difference_between(const Baseline& clean, const Run& faulted) {
+  if (clean.text && faulted.text) {
+    if (const auto difference = clean.text->difference_in(*faulted.text)) return ", but " + *difference;
+  }
+  std::string names =
+      clean.text && !clean.text->is_empty() && !faulted.text ? std::string{Run::kStandardOutput} : "";
+  for (const auto& [name, digest] : clean.run.outputs) {
     const auto found = faulted.outputs.find(name);
     if (found == faulted.outputs.end() || found->second != digest)
       names += (names.empty() ? "" : " and ") + name;
   }
-  if (names.empty()) return std::nullopt;
-  Finding finding{FindingKind::swallowed_error, "the program " + faulted.how + " with different " + names};
+  return names.empty() ? "" : " with different " + names;
+}
+
+std::optional<Finding> swallowed_error(const Baseline& clean, const Run& faulted) {
+  if (faulted.ending != Run::Ending::succeeded || !faulted.has_true_outputs || !clean.run.has_true_outputs)
+    return std::nullopt;
+  const std::string difference = difference_between(clean, faulted);
+  if (difference.empty()) return std::nullopt;
+  Finding finding{FindingKind::swallowed_error, "the program " + faulted.how + difference};
   faulted.log.give_context(finding, RunLog::Focus::last_fault);
   return finding;
 }
@@ -43,76 +55,73 @@ bool fails_a_wait_afterwards(const Plan& plan) {
   });
 }
 
-void add_leaks(const Run& clean, const Run& faulted, std::vector<Finding>& findings) {
-  for (const RunLog::Site& site : faulted.log.sites()) {
-    const RunLog::Site* usual = clean.log.find(site.entry, site.name);
-    if (usual == nullptr || usual->created.empty()) continue;
-    const bool all_released = std::ranges::all_of(usual->created, &RunLog::Created::released);
-    for (std::size_t index = 0; index < site.created.size(); ++index) {
-      const RunLog::Created& object = site.created[index];
-      // After the fault the two runs part ways, and an object's number no longer says which one it is.
-      const bool was_released = object.after_fault || index >= usual->created.size()
-                                    ? all_released
-                                    : usual->created[index].released;
-      if (object.released || object.excused || !was_released) continue;
+}  // namespace
 
-      const std::string noun{noun_of(facts_of(site.entry).object)};
-      Finding finding{FindingKind::leak,
-                      "the program went on without releasing " +
-                          (object.bytes == 0 ? noun : std::to_string(object.bytes) + " bytes of " + noun),
-                      {{"created", std::string{info(site.entry).name}, site.name}}};
-      faulted.log.give_context(finding, RunLog::Focus::last_fault);
-      findings.push_back(std::move(finding));
-      break;
+Baseline::Baseline(Run first) : run{std::move(first)} {
+  if (!run.text) return;
+  // Its lines are compared, and not its digest.
+  run.outputs.erase(std::string{Run::kStandardOutput});
+  text.emplace(std::move(*run.text), !run.log.is_threaded() && run.log.processes().size() == 1);
+}
+
+bool Baseline::learn_from(const Run& other) {
+  const bool has_dropped = 0 != std::erase_if(run.outputs, [&](const auto& output) {
+                             const auto again = other.outputs.find(output.first);
+                             if (again != other.outputs.end() && again->second == output.second) return false;
+                             unstable_outputs.push_back(output.first);
+                             return true;
+                           });
+  return (text && text->learn_from(other.text.value_or(""))) || has_dropped;
+}
+
+std::vector<std::string> Baseline::notes() const {
+  std::vector<std::string> notes;
+  if (!run.has_true_outputs) return notes;
+  std::vector<std::string> unstable = unstable_outputs;
+  if (text && text->varying_line()) {
+    if (text->is_empty()) {
+      unstable.emplace_back(Run::kStandardOutput);
+    } else {
+      notes.push_back("what differs between clean runs was not compared, as in the line " +
+                      text::cite(*text->varying_line()));
     }
   }
-}
-
-void add_missing_pops(const Run& clean, const Run& faulted, std::vector<Finding>& findings) {
-  for (const RunLog::Site& site : faulted.log.sites()) {
-    const RunLog::Site* usual = clean.log.find(site.entry, site.name);
-    if (usual == nullptr || site.open_pushes <= usual->open_pushes) continue;
-    Finding finding{FindingKind::context_stack,
-                    std::string{detail::kMissingPop},
-                    {{"pushed", std::string{info(site.entry).name}, site.name}}};
-    faulted.log.give_context(finding, RunLog::Focus::last_fault);
-    findings.push_back(std::move(finding));
+  for (const std::string& name : unstable) {
+    notes.push_back(name + " is not stable: it differs between two clean runs, so it was not compared");
   }
+  if (run.ends_process && run.outputs.empty() && (!text || text->is_empty())) {
+    notes.emplace_back(
+        "there was no output to compare, so a swallowed error would go unseen; print a result, or name a "
+        "file with --compare");
+  }
+  return notes;
 }
-
-}  // namespace
 
 std::vector<Finding> findings_in(const Run& run) {
   std::vector<Finding> findings = run.log.findings();
-  if (auto finding = abnormal_end(run)) findings.push_back(std::move(*finding));
+  for (const Crash& crash : run.crashes) findings.push_back(crash.finding);
+  if (auto finding = hang_in(run)) findings.push_back(std::move(*finding));
   return findings;
 }
 
-std::vector<Finding> judge(const Run& clean, const Run& faulted, const Plan& plan) {
-  std::vector<Finding> findings = findings_in(faulted);
-  if (faulted.log.faults() == 0) return findings;
-  if (auto finding = swallowed_error(clean, faulted)) findings.push_back(std::move(*finding));
+void allow_aborts(Run& run, const std::function<bool(const Finding&)>& is_allowed) {
+  std::erase_if(run.crashes,
+                [&](const Crash& crash) { return crash.is_deliberate && is_allowed(crash.finding); });
+  if (run.ending == Run::Ending::crashed && run.crashes.empty()) run.ending = Run::Ending::failed;
+}
+
+std::vector<Finding> compare_runs(const Baseline& clean, const Run& faulted, const Plan& plan) {
   const bool ended_by_itself =
       faulted.ending == Run::Ending::succeeded || faulted.ending == Run::Ending::failed;
-  if (!ended_by_itself || faulted.log.met_sticky_fault()) return findings;
-  if (faulted.log.went_on_releasing() && !fails_a_wait_afterwards(plan)) add_leaks(clean, faulted, findings);
-  if (faulted.log.went_on() || faulted.ending == Run::Ending::succeeded)
-    add_missing_pops(clean, faulted, findings);
+  if (faulted.log.last_fault() == nullptr || !ended_by_itself || !faulted.crashes.empty()) return {};
+  std::vector<Finding> findings;
+  if (auto finding = swallowed_error(clean, faulted)) findings.push_back(std::move(*finding));
+  // A release that a log lacks is not one that the program left out.
+  if (faulted.log.met_sticky_fault() || !faulted.is_wholly_recorded) return findings;
+  if (!fails_a_wait_afterwards(plan))
+    std::ranges::move(leaks_in(clean.run.log, faulted), std::back_inserter(findings));
+  std::ranges::move(missing_pops_in(clean.run.log, faulted), std::back_inserter(findings));
   return findings;
-}
-
-std::string cause_of(const Finding& finding) {
-  std::string own;
-  std::string last_fault;
-  for (const Finding::Step& step : finding.steps) {
-    const std::string place = '\n' + step.call + ' ' + step.site;
-    if (step.role == Finding::kInjectedRole) {
-      last_fault = place;
-    } else {
-      own += place;
-    }
-  }
-  return std::string{to_string(finding.kind)} + (own.empty() ? last_fault : own);
 }
 
 }  // namespace misfire::detail

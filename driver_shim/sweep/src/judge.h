@@ -1,11 +1,30 @@
 // Compares a run that had faults with a clean one.
 #pragma once
 
-#include <misfire/detail/sweep_engine.h>
+#include <misfire/detail/run.h>
+#include <misfire/plan.h>
+
+#include "expected_output.h"
 
 namespace misfire::detail {
 
-/// Only the outputs that `clean` has are compared.
-[[nodiscard]] std::vector<Finding> judge(const Run& clean, const Run& faulted, const Plan& plan);
+/// What the clean runs have shown.
+struct Baseline {
+  explicit Baseline(Run first);
+
+  /// Stops comparing whatever differs in another clean run, and says whether there was any such thing.
+  bool learn_from(const Run& other);
+
+  /// What the user should know about what is not compared.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+  /// Of its outputs, only the stable ones are left.
+  Run run;
+  std::optional<ExpectedOutput> text;
+  std::vector<std::string> unstable_outputs;
+};
+
+/// What the faulted run shows only against the clean one.
+[[nodiscard]] std::vector<Finding> compare_runs(const Baseline& clean, const Run& faulted, const Plan& plan);
 
 }  // namespace misfire::detail

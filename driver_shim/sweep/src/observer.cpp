@@ -23,6 +23,8 @@ class Observer final : public Layer {
         is_watching_{watch == Watch::all_calls} {}
 
   CUresult handle(Call& call) override {
+    // Taken here, so that the layers below and the fake all name the same stack.
+    if (is_watching_.load(std::memory_order_relaxed)) capture_stack(call);
     const CUresult result = next().invoke(call);
     if (call.injected != CUDA_SUCCESS) is_watching_.store(true, std::memory_order_relaxed);
     if (is_watching_.load(std::memory_order_relaxed)) record(call, result);
@@ -30,7 +32,7 @@ class Observer final : public Layer {
   }
 
  private:
-  [[gnu::noinline]] void record(const Call& call, CUresult result) {
+  [[gnu::noinline]] void record(Call& call, CUresult result) {
     CallEvent event{
         .entry = call.entry, .result = result, .injected = call.injected, .thread = observed_thread()};
     if (const auto stream = call.stream()) {
@@ -42,7 +44,7 @@ class Observer final : public Layer {
       event.object = call.bits(facts.object_parameter).value_or(0);
       event.bytes = call.bytes().value_or(0);
     }
-    sink_->on_call(event, call.site);
+    sink_->on_call(event, capture_stack(call));
 
     if (is_sticky(result)) {
       if (++fatal_calls_ % fatal_call_limit_ == 0) sink_->on_fatal_loop();

@@ -13,79 +13,126 @@ constexpr std::size_t kFaultsKept = 4;
 
 }  // namespace
 
-void RunLog::add(const CallEvent& event, std::string_view site) {
-  const std::size_t index = site_index(event.entry, site);
-  ++calls_;
-  is_threaded_ |= first_threads_.try_emplace(event.process, event.thread).first->second != event.thread;
+Finding::Step step_at(const Site& site, std::string_view role, std::string_view call, std::string detail) {
+  return {std::string{role}, std::string{call}, site.innermost(),
+          std::move(detail), site.callers(),    site.via};
+}
+
+std::uint32_t RunLog::add_process(std::string name, std::optional<int> status) {
+  const auto number = static_cast<std::uint32_t>(processes_.size());
+  process_by_name_.try_emplace(name, number);
+  processes_.push_back({std::move(name), status});
+  // The calls of another process did not lead to whatever this one does.
+  last_calls_.clear();
+  wanted_after_fault_ = 0;
+  return number;
+}
+
+RunLog::SiteId RunLog::add_site(Site site) {
+  const auto [known, is_new] = site_by_id_.try_emplace(site.id, static_cast<SiteId>(sites_.size()));
+  if (is_new) sites_.push_back(std::move(site));
+  return known->second;
+}
+
+void RunLog::add(const CallEvent& event, SiteId site) {
+  if (processes_.empty()) add_process({}, std::nullopt);
+  ++call_count_;
+  const auto [place, is_new] =
+      calls_by_place_.try_emplace({site, event.process, info(event.entry).name}, calls_.size());
+  if (is_new) calls_.push_back({event.entry, site, event.process, call_count_});
+  const std::size_t index = place->second;
+
+  Process& process = processes_[event.process];
+  if (process.counts_by_name.empty()) process.first_thread = event.thread;
+  is_threaded_ |= process.first_thread != event.thread;
   met_sticky_fault_ |= is_sticky(event.result) || is_sticky(event.injected);
-  count(event, index);
-  track_object(event, index);
+  count(event, calls_[index]);
   track_push(event, index);
-  went_on_ = event.injected == CUDA_SUCCESS &&
-             (went_on_ || (event.result == CUDA_SUCCESS && !facts_of(event.entry).describes_error));
+  track_aftermath(event, index, track_object(event, index));
   remember({event, index});
 }
 
-std::size_t RunLog::site_index(Entry entry, std::string_view site) {
-  auto& known = site_by_call_[info(entry).name];
-  if (const auto found = known.find(site); found != known.end()) return found->second;
-  sites_.push_back({entry, std::string{site}});
-  return known.emplace(site, sites_.size() - 1).first->second;
+const RunLog::Calls* RunLog::find(const RunLog& other, const Calls& theirs) const {
+  const auto site = site_by_id_.find(other.site(theirs.site).id);
+  const auto process = process_by_name_.find(other.processes_[theirs.process].name);
+  if (site == site_by_id_.end() || process == process_by_name_.end()) return nullptr;
+  const auto found = calls_by_place_.find({site->second, process->second, info(theirs.entry).name});
+  return found == calls_by_place_.end() ? nullptr : &calls_[found->second];
 }
 
-const RunLog::Site* RunLog::find(Entry entry, std::string_view site) const {
-  const auto known = site_by_call_.find(info(entry).name);
-  if (known == site_by_call_.end()) return nullptr;
-  const auto found = known->second.find(site);
-  return found == known->second.end() ? nullptr : &sites_[found->second];
+Finding::Step RunLog::step_for(const Calls& calls, std::string_view role) const {
+  return step_at(site(calls.site), role, info(calls.entry).name);
 }
 
-void RunLog::count(const CallEvent& event, std::size_t site) {
-  const Occurrence occurrence{++name_counts_[{event.process, info(event.entry).name}],
-                              ++site_counts_[{event.process, site}]};
-  ++sites_[site].calls;
+void RunLog::count(const CallEvent& event, Calls& calls) {
+  const Occurrence occurrence{++processes_[event.process].counts_by_name[info(event.entry).name],
+                              ++calls.count};
   if (event.injected != CUDA_SUCCESS) {
-    if (faults_.empty()) std::ranges::for_each(sites_, [](Site& each) { each.occurrences.clear(); });
+    if (faults_.empty()) std::ranges::for_each(calls_, [](Calls& each) { each.occurrences.clear(); });
     return;
   }
   // A call that fails by itself is one that the program expects to fail.
   if (event.result != CUDA_SUCCESS && event.result != CUDA_ERROR_NOT_READY) return;
-  std::vector<Occurrence>& kept = sites_[site].occurrences;
-  if (kept.size() > per_site_) kept.pop_back();
-  kept.push_back(occurrence);
+  if (calls.occurrences.size() > per_site_) calls.occurrences.pop_back();
+  calls.occurrences.push_back(occurrence);
 }
 
-void RunLog::track_object(const CallEvent& event, std::size_t site) {
+const RunLog::Created* RunLog::track_object(const CallEvent& event, std::size_t calls) {
   const EntryFacts& facts = facts_of(event.entry);
-  if (facts.role == ObjectRole::none) return;
+  if (facts.role == ObjectRole::none) return nullptr;
   const ObjectKey key{event.process, facts.object, event.object};
   if (facts.role == ObjectRole::creates) {
-    if (event.result != CUDA_SUCCESS || (event.object == 0 && !is_context(facts.object))) return;
-    if (facts.may_return_existing && live_.contains(key)) return;
-    std::vector<Created>& created = sites_[site].created;
-    live_.emplace(key, Origin{site, created.size()});
-    created.push_back({.bytes = event.bytes, .after_fault = !faults_.empty()});
-    return;
+    if (event.result != CUDA_SUCCESS || (event.object == 0 && !is_context(facts.object))) return nullptr;
+    if (facts.may_return_existing && live_.contains(key)) return nullptr;
+    std::vector<Created>& created = calls_[calls].created;
+    live_.emplace(key, Origin{calls, created.size()});
+    created.push_back({.bytes = event.bytes,
+                       .thread = event.thread,
+                       .created_at = call_count_,
+                       .after_fault = !faults_.empty()});
+    return nullptr;
   }
   const auto [first, end] = live_.equal_range(key);
-  if (first == end) return;
+  if (first == end) return nullptr;
   const auto latest = std::prev(end);
-  sites_[latest->second.first].created[latest->second.second].released = true;
+  Created& object = calls_[latest->second.first].created[latest->second.second];
+  object.released_at = call_count_;
   live_.erase(latest);
-  went_on_releasing_ |= !is_context(facts.object);
+  return &object;
 }
 
-void RunLog::track_push(const CallEvent& event, std::size_t site) {
+void RunLog::track_push(const CallEvent& event, std::size_t calls) {
   const StackEffect effect = facts_of(event.entry).stack_effect;
   if (effect == StackEffect::push && event.result == CUDA_SUCCESS) {
-    pushes_[{event.process, event.thread}].push_back(site);
-    ++sites_[site].open_pushes;
+    pushes_[{event.process, event.thread}].push_back(calls);
+    calls_[calls].open_pushes.insert(event.thread);
   } else if (effect == StackEffect::pop) {
     std::vector<std::size_t>& open = pushes_[{event.process, event.thread}];
     if (open.empty()) return;
-    --sites_[open.back()].open_pushes;
+    std::multiset<std::uint32_t>& threads = calls_[open.back()].open_pushes;
+    threads.erase(threads.find(event.thread));
     open.pop_back();
   }
+}
+
+void RunLog::track_aftermath(const CallEvent& event, std::size_t calls, const Created* released) {
+  if (event.injected != CUDA_SUCCESS) return aftermaths_.clear();
+  if (faults_.empty() || event.process != last_fault()->process || site(calls_[calls].site).is_exiting)
+    return;
+  const EntryFacts& facts = facts_of(event.entry);
+  Aftermath& aftermath = aftermaths_[event.thread];
+  aftermath.went_on |= event.result == CUDA_SUCCESS && !facts.describes_error;
+  if (is_context(facts.object)) return;
+  if (facts.role != ObjectRole::none || info(event.entry).queues_work) aftermath.acted_at.insert(calls);
+  if (released != nullptr &&
+      (aftermath.oldest_released == 0 || released->created_at < aftermath.oldest_released)) {
+    aftermath.oldest_released = released->created_at;
+  }
+}
+
+RunLog::Aftermath RunLog::aftermath_of(std::uint32_t thread) const {
+  const auto found = aftermaths_.find(thread);
+  return found == aftermaths_.end() ? Aftermath{} : found->second;
 }
 
 void RunLog::remember(const LoggedCall& call) {
@@ -96,7 +143,6 @@ void RunLog::remember(const LoggedCall& call) {
     faults_.push_back(call);
     around_fault_ = last_calls_;
     wanted_after_fault_ = kCallsAfter;
-    went_on_releasing_ = false;
   } else if (wanted_after_fault_ > 0) {
     around_fault_.push_back(call);
     --wanted_after_fault_;
@@ -110,7 +156,7 @@ void RunLog::excuse(std::uint32_t process, const BusyObjects& busy) {
     const auto& [owner, kind, object] = key;
     // Whoever keeps a buffer has to keep its context too.
     const bool is_busy = !busy || objects.contains(object) || (is_context(kind) && !objects.empty());
-    if (owner == process && is_busy) sites_[origin.first].created[origin.second].excused = true;
+    if (owner == process && is_busy) calls_[origin.first].created[origin.second].excused = true;
   }
 }
 
@@ -124,22 +170,21 @@ void RunLog::give_context(Finding& finding, Focus focus) const {
     finding.injected_call = info(fault.event.entry).name;
     const std::string_view name = result_name(fault.event.injected);
     const std::string code = name.empty() ? std::to_string(fault.event.injected) : std::string{name};
-    finding.steps.push_back(
-        {std::string{Finding::kInjectedRole}, finding.injected_call, sites_[fault.site].name,
-         "-> " + code + (fault.event.result == CUDA_SUCCESS ? " when its work ran" : "")});
+    finding.steps.emplace_back(step_for(calls_[fault.calls], Finding::kInjectedRole)).detail =
+        "-> " + code + (fault.event.result == CUDA_SUCCESS ? " when its work ran" : "");
   }
   for (const LoggedCall& call : focus == Focus::last_fault ? around_fault_ : last_calls_) {
     const CallEvent& event = call.event;
-    finding.timeline.push_back({std::string{info(event.entry).name}, sites_[call.site].name,
+    finding.timeline.push_back({std::string{info(event.entry).name},
+                                site(calls_[call.calls].site).innermost(),
                                 event.has_stream ? std::optional{event.stream} : std::nullopt, event.result,
                                 event.injected != CUDA_SUCCESS});
   }
 }
 
-std::optional<Finding::Step> RunLog::last_call(std::string role) const {
+std::optional<Finding::Step> RunLog::last_call(std::string_view role) const {
   if (last_calls_.empty()) return std::nullopt;
-  const LoggedCall& call = last_calls_.back();
-  return Finding::Step{std::move(role), std::string{info(call.event.entry).name}, sites_[call.site].name};
+  return step_for(calls_[last_calls_.back().calls], role);
 }
 
 }  // namespace misfire::detail

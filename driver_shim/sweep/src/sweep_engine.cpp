@@ -1,3 +1,4 @@
+#include <misfire/detail/causes.h>
 #include <misfire/detail/mutex.h>
 #include <misfire/detail/sweep_engine.h>
 
@@ -18,29 +19,58 @@ struct Verdict {
   SweepRun run;
   std::vector<Finding> findings;
   Faults further;
+  bool has_timed_out = false;
+
+  [[nodiscard]] bool has(FindingKind kind) const {
+    return std::ranges::count(findings, kind, &Finding::kind) != 0;
+  }
+};
+
+/// The runs with the same number of faults.
+struct Round {
+  std::vector<Faults> faults;
+  bool goes_deeper = false;
+  /// Empty for a run that was never made.
+  std::vector<std::optional<Verdict>> verdicts;
 };
 
 /// A finding, and the first run that showed it.
 struct Lead {
   Finding finding;
   Faults faults;
-  bool is_confirmed = false;
+  /// Empty until it has been run again.
+  std::optional<bool> is_confirmed;
 };
+
+std::multiset<std::string> process_names_in(const Run& run) {
+  std::multiset<std::string> names;
+  for (const RunLog::Process& process : run.log.processes()) names.insert(process.name);
+  return names;
+}
 
 class Sweep {
  public:
   Sweep(const SweepSettings& settings, const Runner& runner) : settings_{settings}, runner_{runner} {}
 
   SweepReport run() && {
-    if (learn_clean_run()) {
-      std::vector<Faults> round = first_round();
-      for (unsigned depth = 1; !round.empty(); ++depth) round = run_round(round, depth < settings_.depth);
+    const bool has_swept = learn_clean_run();
+    if (has_swept) {
+      std::vector<Faults> faults = first_round();
+      for (unsigned depth = 1; !faults.empty(); ++depth)
+        faults = run_round({std::move(faults), depth < settings_.depth});
+      std::ranges::move(clean_->notes(), std::back_inserter(report_.notes));
     }
     in_parallel(leads_.size(), [this](std::size_t index) { confirm(leads_[index]); });
     report_.complete = !stopped_;
     for (Lead& lead : leads_) {
-      (lead.is_confirmed || stopped_ ? report_.findings : report_.unconfirmed)
+      (lead.is_confirmed.value_or(stopped_) ? report_.findings : report_.unconfirmed)
           .push_back(std::move(lead.finding));
+    }
+    if (!has_swept || stopped_) return std::move(report_);
+    if (settings_.only.empty()) {
+      if (settings_.shards == 1) conclude(report_);
+    } else if (report_.runs.front().outcome == SweepRun::Outcome::not_fired) {
+      report_.unjudged.emplace_back("a rule of the plan never fired");
     }
     return std::move(report_);
   }
@@ -48,73 +78,134 @@ class Sweep {
  private:
   /// Whether there is anything to compare faulted runs with.
   bool learn_clean_run() {
-    std::optional<Run> first = make_run({settings_.base, settings_.per_site});
+    std::optional<Run> first = make_clean_run();
     if (!first) return false;
-    clean_ = std::move(*first);
-    collect(findings_in(clean_), {}, nullptr);
-    if (clean_.log.calls() == 0) {
-      report_.error = "the program " + clean_.how + " without making a driver call";
-    } else if (clean_.ending != Run::Ending::succeeded && leads_.empty()) {
-      report_.error = "the program " + clean_.how + " with no fault injected";
-    } else if (clean_.ending != Run::Ending::succeeded) {
-      report_.notes.emplace_back("no fault was injected, since the program goes wrong without one");
+    std::optional<Run> second;
+    if (first->log.call_count() != 0 && first->ending == Run::Ending::succeeded) {
+      second = make_clean_run();
+      if (second && second->log.call_count() != 0 && process_names_in(*first) != process_names_in(*second) &&
+          !std::exchange(numbers_processes_, true)) {
+        return learn_clean_run();
+      }
+    }
+    const Run& clean = clean_.emplace(std::move(*first)).run;
+    collect(findings_in(clean), {}, nullptr);
+    if (clean.log.call_count() == 0) {
+      report_.error = "the program " + clean.how + " without making a driver call";
+    } else if (clean.ending != Run::Ending::succeeded && leads_.empty()) {
+      report_.error = "the program " + clean.how + " with no fault injected";
+    } else if (clean.ending != Run::Ending::succeeded) {
+      report_.unjudged.emplace_back("no fault was injected, since the program goes wrong without one");
     }
     if (!report_.error.empty()) leads_.clear();
-    if (clean_.log.calls() == 0 || clean_.ending != Run::Ending::succeeded) return false;
-
-    const std::optional<Run> second = make_run({settings_.base});
-    if (second) compare_clean_runs(*second);
-    return second.has_value();
+    if (!second) return false;
+    if (second->ending == Run::Ending::succeeded) {
+      clean_->learn_from(*second);
+    } else {
+      report_.notes.push_back("in a second clean run the program " + second->how);
+    }
+    return true;
   }
 
-  void compare_clean_runs(const Run& second) {
-    std::erase_if(clean_.outputs, [&](const auto& output) {
-      const auto again = second.outputs.find(output.first);
-      if (again != second.outputs.end() && again->second == output.second) return false;
-      report_.notes.push_back(output.first +
-                              " is not stable: it differs between two clean runs, so it was not compared");
-      return true;
-    });
-    if (second.ending != Run::Ending::succeeded)
-      report_.notes.push_back("in a second clean run the program " + second.how);
+  std::optional<Run> make_clean_run() {
+    std::optional<Run> run = make_run(
+        {.plan = settings_.base, .per_site = settings_.per_site, .numbers_processes = numbers_processes_});
+    // A program that succeeds with them expects them, as a death test does.
+    if (run && run->ending == Run::Ending::succeeded) {
+      allow_aborts(*run,
+                   [this](const Finding& abort) { return expected_aborts_.insert(cause_of(abort)), true; });
+    }
+    return run;
   }
 
   std::vector<Faults> first_round() const {
-    if (!settings_.only.empty()) return {given_faults(settings_.only)};
     std::vector<Faults> round;
-    const Faults all = first_faults(clean_.log, settings_);
-    for (std::size_t index = settings_.shard; index < all.size(); index += settings_.shards)
-      round.push_back({all[index]});
+    if (!settings_.only.empty()) return {given_faults(settings_.only)};
+    for (PlannedFault& fault : first_faults(clean_->run.log, settings_)) round.push_back({std::move(fault)});
     return round;
   }
 
-  /// Gives the next round. The verdicts are taken in order, so the report does not depend on the jobs.
-  std::vector<Faults> run_round(const std::vector<Faults>& round, bool go_deeper) {
-    std::vector<std::optional<Verdict>> verdicts(round.size());
-    in_parallel(round.size(), [&](std::size_t index) {
-      verdicts[index] = try_faults(round[index], usual_counting(), go_deeper);
-    });
+  /// Gives the next round's faults. The verdicts are taken in order, so the report does not depend on the
+  /// jobs.
+  std::vector<Faults> run_round(Round round) {
+    round.verdicts.resize(round.faults.size());
+    in_parallel(round.faults.size(), [&](std::size_t index) { judge_run(round, index); });
+    allow_for_new_noise(round);
+    repeat_time_outs(round);
 
     std::vector<Faults> next;
-    for (std::size_t index = 0; index < round.size(); ++index) {
-      if (!verdicts[index]) continue;
-      report_.runs.push_back(std::move(verdicts[index]->run));
-      collect(std::move(verdicts[index]->findings), round[index], &report_.runs.back());
-      for (PlannedFault& fault : verdicts[index]->further)
-        next.emplace_back(round[index]).push_back(std::move(fault));
+    for (std::size_t index = 0; index < round.faults.size(); ++index) {
+      std::optional<Verdict>& verdict = round.verdicts[index];
+      if (!verdict) continue;
+      report_.runs.push_back(std::move(verdict->run));
+      collect(std::move(verdict->findings), round.faults[index], &report_.runs.back());
+      for (PlannedFault& fault : verdict->further)
+        next.emplace_back(round.faults[index]).push_back(std::move(fault));
     }
     return next;
+  }
+
+  void judge_run(Round& round, std::size_t index) {
+    if (auto verdict = try_faults(round.faults[index], usual_counting(), round.goes_deeper))
+      round.verdicts[index] = std::move(verdict);
+  }
+
+  /// Two clean runs in a row agree on much that is noise, such as the minute. So before a difference counts,
+  /// later clean runs get the chance to show it too.
+  void allow_for_new_noise(Round& round) {
+    constexpr int kFurtherCleanRuns = 2;
+    std::vector<std::size_t> differing;
+    for (std::size_t index = 0; index < round.verdicts.size(); ++index) {
+      if (round.verdicts[index] && round.verdicts[index]->has(FindingKind::swallowed_error))
+        differing.push_back(index);
+    }
+    bool has_learnt = false;
+    for (int count = 0; count < kFurtherCleanRuns && !differing.empty(); ++count) {
+      const std::optional<Run> run = make_clean_run();
+      has_learnt |= run && run->ending == Run::Ending::succeeded && clean_->learn_from(*run);
+    }
+    if (has_learnt)
+      in_parallel(differing.size(), [&](std::size_t index) { judge_run(round, differing[index]); });
+  }
+
+  /// The other runs, or other programs, may have slowed a run down. It is a hang only if it times out alone
+  /// too, at a time when a clean run does not come near the limit.
+  void repeat_time_outs(Round& round) {
+    std::optional<bool> is_overloaded;
+    for (std::size_t index = 0; index < round.verdicts.size(); ++index) {
+      std::optional<Verdict>& verdict = round.verdicts[index];
+      if (!verdict || !verdict->has_timed_out || is_true_hang_.contains(cause_of(verdict->findings.back())))
+        continue;
+      if (!is_overloaded) {
+        const std::optional<Run> run = make_clean_run();
+        is_overloaded =
+            run && (run->ending == Run::Ending::timed_out || (run->is_slow && !clean_->run.is_slow));
+      }
+      judge_run(round, index);
+      if (!verdict->has_timed_out) continue;
+      is_true_hang_[cause_of(verdict->findings.back())] = !*is_overloaded && !stopped_;
+      if (!*is_overloaded) continue;
+      const std::string gap =
+          "runs timed out on a machine so busy that a clean run was slow too; raise --timeout";
+      if (std::ranges::find(report_.unjudged, gap) == report_.unjudged.end()) report_.unjudged.push_back(gap);
+    }
   }
 
   std::optional<Verdict> try_faults(const Faults& faults, PlannedFault::Counting counting, bool go_deeper) {
     // Well past what a program would do that only ignores its errors.
     constexpr std::uint64_t kFatalCallAllowance = 10'000;
-    Trial trial{settings_.base, settings_.per_site, 2 * clean_.log.calls() + kFatalCallAllowance};
+    Trial trial{settings_.base, settings_.per_site, 2 * clean_->run.log.call_count() + kFatalCallAllowance,
+                numbers_processes_};
     for (const PlannedFault& fault : faults) trial.plan.rules.push_back(fault.rule(counting));
-    const std::optional<Run> run = make_run(trial);
+    std::optional<Run> run = make_run(trial);
     if (!run) return std::nullopt;
+    allow_aborts(*run, [&](const Finding& abort) {
+      return (settings_.allows_aborts && run->fired_rules != 0) || expected_aborts_.contains(cause_of(abort));
+    });
 
-    Verdict verdict{.findings = judge(clean_, *run, trial.plan)};
+    Verdict verdict{.findings = first_of_each_kind(findings_in(*run)),
+                    .has_timed_out = run->ending == Run::Ending::timed_out};
+    std::ranges::move(compare_runs(*clean_, *run, trial.plan), std::back_inserter(verdict.findings));
     verdict.run.plan = to_string(trial.plan);
     if (!verdict.run.plan.empty()) verdict.run.plan.pop_back();
     for (Finding& finding : verdict.findings) {
@@ -125,21 +216,33 @@ class Sweep {
     if (faults.empty()) return verdict;
 
     verdict.run.call = info(faults.back().entry).name;
-    verdict.run.site = faults.back().site;
+    verdict.run.site = faults.back().site.innermost();
+    verdict.run.callers = faults.back().site.callers();
     verdict.run.fault = (faults.size() > 1 ? "then " : "") + faults.back().label();
     verdict.run.outcome = outcome_of(*run, faults, verdict.findings);
     if (go_deeper && verdict.run.outcome != SweepRun::Outcome::not_fired &&
         (run->ending == Run::Ending::succeeded || run->ending == Run::Ending::failed)) {
-      verdict.further = further_faults(clean_.log, *run, settings_);
+      verdict.further = further_faults(clean_->run.log, *run, settings_);
     }
     return verdict;
   }
 
+  /// One fault that goes unheeded can upset every call after it. The first of those shows the mistake.
+  std::vector<Finding> first_of_each_kind(std::vector<Finding> findings) const {
+    std::set<FindingKind> seen;
+    std::erase_if(findings, [&](const Finding& finding) {
+      return !finding.injected_call.empty() && is_new(finding) && !seen.insert(finding.kind).second;
+    });
+    return findings;
+  }
+
+  bool is_new(const Finding& finding) const { return !clean_causes_.contains(cause_of(finding)); }
+
   SweepRun::Outcome outcome_of(const Run& run, const Faults& faults,
                                const std::vector<Finding>& findings) const {
-    const auto is_new = [&](const Finding& finding) { return !clean_causes_.contains(cause_of(finding)); };
-    if (std::ranges::any_of(findings, is_new)) return SweepRun::Outcome::finding;
-    if (run.log.faults() < faults.size()) return SweepRun::Outcome::not_fired;
+    if (std::ranges::any_of(findings, [this](const Finding& finding) { return is_new(finding); }))
+      return SweepRun::Outcome::finding;
+    if (run.fired_rules < faults.size()) return SweepRun::Outcome::not_fired;
     return run.ending == Run::Ending::succeeded ? SweepRun::Outcome::survived : SweepRun::Outcome::reported;
   }
 
@@ -150,9 +253,11 @@ class Sweep {
       const std::string cause = cause_of(finding);
       if (!seen.insert(cause).second) continue;
       if (faults.empty()) clean_causes_.insert(cause);
-      const auto [known, is_new] = lead_by_cause_.try_emplace(cause, leads_.size());
-      if (is_new) {
-        leads_.push_back({std::move(finding), faults});
+      const auto [known, is_first] = lead_by_cause_.try_emplace(cause, leads_.size());
+      if (is_first) {
+        Lead& lead = leads_.emplace_back(Lead{std::move(finding), faults});
+        if (const auto hang = is_true_hang_.find(cause); hang != is_true_hang_.end())
+          lead.is_confirmed = hang->second;
       } else {
         ++leads_[known->second].finding.runs;
       }
@@ -163,6 +268,7 @@ class Sweep {
 
   /// Runs it again, with the simplest plans first, and keeps the first that shows it.
   void confirm(Lead& lead) {
+    if (lead.is_confirmed) return;
     std::vector<Faults> candidates;
     if (lead.faults.size() > 1) candidates.push_back({lead.faults.back()});
     candidates.push_back(lead.faults);
@@ -181,10 +287,11 @@ class Sweep {
         return;
       }
     }
+    lead.is_confirmed = false;
   }
 
   PlannedFault::Counting usual_counting() const {
-    return clean_.log.is_threaded() ? PlannedFault::Counting::by_site : PlannedFault::Counting::by_name;
+    return clean_->run.log.is_threaded() ? PlannedFault::Counting::by_site : PlannedFault::Counting::by_name;
   }
 
   std::optional<Run> make_run(const Trial& trial) {
@@ -214,10 +321,15 @@ class Sweep {
   const SweepSettings& settings_;
   const Runner& runner_;
   SweepReport report_;
-  Run clean_;
+  std::optional<Baseline> clean_;
+  /// Set if command lines differ between runs, as when one names a temporary file.
+  bool numbers_processes_ = false;
+  // These hold causes.
   std::set<std::string> clean_causes_;
-  std::vector<Lead> leads_;
+  std::set<std::string> expected_aborts_;
+  std::map<std::string, bool> is_true_hang_;
   std::map<std::string, std::size_t> lead_by_cause_;
+  std::vector<Lead> leads_;
 
   std::atomic<bool> stopped_{false};
   Mutex progress_mutex_;

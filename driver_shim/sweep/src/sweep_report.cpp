@@ -31,6 +31,7 @@ std::ostream& operator<<(std::ostream& stream, const SweepReport& report) {
   if (!report.error.empty()) return stream << "no sweep: " << report.error;
   stream << summary_of(report);
   for (const std::string& note : report.notes) stream << "\nnote: " << note;
+  for (const std::string& gap : report.unjudged) stream << "\nnot judged: " << gap;
   for (const Finding& finding : report.findings) stream << '\n' << finding;
   for (const Finding& finding : report.unconfirmed) stream << "\nseen once only: " << finding;
   return stream;

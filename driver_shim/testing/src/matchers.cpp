@@ -14,8 +14,9 @@ bool FindingsMatcher::MatchAndExplain(const std::vector<Finding>& findings, std:
 
 // A report prints its own findings.
 bool FindingsMatcher::MatchAndExplain(const SweepReport& report, std::ostream* /*why*/) const {
-  // A sweep that was cut short can show that a finding exists, but not that none does.
-  return report.error.empty() && (kind_ || report.complete) && MatchAndExplain(report.findings, nullptr);
+  // A sweep that left something out can show that a finding exists, but not that none does.
+  return report.error.empty() && (kind_ || (report.complete && report.unjudged.empty())) &&
+         MatchAndExplain(report.findings, nullptr);
 }
 
 void FindingsMatcher::DescribeTo(std::ostream* stream) const {

@@ -1,7 +1,6 @@
 #include <misfire/detail/mutex.h>
 #include <misfire/detail/sweep_engine.h>
 #include <misfire/injector.h>
-#include <misfire/site.h>
 #include <misfire/testing/sweep.h>
 
 #include <atomic>
@@ -18,9 +17,11 @@ class LogSink final : public RunSink {
  public:
   explicit LogSink(std::size_t per_site) : log_{per_site} {}
 
-  void on_call(const CallEvent& event, const CallSite& site) override {
-    const std::string name = site_name(site);
-    edit([&](RunLog& log) { log.add(event, name); });
+  void on_call(const CallEvent& event, const CallStack& stack) override {
+    const MutexLock lock{mutex_};
+    const auto [site, is_new] = sites_.try_emplace(&stack);
+    if (is_new) site->second = log_.add_site(stack.site());
+    log_.add(event, site->second);
   }
   void on_failed_wait(const BusyObjects& busy) override {
     edit([&](RunLog& log) { log.excuse(0, busy); });
@@ -47,11 +48,13 @@ class LogSink final : public RunSink {
 
   RunLog take() {
     const MutexLock lock{mutex_};
+    sites_.clear();
     return std::exchange(log_, RunLog{});
   }
 
   Mutex mutex_;
   RunLog log_ MISFIRE_GUARDED_BY(mutex_);
+  std::map<const CallStack*, RunLog::SiteId> sites_ MISFIRE_GUARDED_BY(mutex_);
   std::optional<RunLog> loop_;
 };
 
@@ -62,8 +65,9 @@ Run run_callable(const std::function<CallableResult(Driver)>& callable, const Tr
   const std::optional<FakeDriver> fake = make_fake(back_end, trial.plan);
   const Injector injector{fake ? fake->driver() : *back_end.driver, trial.plan};
 
-  Run run{.ending = Run::Ending::failed, .how = "threw an exception"};
+  Run run{.ending = Run::Ending::failed, .how = "threw an exception", .ends_process = false};
   try {
+    const StackFloor floor{__builtin_frame_address(0)};
     const CallableResult result = callable(observe(injector.driver(), sink, trial.fatal_call_limit));
     if (result.succeeded) run.ending = Run::Ending::succeeded;
     run.how = result.succeeded ? "reported success" : "reported an error";
@@ -75,25 +79,8 @@ Run run_callable(const std::function<CallableResult(Driver)>& callable, const Tr
   }
   if (sink->looped()) run.ending = Run::Ending::looped;
   run.log = sink->finish();
+  run.fired_rules = trial.plan.rules.size() - injector.unfired_rules().size();
   return run;
-}
-
-/// A callable that keeps its first table, or a context made from it, meets none of the later runs' faults.
-void note_unfired(SweepReport& report) {
-  std::map<std::string, bool> has_fired;
-  for (const SweepRun& run : report.runs) {
-    has_fired[run.call + " at " + run.site] |= run.outcome != SweepRun::Outcome::not_fired;
-  }
-  const std::string advice =
-      "; the callable must make the same calls each time, on the table that it is given";
-  if (report.count(SweepRun::Outcome::not_fired) < report.runs.size()) {
-    for (const auto& [call, fired] : has_fired) {
-      if (!fired) report.notes.push_back(("no fault fired in " + call).append(advice));
-    }
-  } else if (report.error.empty() && report.findings.empty()) {
-    report.error = report.runs.empty() ? "the callable made no call that can fail"
-                                       : "no fault fired in any run" + advice;
-  }
 }
 
 }  // namespace
@@ -101,12 +88,10 @@ void note_unfired(SweepReport& report) {
 SweepReport sweep_callable(const std::function<CallableResult(Driver)>& callable,
                            const SweepOptions& options) {
   const SweepSettings settings{.per_site = options.per_site, .depth = options.depth, .every_effect = true};
-  SweepReport report = run_sweep(settings, [&](const Trial& trial) {
+  return run_sweep(settings, [&](const Trial& trial) {
     if (options.on_run) options.on_run(trial.plan);
     return run_callable(callable, trial, options.back_end);
   });
-  note_unfired(report);
-  return report;
 }
 
 }  // namespace misfire::detail

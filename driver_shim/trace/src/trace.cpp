@@ -1,3 +1,4 @@
+#include <misfire/detail/call_stack.h>
 #include <misfire/detail/kernel_names.h>
 #include <misfire/detail/mutex.h>
 #include <misfire/layer.h>
@@ -52,6 +53,7 @@ class Tracer final : public Layer {
       : Layer{std::move(next)}, sink_{std::move(sink)} {}
 
   CUresult handle(Call& call) override {
+    detail::capture_stack(call);
     TraceRecord record{.entry = call.entry,
                        .site = call.site,
                        .kernel = kernels_.name_in(call),

@@ -1,5 +1,5 @@
+#include <misfire/detail/call_stack.h>
 #include <misfire/detail/quoting.h>
-#include <misfire/detail/site_cache.h>
 #include <misfire/detail/trace_json.h>
 #include <misfire/result_code.h>
 #include <misfire/site.h>
@@ -66,11 +66,13 @@ std::string arguments_json(const TraceRecord& record) {
   return std::move(arguments).close();
 }
 
-std::string calling_function(const CallSite& site) {
-  if (site.function != nullptr || site.address == nullptr) return site_function(site);
-  // Never destroyed, since a program may call the driver while statics are being destroyed.
-  static auto* const functions = new SiteCache<std::string>;
-  return *functions->get(site.address, [&] { return site_function(site); });
+/// Such as ["put (upload.cpp:12)","main (upload.cpp:41)"].
+std::string stack_json(const CallStack& stack) {
+  std::string list;
+  for (const SourcePlace& place : stack.places()) {
+    list.append(list.empty() ? "" : ",").append(text::json_string(to_string(place)));
+  }
+  return '[' + list + ']';
 }
 
 }  // namespace
@@ -99,7 +101,8 @@ std::string trace_json_line(const TraceRecord& record, std::string_view site, in
     line.add("deferred", text::digits_of(static_cast<int>(record.injected)));
   }
   line.add_unless_empty("site", site);
-  line.add_unless_empty("function", calling_function(record.site));
+  line.add_unless_empty("function", site_function(record.site));
+  if (record.site.stack != nullptr) line.add("stack", stack_json(stack_of(record.site)));
   line.add("start_ns", text::digits_of(std::chrono::nanoseconds{record.start.time_since_epoch()}.count()));
   line.add("duration_ns", text::digits_of(record.duration.count()));
   line.add_unless_empty("kernel", record.kernel);

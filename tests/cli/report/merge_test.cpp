@@ -39,7 +39,7 @@ TEST_F(Merge, GivesWhatOneSweepWouldHave) {
   EXPECT_EQ(report.results.findings, sample_report().results.findings);
   EXPECT_EQ(report.results.runs, sample_report().results.runs);
   EXPECT_EQ(report.places, sample_report().places);
-  EXPECT_THAT(report.results.notes, ElementsAre("unstable"));
+  EXPECT_THAT(report.results.notes, ElementsAre("unstable", HasSubstr("no fault fired in cuCtxSynchronize")));
   EXPECT_TRUE(report.results.complete);
 }
 
@@ -70,6 +70,17 @@ TEST_F(Merge, KeepsAShardsInterruptionAndError) {
 TEST_F(Merge, KeepsTheTimeOutOfAShardThatMetAHang) {
   shards_[1].run_options = {"--timeout", "3s"};
   EXPECT_THAT(merged().run_options, ElementsAre("--timeout", "3s"));
+}
+
+TEST_F(Merge, RefusesShardsThatChoseTheirFaultsDifferently) {
+  shards_[0].selection = {"--depth=1"};
+  shards_[1].selection = {"--depth=2"};
+  EXPECT_THAT(failure_of([&] { return merged(); }), AllOf(HasSubstr("--depth=1"), HasSubstr("--depth=2")));
+}
+
+TEST_F(Merge, KeepsWhatAShardCouldNotJudge) {
+  second().unjudged = {"a full disk"};
+  EXPECT_THAT(merged().results.unjudged, ElementsAre("a full disk"));
 }
 
 TEST_F(Merge, RefusesReportsThatDoNotBelongTogether) {

@@ -23,7 +23,8 @@ class Places : public WithFiles, public testing::WithParamInterface<const char*>
   static SourcePlace place_in(const std::string& object, const std::string& offset) {
     Report report;
     report.results.runs = {{.site = "c++ app+" + offset}, {.site = "other+0x10"}, {.site = "0x7f00"}, {}};
-    add_places(report, {{"c++ app", object}});
+    const auto frame = detail::Frame::in_object("c++ app", object, std::stoull(offset, nullptr, 0));
+    add_places(report, {{frame.name, frame}});
     return report.places["c++ app+" + offset];
   }
 

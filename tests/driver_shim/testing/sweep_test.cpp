@@ -181,13 +181,13 @@ TEST(Sweep, InWhichNoFaultFiredDoesNotPass) {
     return kept->cuInit(0);
   });
   EXPECT_THAT(report, testing::Not(HasNoFindings()));
-  EXPECT_THAT(report.error, testing::StartsWith("no fault fired in any run"));
+  EXPECT_THAT(report.unjudged, testing::ElementsAre(testing::StartsWith("no fault fired in any run")));
 
   const SweepReport infallible = sweep([](const Driver& driver) {
     const char* name = nullptr;
     return driver.cuGetErrorName(CUDA_SUCCESS, &name);
   });
-  EXPECT_EQ(infallible.error, "the callable made no call that can fail");
+  EXPECT_THAT(infallible.unjudged, testing::ElementsAre("the program made no call that can fail"));
   EXPECT_THAT(SweepReport{.complete = false}, testing::Not(HasNoFindings()));
 }
 
@@ -207,6 +207,25 @@ TEST(Sweep, FindsNothingInCodeThatUsesTheRuntimeRightly) {
       sweep([](const Driver& driver) { return fill_pooled(driver, true); }, {.depth = 2});
   EXPECT_THAT(report, HasNoFindings());
   EXPECT_GT(report.count(Outcome::reported), 50U);
+}
+
+TEST(Sweep, NamesTheLineThatCalledTheRuntime) {
+  unsigned unchecked_line = 0;
+  const SweepReport report = sweep([&](const Driver& driver) -> Result<std::array<std::byte, 8>> {
+    const Context context =
+        MISFIRE_TRY(Context::create(driver, {.on_destructor_error = [](const Error&) {}}));
+    const Pool pool = MISFIRE_TRY(Pool::create(context));
+    const Stream stream = Stream::default_of(context);
+    const auto buffer = MISFIRE_TRY(pool.take(8, stream));
+    MISFIRE_TRY(stream.fill(buffer.span(), std::byte{1}));
+    unchecked_line = __LINE__ + 1;
+    (void)stream.fill(buffer.span(), std::byte{2});
+    std::array<std::byte, 8> bytes{};
+    MISFIRE_TRY(stream.download(bytes, buffer.span()));
+    return bytes;
+  });
+  ASSERT_THAT(report.findings, ElementsAre(Field(&Finding::kind, FindingKind::swallowed_error)));
+  EXPECT_EQ(report.findings[0].steps.back().site, "sweep_test.cpp:" + std::to_string(unchecked_line));
 }
 
 TEST(Sweep, ReportsAHazardThatNeedsNoFaultWithoutAPlan) {

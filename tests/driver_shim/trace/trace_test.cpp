@@ -124,6 +124,9 @@ TEST(TraceJson, HasAHeaderAndALineForEachCall) {
   record.start = std::chrono::steady_clock::time_point{std::chrono::seconds{1}};
   record.duration = std::chrono::nanoseconds{50};
   record.injected = CUDA_ERROR_ILLEGAL_ADDRESS;
+  EXPECT_THAT(detail::trace_json_line(record, "", 9),
+              ::testing::HasSubstr(R"j("stack":["send (upload.cpp:41)",)j"));
+  record.site.stack = nullptr;
   EXPECT_EQ(detail::trace_header_line("real"), "{\"format\":1,\"driver\":\"real\"}\n");
   EXPECT_EQ(detail::trace_json_line(record, "upload.cpp:41", 9),
             R"({"sequence":1,"process":9,"thread":1,"call":"cuMemsetD8Async","symbol":"cuMemsetD8Async",)"

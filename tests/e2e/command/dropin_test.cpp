@@ -43,10 +43,12 @@ TEST_F(DropIn, IsNotTakenForARealDriver) {
   EXPECT_THAT(result.errors, HasSubstr("is Misfire's drop-in"));
 }
 
-TEST_F(DropIn, TellsARuntimeApiProgramOnceWhatToDo) {
+TEST_F(DropIn, TellsARuntimeApiProgramWhatToDoAtOnceAndInTheReport) {
   const std::string errors = run({}, {"like_the_runtime_api"}).errors;
-  ASSERT_THAT(errors, HasSubstr("--driver real"));
-  EXPECT_EQ(errors.find("--driver real"), errors.rfind("--driver real"));
+  const std::string told = "misfire: this program uses the CUDA Runtime API";
+  ASSERT_THAT(errors, HasSubstr(told));
+  EXPECT_EQ(errors.find(told), errors.rfind(told));
+  EXPECT_THAT(read("report.json"), HasSubstr("--driver real"));
 }
 
 TEST_F(DropIn, CountsTheCallsOfAllThreadsTogether) {

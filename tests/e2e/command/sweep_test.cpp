@@ -5,7 +5,6 @@
 namespace misfire::cli {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
@@ -104,7 +103,9 @@ TEST_F(SweepCommand, ComparesTheFilesThatItIsGiven) {
 }
 
 TEST_F(SweepCommand, FollowsAForkedChild) {
-  EXPECT_THAT(sweep({}, {"forks_a_worker"}).findings, Contains(kSwallowed));
+  EXPECT_THAT(sweep({}, {"forks_a_worker"}).findings,
+              ElementsAre(Field(&Reported::plan,
+                                testing::MatchesRegex("cuMemsetD32:.*process=subject-.*-2:when=1"))));
 }
 
 TEST_F(SweepCommand, RefusesAProgramThatFailsByItself) {

@@ -3,6 +3,7 @@
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
 
+#include <misfire/detail/call_stack.h>
 #include <misfire/result_code.h>
 
 namespace misfire::fake {
@@ -23,9 +24,16 @@ void forget_ended_threads(System& system) {
   });
 }
 
+/// Whether a later finding may name the call. The others are spared the cost of a stack: if one of them is
+/// itself a mistake, the finding has only its innermost frame, unless a layer has taken the stack.
+bool may_be_remembered(Entry entry) {
+  return info(entry).call_class != CallClass::query && entry != Entry::cuCtxSetCurrent;
+}
+
 CUresult admit_and_run(GuardedSystem& fake, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) {
   // These come before the lock, which a kernel's own thread holds and a forked child may never get.
   if (InsideWork::of(fake)) return CUDA_ERROR_NOT_PERMITTED;
+  if (may_be_remembered(call.entry)) detail::capture_stack(call);
   if (fake.is_forked()) {
     report_call_after_fork(fake, call);
     return CUDA_ERROR_NOT_INITIALIZED;

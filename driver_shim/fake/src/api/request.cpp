@@ -127,7 +127,9 @@ std::string_view Request::explanation() {
 }
 
 CUresult Request::report(CUresult code, const std::string& reason) {
-  system.outbox.say(std::string{info(call.entry).name} + ": " + reason);
+  const std::string message = std::string{info(call.entry).name} + ": " + reason;
+  system.outbox.say(message);
+  system.outbox.tell(system.options.on_refusal, message);
   return fail(code, reason);
 }
 

@@ -14,12 +14,15 @@ Serving::Serving(const Call& call) noexcept : outer_{std::exchange(served_call, 
 Serving::~Serving() { served_call = outer_; }
 
 Actor Callers::current(std::string_view detail) {
-  return served_call == nullptr ? Actor::unknown
-                                : intern(info(served_call->entry).name, served_call->site, detail);
+  return served_call == nullptr
+             ? Actor::unknown
+             : intern(info(served_call->entry).name, served_call->site, detail, served_call->will_be_failed);
 }
 
-Actor Callers::intern(std::string_view call, const CallSite& site, std::string_view detail) {
-  Key key{site.file != nullptr ? site.file : site.address, site.line, call.data(), detail};
+Actor Callers::intern(std::string_view call, const CallSite& site, std::string_view detail,
+                      bool will_be_failed) {
+  const void* place = site.file != nullptr ? site.file : site.address;
+  Key key{site.stack != nullptr ? site.stack : place, site.line, call.data(), detail, will_be_failed};
   if (const auto known = actors_.find(key); known != actors_.end()) return known->second;
   callers_.push_back({call, site, std::string{detail}});
   return actors_[std::move(key)] = static_cast<Actor>(callers_.size());

@@ -33,12 +33,14 @@ struct Caller {
   std::string detail;
 };
 
-/// Gives each call at each site a number, which is cheap to keep with whatever the call did.
+/// Gives each call at each site a number, which is cheap to keep with whatever the call did. The calls that a
+/// layer will report as failed have a number apart, so that excusing them excuses no others.
 class Callers {
  public:
   /// The call that this thread is serving; unknown if there is none.
   [[nodiscard]] Actor current(std::string_view detail = {});
-  [[nodiscard]] Actor intern(std::string_view call, const CallSite& site, std::string_view detail = {});
+  [[nodiscard]] Actor intern(std::string_view call, const CallSite& site, std::string_view detail = {},
+                             bool will_be_failed = false);
   /// The actor is not unknown.
   [[nodiscard]] const Caller& describe(Actor actor) const {
     return callers_[static_cast<std::size_t>(actor) - 1];
@@ -49,7 +51,7 @@ class Callers {
   [[nodiscard]] bool is_excused(Actor release) const { return excused_.contains(release); }
 
  private:
-  using Key = std::tuple<const void*, unsigned, const char*, std::string>;
+  using Key = std::tuple<const void*, unsigned, const char*, std::string, bool>;
 
   std::map<Key, Actor> actors_;
   std::vector<Caller> callers_;

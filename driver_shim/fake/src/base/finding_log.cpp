@@ -1,6 +1,6 @@
 #include "base/finding_log.h"
 
-#include <misfire/site.h>
+#include <misfire/detail/call_stack.h>
 
 namespace misfire::fake {
 namespace {
@@ -11,8 +11,11 @@ constexpr std::size_t kMostFindings = 1000;
 
 Finding PendingFinding::named() const {
   Finding finding{kind, message};
-  for (const auto& [role, caller] : steps)
-    finding.steps.push_back({role, std::string{caller.call}, site_name(caller.site), caller.detail});
+  for (const auto& [role, caller] : steps) {
+    const detail::Site site = detail::stack_of(caller.site).site();
+    finding.steps.push_back(
+        {role, std::string{caller.call}, site.innermost(), caller.detail, site.callers(), site.via});
+  }
   return finding;
 }
 

@@ -16,6 +16,10 @@ class Outbox {
 
   /// For `on_message`, or else for standard error.
   void say(std::string message);
+  /// For one of the options' listeners that take a text, if it is set.
+  void tell(const std::function<void(std::string_view)>& listener, std::string text) {
+    if (listener) when_unlocked([&listener, text = std::move(text)] { listener(text); });
+  }
   /// For a call of any other listener. An exception from it is dropped.
   void when_unlocked(std::function<void()> tell) { waiting_.push_back(std::move(tell)); }
 

@@ -62,6 +62,7 @@ class Rule {
     std::string kernel;
     std::string site;
     std::optional<std::chrono::nanoseconds> delay;
+    std::string process;
 
     friend bool operator==(const Terms&, const Terms&) = default;
   };
@@ -98,9 +99,12 @@ class Rule {
   [[nodiscard]] Rule min_bytes(std::uint64_t bytes) const;
   /// `kernel=`: matches only calls for a kernel whose name fits the glob.
   [[nodiscard]] Rule kernel(std::string_view pattern) const;
-  /// `site=`: matches only calls from a place that fits the glob. `site_name` gives the pattern for a known
-  /// site.
+  /// `site=`: matches only calls whose stack has a frame that fits the glob. `site_name` gives the pattern
+  /// for a known site.
   [[nodiscard]] Rule site(std::string_view pattern) const;
+  /// `process=`: under the command, matches only calls from a process whose number or name fits the glob.
+  /// Elsewhere the one process has the number 1.
+  [[nodiscard]] Rule process(std::string_view pattern) const;
   /// `delay=`: holds the call up for a duration, or for `kForever`.
   [[nodiscard]] Rule delay(std::chrono::nanoseconds duration) const;
 

@@ -41,10 +41,17 @@ struct Finding {
   struct Step {
     std::string role;    ///< such as "queued", "released" or "injected"
     std::string call;    ///< such as "cuMemFree"
-    std::string site;    ///< as a rule's `site=` takes it; empty if unknown
+    std::string site;    ///< the program's innermost frame, as a rule's `site=` takes it; empty if unknown
     std::string detail;  ///< such as the error that was injected; often empty
+    /// The frames above `site`, innermost first.
+    std::vector<std::string> callers{};
+    /// The frame of the runtime or of foreign-call glue that made the call for `site`; often empty.
+    std::string via{};
 
-    friend bool operator==(const Step&, const Step&) = default;
+    /// Leaves out `callers` and `via`, so that a comparison need not spell out a whole stack.
+    friend bool operator==(const Step& a, const Step& b) noexcept {
+      return a.role == b.role && a.call == b.call && a.site == b.site && a.detail == b.detail;
+    }
   };
 
   /// One of the calls around the finding.
@@ -59,6 +66,10 @@ struct Finding {
   };
 
   static constexpr std::string_view kInjectedRole = "injected";
+  /// Of another caller at which the same fault has the same result.
+  static constexpr std::string_view kLikewiseRole = "likewise";
+  /// Of the place where a process crashed. That step's `call` is the signal.
+  static constexpr std::string_view kDiedRole = "died";
 
   FindingKind kind{};
   std::string message;
@@ -79,7 +90,7 @@ struct Finding {
   friend bool operator==(const Finding&, const Finding&) = default;
 };
 
-/// What happened, then a line for each step and for each rule of the plan.
+/// What happened, then each step with its nearest callers, and a line for each rule of the plan.
 [[nodiscard]] std::string to_string(const Finding& finding);
 std::ostream& operator<<(std::ostream& stream, const Finding& finding);
 

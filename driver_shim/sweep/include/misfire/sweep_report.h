@@ -18,13 +18,19 @@ struct SweepRun {
     not_fired  ///< it never made the call, so it does not run the same way every time
   };
 
-  std::string call;  ///< where the run's last fault was aimed
-  std::string site;
+  std::string call;   ///< where the run's last fault was aimed
+  std::string site;   ///< the program's innermost frame there
   std::string fault;  ///< such as "out_of_memory" or "illegal_address, deferred"
   std::string plan;
   Outcome outcome{};
+  /// The frames above `site`, innermost first.
+  std::vector<std::string> callers{};
 
-  friend bool operator==(const SweepRun&, const SweepRun&) = default;
+  /// Leaves out `callers`, so that a comparison need not spell out a whole stack.
+  friend bool operator==(const SweepRun& a, const SweepRun& b) noexcept {
+    return a.call == b.call && a.site == b.site && a.fault == b.fault && a.plan == b.plan &&
+           a.outcome == b.outcome;
+  }
 };
 
 /// The outcome's name in reports, such as "not-fired".
@@ -43,6 +49,9 @@ struct SweepReport {
   std::string error;
   /// False if the sweep was interrupted. Its findings may then be unconfirmed.
   bool complete = true;
+  /// What could not be tried or judged, such as a plan that never fired. A sweep with any of these is no
+  /// pass.
+  std::vector<std::string> unjudged{};
 
   /// How many of `runs` had this outcome.
   [[nodiscard]] std::size_t count(SweepRun::Outcome outcome) const noexcept;

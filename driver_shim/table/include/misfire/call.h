@@ -9,6 +9,10 @@
 
 namespace misfire {
 
+namespace detail {
+class Stack;
+}
+
 /// Where a call was made: a source position for C++ callers, and a return address for others. It owns
 /// nothing: `file` and `function` are string literals, or null.
 struct CallSite {
@@ -16,6 +20,8 @@ struct CallSite {
   const char* function = nullptr;
   unsigned line = 0;
   const void* address = nullptr;
+  /// Its callers, once a layer or the fake has needed them. It is valid until the process ends.
+  const detail::Stack* stack = nullptr;
 
   /// As a default argument, the position of the caller. Clang 14 has no std::source_location.
   [[nodiscard]] static constexpr CallSite current(const char* file = __builtin_FILE(),
@@ -38,6 +44,11 @@ struct Call {
   CUresult deferred_fault = CUDA_SUCCESS;
   /// The code that a fault rule gave this call, or arranged for its work. For the layers above the injector.
   CUresult injected = CUDA_SUCCESS;
+  /// Set by a layer that passes the call on and will then report it as failed. The fake then excuses a later
+  /// use of what this one call releases, and not of all that its site does.
+  bool will_be_failed = false;
+  /// An address in the stack frame that made this, below which the frames are not the caller's; or null.
+  const void* frame = nullptr;
 
   /// The argument at `index`, which a layer may change. `T` must be the parameter's exact type and `index`
   /// must be in range: neither is checked.

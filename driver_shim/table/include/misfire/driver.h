@@ -77,7 +77,7 @@ class Driver {
   template <class... Arguments>
   CUresult pack_copies(Entry entry, const CallSite& site, Arguments... arguments) const {
     void* const pointers[] = {&arguments..., nullptr};
-    Call call{entry, pointers, site};
+    Call call{.entry = entry, .arguments = pointers, .site = site, .frame = __builtin_frame_address(0)};
     return invoke(call);
   }
 

@@ -101,9 +101,7 @@ void announce_skip(System& system, const std::string& name, const std::string& c
   system.checks.note_skipped_kernel();
   if (!system.skipped_kernels.insert(name).second) return;
   system.outbox.say("kernel " + name + " is skipped, so what it would write is missing: " + cause);
-  if (const auto& listener = system.options.on_skipped_kernel) {
-    system.outbox.when_unlocked([&listener, name] { listener(name); });
-  }
+  system.outbox.tell(system.options.on_skipped_kernel, name);
 }
 
 CUresult choose_what_runs(Request& request, Launch& launch) {
@@ -116,6 +114,7 @@ CUresult choose_what_runs(Request& request, Launch& launch) {
   } else if (system.options.skip_unrunnable_kernels && code.error().code == ptx::Error::Code::not_supported) {
     announce_skip(system, name, code.error().message);
   } else {
+    system.outbox.tell(system.options.on_refused_kernel, name);
     return request.report(static_cast<CUresult>(code.error().code),
                           "kernel " + name + " cannot be run: " + code.error().message);
   }

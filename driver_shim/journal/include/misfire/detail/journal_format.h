@@ -1,6 +1,7 @@
 // The bytes of a journal. Its writer and its reader come from one build, so the format has no version.
 #pragma once
 
+#include <misfire/detail/crash_stack.h>
 #include <misfire/detail/observer.h>
 
 #include <cstdint>
@@ -17,33 +18,47 @@ struct JournalCall {
 
 /// A record is this byte and then its fields. A text or a list is a 32-bit count and then its items.
 enum class Record : std::uint8_t {
-  object,          ///< the name that sites give the program or a library, and its path
-  site,            ///< its name
-  call,            ///< a JournalCall
-  failed_wait,     ///< whether the busy objects are known, and their list
-  finding,         ///< its kind, its message, and a list of steps of four texts each
-  rule_fired,      ///< the rule's place in the plan, as 32 bits
-  message,         ///< a text for the user
-  skipped_kernel,  ///< its name
+  process,      ///< its number and its name, as texts; always the first
+  frame,        ///< a Frame's members, in order
+  site,         ///< a Site's members, in order
+  call,         ///< a JournalCall
+  failed_wait,  ///< whether the busy objects are known, and their list
+  finding,      ///< its kind, its message, and a list of steps, each with its members in order
+  rule_fired,   ///< the rule's place in the plan, as 32 bits
+  remark,       ///< a Remark and its text
   fatal_loop
+};
+
+/// What a text for the user is about.
+enum class Remark : std::uint8_t { message, refusal, skipped_kernel, refused_kernel };
+inline constexpr std::size_t kRemarkCount = 4;
+
+/// The calls that came after the last record, in a ring.
+struct RecentCalls {
+  static constexpr std::size_t kRoom = 24;
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (std::uint64_t back = count < kRoom ? count : kRoom; back > 0; --back)
+      visit(calls[(count - back) % kRoom]);
+  }
+
+  std::uint64_t count = 0;
+  JournalCall calls[kRoom];
 };
 
 /// The records follow it.
 struct JournalHeader {
-  static constexpr std::size_t kRecentCalls = 24;
+  /// In place of a signal.
+  static constexpr int kSanitizerError = -1;
 
   std::uint64_t end = sizeof(JournalHeader);  ///< of the last whole record
-  bool is_cut_short = false;                  ///< for want of room
   bool has_exited = false;
-  /// Calls that came after the last record, in a ring.
-  std::uint64_t recent_count = 0;
-  JournalCall recent[kRecentCalls];
-
-  template <class Visit>
-  void for_each_recent(Visit visit) const {
-    const std::uint64_t kept = recent_count < kRecentCalls ? recent_count : kRecentCalls;
-    for (std::uint64_t back = kept; back > 0; --back) visit(recent[(recent_count - back) % kRecentCalls]);
-  }
+  int exit_status = 0;
+  /// The signal of which the process is dying, or 0. Only then does `crash` mean anything.
+  int fatal_signal = 0;
+  RecentCalls recent;
+  CrashStack crash;
 };
 
 }  // namespace misfire::detail

@@ -11,7 +11,11 @@
 namespace misfire::detail {
 
 inline constexpr const char* kRunFolderVariable = "MISFIRE_RUN_FOLDER";
+/// Names the empty folder that the run has to itself.
+inline constexpr const char* kOwnFolderVariable = "MISFIRE_DIR";
 inline constexpr const char* kOrdersFile = "orders";
+/// An empty file. A process that cannot record something removes it, which needs no room on the disk.
+inline constexpr const char* kWholeRecordFile = "whole";
 
 /// The drop-in depends on a library of this name, so the dynamic linker looks there for what the drop-in
 /// lacks. It is a link to the real driver, or else a library of refusals.

@@ -26,6 +26,21 @@ template <class Number, class... Format>
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, format...).ptr};
 }
 
+/// What follows the last slash.
+[[nodiscard]] constexpr std::string_view file_name_in(std::string_view path) noexcept {
+  return path.substr(path.rfind('/') + 1);
+}
+
+/// With every `from` replaced. That must not be empty.
+[[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+/// FNV-1a: the same on every machine, and however the bytes come in pieces.
+[[nodiscard]] constexpr std::uint64_t stable_hash(std::string_view bytes,
+                                                  std::uint64_t hash = 0xcbf29ce484222325) noexcept {
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
 /// Such as "0x2f10".
 [[nodiscard]] std::string hex(std::uint64_t value);
 /// Lower-case digits with no prefix, and with zeros in front up to `width`.

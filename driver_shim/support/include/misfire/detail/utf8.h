@@ -15,6 +15,9 @@ struct Character {
 /// The character that the text starts with. Empty if the text is empty or starts with invalid UTF-8.
 [[nodiscard]] std::optional<Character> first_character(std::string_view text) noexcept;
 
+/// Writes a character in up to four bytes, and gives their number. It does not allocate.
+std::size_t encode_character(char32_t code, char* bytes) noexcept;
+
 /// The text if it is short enough. Otherwise it is cut between characters, and ends in "...".
 [[nodiscard]] std::string clipped(std::string_view text, std::size_t most_bytes);
 

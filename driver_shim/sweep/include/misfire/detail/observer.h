@@ -1,6 +1,7 @@
 // The layer that tells a sweep what a run does. It sits above the injector.
 #pragma once
 
+#include <misfire/detail/call_stack.h>
 #include <misfire/driver.h>
 
 #include <cstdint>
@@ -34,13 +35,13 @@ class RunSink {
   RunSink& operator=(const RunSink&) = delete;
   virtual ~RunSink() = default;
 
-  virtual void on_call(const CallEvent& event, const CallSite& site) = 0;
+  virtual void on_call(const CallEvent& event, const CallStack& stack) = 0;
   virtual void on_failed_wait(const BusyObjects& busy) = 0;
   /// The program keeps calling a dead device. This should end it.
   virtual void on_fatal_loop() = 0;
 };
 
-/// Until the first fault, the second costs a call next to nothing.
+/// With `from_first_fault`, a call costs next to nothing until a rule fires, so a program keeps its speed.
 enum class Watch : std::uint8_t { all_calls, from_first_fault };
 
 /// Every `fatal_call_limit` calls that fail with a sticky code count as a loop.

@@ -2,13 +2,12 @@
 // caller: the test kit calls a function, and the command starts a process.
 #pragma once
 
-#include <misfire/detail/run_log.h>
+#include <misfire/detail/run.h>
 #include <misfire/plan.h>
 #include <misfire/sweep_report.h>
 
 #include <functional>
 #include <limits>
-#include <map>
 
 namespace misfire::detail {
 
@@ -17,19 +16,8 @@ struct Trial {
   Plan plan;
   std::size_t per_site = 0;  ///< for its `RunLog`
   std::uint64_t fatal_call_limit = std::numeric_limits<std::uint64_t>::max();
-};
-
-struct Run {
-  enum class Ending { succeeded, failed, crashed, timed_out, looped };
-
-  RunLog log;
-  Ending ending = Ending::succeeded;
-  /// Completes "the program ...": "exited with status 3", "was killed by SIGSEGV".
-  std::string how;
-  /// A digest of each output, by its name in messages: "standard output".
-  std::map<std::string, std::string> outputs;
-  /// For `Finding::output`.
-  std::string last_words;
+  /// Whether its log is to call processes by their numbers, and not by their names.
+  bool numbers_processes = false;
 };
 
 /// Gives nothing once the sweep is to stop. With more than one job, it runs on that many threads at once, and
@@ -49,7 +37,9 @@ struct SweepSettings {
   unsigned depth = 1;
   /// Also fail calls after they took effect, and fault the device under copies and fills.
   bool every_effect = false;
-  /// This sweep takes every `shards`th fault, from number `shard`, counting from 0.
+  /// Whether a deliberate abort after a fault counts as reporting it.
+  bool allows_aborts = false;
+  /// This sweep takes part number `shard` of the faults, counting from 0.
   std::size_t shard = 0;
   std::size_t shards = 1;
   unsigned jobs = 1;
@@ -59,10 +49,8 @@ struct SweepSettings {
 
 [[nodiscard]] SweepReport run_sweep(const SweepSettings& settings, const Runner& runner);
 
-/// What one run shows without a clean one to compare it with: its hazards, and a crash or a hang.
-[[nodiscard]] std::vector<Finding> findings_in(const Run& run);
-
-/// Equal for findings of one kind with one cause, whatever led there.
-[[nodiscard]] std::string cause_of(const Finding& finding);
+/// The steps that need all of a sweep's runs: grouping findings by helper, and saying what went untested. A
+/// shard leaves them to the merge.
+void conclude(SweepReport& report);
 
 }  // namespace misfire::detail

@@ -58,7 +58,7 @@ class FirstValue {
 /// The callable reports an error by throwing, or by returning `false`, a failing `CUresult`, or an empty
 /// optional or expected. Any other value is compared with the clean run's, if it has `==`.
 ///
-/// If no fault fires in any run, the sweep has tested nothing, and the report has an `error`.
+/// If no fault fires in any run, the sweep has tested nothing, and the report says so in `unjudged`.
 template <class Callable>
 [[nodiscard]] SweepReport sweep(Callable&& callable, const SweepOptions& options = {}) {
   using Returned = std::remove_cvref_t<std::invoke_result_t<Callable&, Driver>>;

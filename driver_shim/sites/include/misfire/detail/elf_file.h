@@ -1,18 +1,17 @@
 // A program, a library or a file of debug information, read with libelf.
 #pragma once
 
-#include "base/descriptor.h"
-
 #include <libelf.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace misfire::cli {
+namespace misfire::detail {
 
 class ElfFile {
  public:
@@ -25,6 +24,9 @@ class ElfFile {
   };
 
   [[nodiscard]] static std::optional<ElfFile> open(const std::filesystem::path& path);
+
+  /// Goes on with the mapping alone, for use inside a program that may close descriptors and use them again.
+  void close_descriptor() noexcept;
 
   [[nodiscard]] Elf* get() const noexcept { return elf_.get(); }
 
@@ -44,6 +46,7 @@ class ElfFile {
  private:
   struct End {
     void operator()(Elf* elf) const noexcept { elf_end(elf); }
+    void operator()(std::FILE* file) const noexcept { std::fclose(file); }
   };
 
   ElfFile() = default;
@@ -52,8 +55,8 @@ class ElfFile {
   [[nodiscard]] std::uint32_t checksum() const;
 
   std::filesystem::path path_;
-  Descriptor file_;
+  std::unique_ptr<std::FILE, End> file_;
   std::unique_ptr<Elf, End> elf_;
 };
 
-}  // namespace misfire::cli
+}  // namespace misfire::detail

@@ -1,11 +1,11 @@
-#include "base/elf_file.h"
+#include <misfire/detail/elf_file.h>
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <misfire/detail/text.h>
+#include <unistd.h>
 
-namespace misfire::cli {
+namespace misfire::detail {
 
 std::optional<ElfFile> ElfFile::open(const std::filesystem::path& path) {
   std::error_code error;
@@ -13,10 +13,15 @@ std::optional<ElfFile> ElfFile::open(const std::filesystem::path& path) {
   elf_version(EV_CURRENT);
   ElfFile file;
   file.path_ = std::filesystem::canonical(path, error);
-  file.file_ = Descriptor{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (file.file_) file.elf_.reset(elf_begin(file.file_.get(), ELF_C_READ_MMAP, nullptr));
+  file.file_.reset(std::fopen(path.c_str(), "rbe"));
+  if (file.file_) file.elf_.reset(elf_begin(fileno(file.file_.get()), ELF_C_READ_MMAP, nullptr));
   if (elf_kind(file.get()) != ELF_K_ELF) return std::nullopt;
   return file;
+}
+
+void ElfFile::close_descriptor() noexcept {
+  elf_cntl(get(), ELF_C_FDDONE);
+  file_.reset();
 }
 
 std::uint64_t ElfFile::base_address() const {
@@ -96,4 +101,4 @@ std::uint32_t ElfFile::checksum() const {
   return ~crc;
 }
 
-}  // namespace misfire::cli
+}  // namespace misfire::detail

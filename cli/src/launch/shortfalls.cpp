@@ -1,0 +1,40 @@
+#include "launch/shortfalls.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace misfire::cli {
+
+void Shortfalls::add(const detail::Journals& journals) {
+  const auto gather = [&](detail::Remark kind, std::set<std::string>& texts) {
+    texts.insert(journals.remarks(kind).begin(), journals.remarks(kind).end());
+  };
+  gather(detail::Remark::refusal, refusals_);
+  gather(detail::Remark::skipped_kernel, skipped_kernels_);
+  gather(detail::Remark::refused_kernel, refused_kernels_);
+  is_cut_short_ |= journals.is_cut_short;
+}
+
+void Shortfalls::write_to(SweepReport& report) const {
+  for (const std::string& refusal : refusals_) {
+    if (std::ranges::find(report.notes, refusal) == report.notes.end()) report.notes.push_back(refusal);
+  }
+  if (!skipped_kernels_.empty()) {
+    report.notes.push_back(fmt::format("outputs were not compared, since kernels were skipped: {}",
+                                       fmt::join(skipped_kernels_, ", ")));
+  }
+  if (!refused_kernels_.empty()) {
+    report.unjudged.push_back(
+        fmt::format("the fake refused to run these kernels: {}; use --driver real, or --skip-kernels to go "
+                    "on without them",
+                    fmt::join(refused_kernels_, ", ")));
+  }
+  if (is_cut_short_) {
+    report.unjudged.emplace_back(
+        "not all calls were recorded: a disk is full, such as that of TMPDIR, or they passed the limit of 1 "
+        "GiB");
+  }
+}
+
+}  // namespace misfire::cli
