@@ -1,10 +1,12 @@
 // What the drop-in adds to a call, and what a sweep adds to its runs.
 #include <benchmark/benchmark.h>
 
+#include "base/temporary_folder.h"
 #include "launch/child.h"
 #include "launch/processors.h"
 #include "stopwatch.h"
 
+#include <fstream>
 #include <limits>
 
 namespace misfire::cli {
@@ -34,6 +36,26 @@ void idle_dropin(benchmark::State& state, const char* setting) {
   }
 }
 
+/// What a command adds to a call that is twelve frames deep. A sweep's first run is a clean one.
+void stack_cost(benchmark::State& state, const char* subcommand, const char* rule) {
+  const TemporaryFolder folder;
+  const auto times_of = [&](const std::string& name, std::vector<std::string> command) {
+    command.insert(command.end(), {kLoop, "stacks", folder.path() / name});
+    output_of(std::move(command), MISFIRE_IDLE_DRIVER);
+    std::pair<double, double> times;
+    std::ifstream{folder.path() / name} >> times.first >> times.second;
+    return times;
+  };
+  for ([[maybe_unused]] const auto iteration : state) {
+    const auto direct = times_of("direct", {});
+    const auto through =
+        times_of("through", {kMisfire, subcommand, "--driver", "real", "--inject", rule, "--"});
+    state.counters["direct_ns"] = direct.second;
+    state.counters["added_to_new_ns"] = through.first - direct.first;
+    state.counters["added_to_known_ns"] = through.second - direct.second;
+  }
+}
+
 /// The baseline makes as many runs, one after another, on the fake and without the command.
 void sweep_overhead(benchmark::State& state) {
   constexpr int kRuns = 103;  // two clean ones, and one for each call
@@ -59,6 +81,9 @@ BENCHMARK_CAPTURE(idle_dropin, no_rules, "seed=1")->Iterations(1)->Unit(benchmar
 BENCHMARK_CAPTURE(idle_dropin, a_rule_for_another_call, "cuMemAlloc")
     ->Iterations(1)
     ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stack_cost, a_rule_with_a_site, "run", "cuStreamQuery:site=stack-000000000000")
+    ->Iterations(1);
+BENCHMARK_CAPTURE(stack_cost, a_clean_run, "sweep", "cuInit")->Iterations(1);
 BENCHMARK(sweep_overhead)->Arg(1)->Arg(0)->Iterations(5)->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -9,7 +9,9 @@ namespace misfire::cli {
 namespace {
 
 bool is_own_place(const SourcePlace& place) {
-  return !detail::is_misfire_source(place.file) && !detail::is_installed_source(place.file);
+  // GoogleTest is usually linked into the program, with no source lines.
+  return !detail::is_misfire_source(place.file) && !detail::is_installed_source(place.file) &&
+         !place.function.starts_with("testing::");
 }
 
 }  // namespace

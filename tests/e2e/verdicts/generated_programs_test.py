@@ -21,7 +21,7 @@ def is_right(seed):
         build(source, source.with_suffix(""), *program.options)
         verdict = misfire(folder, "sweep", "--", *program.command)
         if program.mistake is None:
-            holds = verdict.status == 0 and len(verdict.report["runs"]) > 0
+            holds = verdict.status == 0 and verdict.report["runs"] > 0
         else:
             names_line = re.search(rf"\b{marked_line(source, MARK)}\b", verdict.errors)
             holds = verdict.status == 1 and verdict.kinds == [program.mistake] and names_line is not None

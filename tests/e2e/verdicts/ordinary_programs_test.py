@@ -21,7 +21,7 @@ class Verdicts(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        build(HABITS, cls.folder / "habits", "-O2")
+        build(HABITS, cls.folder / "habits", "-O2", "-fno-optimize-sibling-calls")
 
     def sweep(self, *words, **settings):
         return misfire(self.folder, "sweep", *words, **settings)
