@@ -105,7 +105,7 @@ detail::Run SweepRuns::launch(const detail::Trial& trial) {
                                   .on_errors = [&](std::string_view bytes) { errors.add(bytes); }}});
   const Duration duration = std::chrono::steady_clock::now() - start;
   detail::Run& run = outcome.run;
-  run.is_slow = timeout && 2 * duration > *timeout;
+  if (timeout) run.share_of_time_limit = std::chrono::duration<double>{duration} / *timeout;
   run.last_words = errors.text();
   run.text = output.text(own_folder.path().string());
   run.outputs.emplace(detail::Run::kStandardOutput, output.finish(own_folder.path().string()));

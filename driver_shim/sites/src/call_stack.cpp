@@ -197,13 +197,13 @@ class Stacks {
       // A code object that has been freed may leave its address to another.
       const CallStack*& longer =
           python_steps_[{stack, frame.code, frame.position, frame.file, frame.function}];
-      if (longer == nullptr) longer = &extended(*stack, python, frame);
+      if (longer == nullptr) longer = extended(stack, python, frame);
       stack = longer;
     }
     return *stack;
   }
 
-  const CallStack& extended(const CallStack& inner, const Python& python, const PythonFrame& frame)
+  const CallStack* extended(const CallStack* inner, const Python& python, const PythonFrame& frame)
       MISFIRE_REQUIRES(mutex_) {
     std::array<char, 1024> file{};
     std::array<char, 256> function{};
@@ -211,9 +211,9 @@ class Stacks {
     python.copy_text(frame.function, function);
     // The machinery of imports.
     if (std::string_view{file.data()}.starts_with("<frozen ")) return inner;
-    CallStack stack = inner;
+    CallStack stack = *inner;
     stack.frames.push_back(intern(Frame::in_source(file.data(), python.line_of(frame), function.data())));
-    return intern_locked(std::move(stack));
+    return &intern_locked(std::move(stack));
   }
 
   const Frame* intern(Frame frame) MISFIRE_REQUIRES(mutex_) {

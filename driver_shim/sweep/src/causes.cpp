@@ -71,7 +71,7 @@ class Helpers {
   }
 
   [[nodiscard]] Path helper_of(const Finding& finding) const {
-    const Path whole = path_of(*last_fault_of(finding));
+    Path whole = path_of(*last_fault_of(finding));
     const auto run =
         finding.seen_with.empty() ? fault_by_plan_.end() : fault_by_plan_.find(finding.seen_with.front());
     if (run == fault_by_plan_.end()) return whole;

@@ -20,6 +20,7 @@ struct Verdict {
   std::vector<Finding> findings;
   Faults further;
   bool has_timed_out = false;
+  double share_of_time_limit = 0;
 
   [[nodiscard]] bool has(FindingKind kind) const {
     return std::ranges::count(findings, kind, &Finding::kind) != 0;
@@ -41,6 +42,8 @@ struct Lead {
   /// Empty until it has been run again.
   std::optional<bool> is_confirmed;
 };
+
+bool is_near_limit(double share_of_time_limit) noexcept { return 2 * share_of_time_limit > 1; }
 
 std::multiset<std::string> process_names_in(const Run& run) {
   std::multiset<std::string> names;
@@ -176,19 +179,31 @@ class Sweep {
       std::optional<Verdict>& verdict = round.verdicts[index];
       if (!verdict || !verdict->has_timed_out || is_true_hang_.contains(cause_of(verdict->findings.back())))
         continue;
-      if (!is_overloaded) {
-        const std::optional<Run> run = make_clean_run();
-        is_overloaded =
-            run && (run->ending == Run::Ending::timed_out || (run->is_slow && !clean_->run.is_slow));
-      }
+      if (!is_overloaded) is_overloaded = has_clean_run_slowed_down();
       judge_run(round, index);
-      if (!verdict->has_timed_out) continue;
-      is_true_hang_[cause_of(verdict->findings.back())] = !*is_overloaded && !stopped_;
-      if (!*is_overloaded) continue;
-      const std::string gap =
-          "runs timed out on a machine so busy that a clean run was slow too; raise --timeout";
-      if (std::ranges::find(report_.unjudged, gap) == report_.unjudged.end()) report_.unjudged.push_back(gap);
+      if (verdict->has_timed_out) {
+        is_true_hang_[cause_of(verdict->findings.back())] = !*is_overloaded && !stopped_;
+        if (*is_overloaded)
+          leave_unjudged(
+              "runs timed out on a machine so busy that a clean run was slow too; raise --timeout");
+      } else if (!*is_overloaded && !is_near_limit(verdict->share_of_time_limit * settings_.jobs)) {
+        // Even a processor shared with all the other jobs would not account for the time-out.
+        leave_unjudged("a run timed out and was quick when repeated, so it may hang only sometimes: " +
+                       verdict->run.plan);
+      }
     }
+  }
+
+  bool has_clean_run_slowed_down() {
+    const std::optional<Run> run = make_clean_run();
+    return run &&
+           (run->ending == Run::Ending::timed_out ||
+            (is_near_limit(run->share_of_time_limit) && !is_near_limit(clean_->run.share_of_time_limit)));
+  }
+
+  void leave_unjudged(std::string why) {
+    if (std::ranges::find(report_.unjudged, why) == report_.unjudged.end())
+      report_.unjudged.push_back(std::move(why));
   }
 
   std::optional<Verdict> try_faults(const Faults& faults, PlannedFault::Counting counting, bool go_deeper) {
@@ -204,7 +219,8 @@ class Sweep {
     });
 
     Verdict verdict{.findings = first_of_each_kind(findings_in(*run)),
-                    .has_timed_out = run->ending == Run::Ending::timed_out};
+                    .has_timed_out = run->ending == Run::Ending::timed_out,
+                    .share_of_time_limit = run->share_of_time_limit};
     std::ranges::move(compare_runs(*clean_, *run, trial.plan), std::back_inserter(verdict.findings));
     verdict.run.plan = to_string(trial.plan);
     if (!verdict.run.plan.empty()) verdict.run.plan.pop_back();

@@ -79,6 +79,19 @@ TEST(SweepEngine, CallsATimeOutAHangOnlyIfItComesAgain) {
   }
 }
 
+TEST(SweepEngine, PassesATimeOutThatDoesNotComeAgainOnlyIfTheOtherJobsAccountForIt) {
+  const auto unjudged_with = [](unsigned jobs) {
+    bool has_timed_out = false;
+    const auto hangs_once = [&](Simulation& program) {
+      program.run.share_of_time_limit = 0.2;
+      return program.fill({"main:1"}) ? 0 : std::exchange(has_timed_out, true) ? 1 : program.time_out();
+    };
+    return sweep_of(hangs_once, {.jobs = jobs}).unjudged;
+  };
+  EXPECT_THAT(unjudged_with(2), ElementsAre(HasSubstr("may hang only sometimes: cuMemsetD8")));
+  EXPECT_THAT(unjudged_with(3), IsEmpty());
+}
+
 TEST(SweepEngine, DoesNotJudgeTimeOutsOnAMachineThatSlowsCleanRunsToo) {
   bool is_busy = false;
   const SweepReport report = sweep_of([&](Simulation& program) {

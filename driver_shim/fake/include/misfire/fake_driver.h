@@ -49,10 +49,12 @@ struct FakeOptions {
   std::function<void(const LaunchReport&)> on_launch;
   /// Any but 0 picks one of the other legal orders for the work of streams.
   std::uint64_t seed = 0;
+  // NOLINTBEGIN(readability-redundant-member-init): a list of the members above must not draw a warning
   /// Hears why the fake refused a call that a real driver might have served, besides `on_message`.
   std::function<void(std::string_view)> on_refusal{};
   /// Hears the name of a kernel whose launch failed because it cannot be run here.
   std::function<void(std::string_view)> on_refused_kernel{};
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 /// What is alive. Default streams, inactive primary contexts, and the memory of modules and of kernels'

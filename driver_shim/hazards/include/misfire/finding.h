@@ -43,10 +43,12 @@ struct Finding {
     std::string call;    ///< such as "cuMemFree"
     std::string site;    ///< the program's innermost frame, as a rule's `site=` takes it; empty if unknown
     std::string detail;  ///< such as the error that was injected; often empty
+    // NOLINTBEGIN(readability-redundant-member-init): a list of the members above must not draw a warning
     /// The frames above `site`, innermost first.
     std::vector<std::string> callers{};
     /// The frame of the runtime or of foreign-call glue that made the call for `site`; often empty.
     std::string via{};
+    // NOLINTEND(readability-redundant-member-init)
 
     /// Leaves out `callers` and `via`, so that a comparison need not spell out a whole stack.
     friend bool operator==(const Step& a, const Step& b) noexcept {

@@ -24,7 +24,7 @@ struct SweepRun {
   std::string plan;
   Outcome outcome{};
   /// The frames above `site`, innermost first.
-  std::vector<std::string> callers{};
+  std::vector<std::string> callers{};  // NOLINT(readability-redundant-member-init): lists may leave it out
 
   /// Leaves out `callers`, so that a comparison need not spell out a whole stack.
   friend bool operator==(const SweepRun& a, const SweepRun& b) noexcept {
@@ -51,7 +51,7 @@ struct SweepReport {
   bool complete = true;
   /// What could not be tried or judged, such as a plan that never fired. A sweep with any of these is no
   /// pass.
-  std::vector<std::string> unjudged{};
+  std::vector<std::string> unjudged{};  // NOLINT(readability-redundant-member-init): lists may leave it out
 
   /// How many of `runs` had this outcome.
   [[nodiscard]] std::size_t count(SweepRun::Outcome outcome) const noexcept;

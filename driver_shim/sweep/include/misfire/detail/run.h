@@ -37,8 +37,8 @@ struct Run {
   bool is_wholly_recorded = true;
   /// False for a function that returns to its caller, and so cannot leave anything to the end of its process.
   bool ends_process = true;
-  /// Whether it took more than half of the time that it was allowed.
-  bool is_slow = false;
+  /// How much of the time that it was allowed it took; 0 if there was no limit.
+  double share_of_time_limit = 0;
   /// For `Finding::output`.
   std::string last_words;
 };
