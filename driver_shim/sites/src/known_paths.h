@@ -22,13 +22,17 @@ class KnownPaths {
     unsigned line;
   };
 
-  [[nodiscard]] const Value* find(const Start& start) const noexcept {
-    auto node = nodes_.find(key_of(start));
-    while (node != nodes_.end() && node->second.next_slot != 0) {
-      node = nodes_.find(
-          {reinterpret_cast<std::uintptr_t>(&node->second), read_slot(node->second.next_slot), 0});
+  [[nodiscard]] const Value* find(const Start& start) noexcept {
+    Node* node = node_for(key_of(start));
+    while (node != nullptr && node->next_slot != 0) {
+      const std::uintptr_t address = read_slot(node->next_slot);
+      if (node->latest_child == nullptr || address != node->latest_address) {
+        node->latest_address = address;
+        node->latest_child = node_for({reinterpret_cast<std::uintptr_t>(node), address, 0});
+      }
+      node = node->latest_child;
     }
-    return node == nodes_.end() ? nullptr : node->second.value;
+    return node == nullptr ? nullptr : node->value;
   }
 
   /// Adds nothing unless each return address lies just below its frame, as on x86-64 outside a signal
@@ -65,7 +69,15 @@ class KnownPaths {
   struct Node {
     std::uintptr_t next_slot = 0;
     const Value* value = nullptr;
+    /// The outer frames seldom change, and this spares them the look-up.
+    std::uintptr_t latest_address = 0;
+    Node* latest_child = nullptr;
   };
+
+  Node* node_for(const Key& key) noexcept {
+    const auto found = nodes_.find(key);
+    return found == nodes_.end() ? nullptr : &found->second;
+  }
 
   static Key key_of(const Start& start) noexcept {
     return {start.slot, reinterpret_cast<std::uintptr_t>(start.site), start.line};
