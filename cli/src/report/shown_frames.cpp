@@ -60,15 +60,18 @@ std::vector<std::string> ShownFrames::lines(const Stack& stack) const {
   constexpr std::size_t kInnermostShown = 3;
   const std::set<std::size_t> needed = partings(stack);
   std::vector<std::string> lines;
-  std::size_t with_source = 0;
+  bool has_compiled_source = false;
+  bool has_script_source = false;
   for (std::size_t index = 0; index < stack.frames.size(); ++index) {
     const std::string& frame = stack.frames[index];
-    // The first line of the program's own source is shown however far out it is.
+    // The first line of the program's own source is shown however far out it is, and so is that of its
+    // Python.
+    bool& has_source = frame.find("+0x") != std::string::npos ? has_compiled_source : has_script_source;
     const bool is_source = is_own(frame) && own_places(report_, frame).front().line != 0;
     const bool is_near = lines.size() < kInnermostShown && (index == 0 || is_own(frame));
-    if (is_near || needed.contains(index) || (is_source && with_source == 0))
+    if (is_near || needed.contains(index) || (is_source && !has_source))
       lines.push_back(place_text(report_, frame));
-    with_source += is_source ? 1U : 0U;
+    has_source |= is_source;
   }
   return lines;
 }

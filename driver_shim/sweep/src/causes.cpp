@@ -42,6 +42,15 @@ bool is_unchecked_fault(const Finding& finding) {
          (is_about_context && changes_current_context(fault->call));
 }
 
+/// Whether a kernel read what the failed call should have written.
+bool is_read_after_lost_write(const Finding& finding) {
+  const Finding::Step* fault = last_fault_of(finding);
+  return finding.kind == FindingKind::uninitialized_read && fault != nullptr &&
+         std::ranges::any_of(all_entries(), [&](const EntryInfo& entry) {
+           return entry.name == fault->call && entry.queues_work;
+         });
+}
+
 /// Leaves out the callers that the step has in common with another: the mistake lies below those.
 Path path_within(const Finding::Step& step, const std::vector<const Finding::Step*>& steps) {
   const auto is_shared = [&](const std::string& frame) {
@@ -129,12 +138,13 @@ void absorb(Finding& kept, const Finding& other) {
 void group_by_helper(std::vector<Finding>& findings, const std::vector<SweepRun>& runs) {
   constexpr std::ptrdiff_t kMostOtherCallers = 4;
   const Helpers helpers{runs};
-  std::map<Path, std::size_t> kept_for;
+  std::map<std::pair<bool, Path>, std::size_t> kept_for;
   std::vector<Finding> grouped;
   for (Finding& finding : findings) {
+    const bool is_read = is_read_after_lost_write(finding);
     const std::size_t index =
-        is_unchecked_fault(finding)
-            ? kept_for.try_emplace(helpers.helper_of(finding), grouped.size()).first->second
+        is_read || is_unchecked_fault(finding)
+            ? kept_for.try_emplace({is_read, helpers.helper_of(finding)}, grouped.size()).first->second
             : grouped.size();
     if (index == grouped.size()) {
       grouped.push_back(std::move(finding));
@@ -142,8 +152,12 @@ void group_by_helper(std::vector<Finding>& findings, const std::vector<SweepRun>
     }
     Finding& kept = grouped[index];
     absorb(kept, finding);
-    if (std::ranges::count(kept.steps, Finding::kLikewiseRole, &Finding::Step::role) < kMostOtherCallers) {
-      kept.steps.emplace_back(*last_fault_of(finding)).role = Finding::kLikewiseRole;
+    const Finding::Step& fault = *last_fault_of(finding);
+    const bool is_shown = std::ranges::any_of(
+        kept.steps, [&](const Finding::Step& step) { return path_of(step) == path_of(fault); });
+    if (!is_shown &&
+        std::ranges::count(kept.steps, Finding::kLikewiseRole, &Finding::Step::role) < kMostOtherCallers) {
+      kept.steps.emplace_back(fault).role = Finding::kLikewiseRole;
     }
   }
   findings = std::move(grouped);

@@ -66,6 +66,9 @@ class Sweep {
     in_parallel(leads_.size(), [this](std::size_t index) { confirm(leads_[index]); });
     report_.complete = !stopped_;
     for (Lead& lead : leads_) {
+      // Another thread may have ended the repeated run before it came to hang.
+      if (lead.is_confirmed == false && lead.finding.kind == FindingKind::hang && report_.unjudged.empty())
+        leave_unjudged("a run hung and did not when repeated: " + lead.finding.plan);
       (lead.is_confirmed.value_or(stopped_) ? report_.findings : report_.unconfirmed)
           .push_back(std::move(lead.finding));
     }

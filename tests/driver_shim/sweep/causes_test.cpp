@@ -53,5 +53,18 @@ TEST(Causes, OfAllThatFollowsAnUncheckedPushAreThatPush) {
   EXPECT_THAT(report.findings, ElementsAre(IsKind(FindingKind::no_context)));
 }
 
+TEST(Causes, OfReadsOfWhatAFailedCallLeftUnwrittenAreThatCall) {
+  const SweepReport report = sweep_of([](Simulation& program) {
+    for (const char* line : {"plane:1", "plane:2", "plane:3"}) {
+      if (program.fill({"put:1"})) continue;
+      program.run.log.add(
+          Finding{FindingKind::uninitialized_read, "unwritten", {{"read", "cuLaunchKernel", line}}});
+    }
+    return 0;
+  });
+  ASSERT_THAT(report.findings, ElementsAre(Field(&Finding::runs, 3U)));
+  EXPECT_THAT(report.findings[0].steps, SizeIs(2));
+}
+
 }  // namespace
 }  // namespace misfire::detail

@@ -92,6 +92,17 @@ TEST(SweepEngine, PassesATimeOutThatDoesNotComeAgainOnlyIfTheOtherJobsAccountFor
   EXPECT_THAT(unjudged_with(3), IsEmpty());
 }
 
+TEST(SweepEngine, DoesNotPassALoopThatDoesNotComeAgain) {
+  bool has_looped = false;
+  const SweepReport report = sweep_of([&](Simulation& program) {
+    if (program.fill({"main:1"})) return 0;
+    if (!std::exchange(has_looped, true)) program.run.ending = detail::Run::Ending::looped;
+    return 1;
+  });
+  EXPECT_THAT(report.unconfirmed, ElementsAre(IsKind(FindingKind::hang)));
+  EXPECT_THAT(report.unjudged, ElementsAre(HasSubstr("did not when repeated: cuMemsetD8")));
+}
+
 TEST(SweepEngine, DoesNotJudgeTimeOutsOnAMachineThatSlowsCleanRunsToo) {
   bool is_busy = false;
   const SweepReport report = sweep_of([&](Simulation& program) {

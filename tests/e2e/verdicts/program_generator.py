@@ -65,6 +65,9 @@ class Writer:
         self.failure = self.random.choice([name for name in FAILURES if name != "exit" or not cleans_up])
         self.helper_depth = self.random.randint(0, 2)
         self.driver = self.random.choice(list(DRIVERS))
+        if (self.mistake, self.driver, self.failure) == ("hang", "threads", "exit"):
+            # Another thread's exit would end the loop in some runs, and such a run does not hang.
+            self.failure = "return"
         self.stages = self.random.randint(1, 3 if self.driver in ("forks", "script") else 7)
 
     def call(self, name, *arguments):
