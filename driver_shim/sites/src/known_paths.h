@@ -85,7 +85,8 @@ class KnownPaths {
   static std::uintptr_t slot_of(const RawFrame& frame) noexcept {
     return frame.stack_pointer - sizeof frame.address;
   }
-  [[gnu::no_sanitize("address", "thread")]] static std::uintptr_t read_slot(std::uintptr_t slot) noexcept {
+  __attribute__((no_sanitize("address", "thread"))) static std::uintptr_t read_slot(
+      std::uintptr_t slot) noexcept {
     return *reinterpret_cast<const std::uintptr_t*>(slot);
   }
 
