@@ -38,7 +38,8 @@ TEST(SweepEngine, DealsEachFaultToOneShardInWhateverOrderThreadsRun) {
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const auto workers = [&](Simulation& program) {
       for (std::size_t turn = 0; turn < 12; ++turn) {
-        program.thread = static_cast<std::uint32_t>((turn + shard) % 12);
+        // In these orders, dealing by position would give the same four workers to every shard.
+        program.thread = static_cast<std::uint32_t>((turn + 12 - shard) % 12);
         if (!program.fill({"worker:" + std::to_string(program.thread)})) return 1;
       }
       return 0;
