@@ -1,5 +1,4 @@
 misfire_add_library(runtime
-  src/address_pool.cpp
   src/allocation.cpp
   src/context.cpp
   src/context_binding.cpp
@@ -9,16 +8,17 @@ misfire_add_library(runtime
   src/error.cpp
   src/event.cpp
   src/gate.cpp
-  src/idle_blocks.cpp
   src/ledger.cpp
   src/module.cpp
-  src/pool.cpp
-  src/pool_lending.cpp
-  src/pool_reclaiming.cpp
-  src/pool_state.cpp
+  src/pools/address_pool.cpp
+  src/pools/idle_blocks.cpp
+  src/pools/pool.cpp
+  src/pools/pool_lending.cpp
+  src/pools/pool_reclaiming.cpp
+  src/pools/pool_state.cpp
+  src/pools/reuse_guard.cpp
   src/progress.cpp
   src/queued_execution.cpp
-  src/reuse_guard.cpp
   src/stage.cpp
   src/status.cpp
   src/stream.cpp

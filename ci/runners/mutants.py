@@ -81,9 +81,10 @@ class Workshop:
     def first_failure(self, mutant: Mutant) -> str | None:
         with tempfile.TemporaryDirectory(dir=self.scratch) as name:
             folder = Path(name)
-            changed = shutil.copytree(mutant.part.sources, folder / "src") / mutant.file
+            sources = shutil.copytree(mutant.part.sources, folder / "src")
+            changed = sources / mutant.file
             changed.write_text(changed.read_text().replace(mutant.old, mutant.new))
-            unit = changed.with_name(mutant.unit or mutant.file)
+            unit = sources / (mutant.unit or mutant.file)
             compiled = str(folder / "mutant.o")
             self.run_tool([*self.compiler, "-include", str(self.prelude), "-c", str(unit), "-o", compiled])
             for program, (linker, *arguments) in self.linkers.items():

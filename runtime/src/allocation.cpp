@@ -2,7 +2,7 @@
 
 #include "access.h"
 #include "on_exit.h"
-#include "pool_state.h"
+#include "pools/pool_state.h"
 
 namespace misfire::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "access.h"
-#include "pool_state.h"
+#include "pools/pool_state.h"
 
 namespace misfire {
 namespace {

@@ -3,7 +3,7 @@
 #include <misfire/runtime/staging_pool.h>
 #include <misfire/runtime/try.h>
 
-#include "access.h"
+#include "../access.h"
 #include "pool_state.h"
 
 namespace misfire {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "access.h"
+#include "../access.h"
 #include "pool_state.h"
 
 namespace misfire::detail {

@@ -1,6 +1,6 @@
 #include <misfire/runtime/reuse_guard.h>
 
-#include "access.h"
+#include "../access.h"
 #include "pool_state.h"
 
 namespace misfire {

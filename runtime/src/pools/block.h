@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "progress.h"
+#include "../progress.h"
 
 namespace misfire::detail {
 

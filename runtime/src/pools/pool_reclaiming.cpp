@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "access.h"
-#include "device_query.h"
+#include "../access.h"
+#include "../device_query.h"
 #include "pool_state.h"
 
 namespace misfire::detail {

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "access.h"
+#include "../access.h"
 #include "block.h"
 
 namespace misfire::detail {

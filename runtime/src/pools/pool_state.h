@@ -6,8 +6,8 @@
 
 #include <set>
 
+#include "../spin_lock.h"
 #include "idle_blocks.h"
-#include "spin_lock.h"
 
 namespace misfire::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "status.h"
+#include "../status.h"
 
 namespace misfire::detail {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "access.h"
+#include "../access.h"
 
 namespace misfire::detail {
 
