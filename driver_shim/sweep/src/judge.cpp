@@ -14,7 +14,7 @@ std::optional<Finding> hang_in(const Run& run) {
   if (!looped && run.ending != Run::Ending::timed_out) return std::nullopt;
   Finding finding{FindingKind::hang, looped ? "the program kept calling the driver after a fatal error"
                                             : "the program " + run.how};
-  if (auto step = run.log.last_call(looped ? "repeated" : "last call"))
+  if (auto step = looped ? run.log.looping_call() : run.log.last_call("last call"))
     finding.steps.push_back(std::move(*step));
   run.log.give_context(finding, RunLog::Focus::last_calls);
   return finding;

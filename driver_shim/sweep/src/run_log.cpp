@@ -67,6 +67,7 @@ Finding::Step RunLog::step_for(const Calls& calls, std::string_view role) const 
 void RunLog::count(const CallEvent& event, Calls& calls) {
   const Occurrence occurrence{++processes_[event.process].counts_by_name[info(event.entry).name],
                               ++calls.count};
+  if (is_sticky(event.result)) ++calls.fatal_count;
   if (event.injected != CUDA_SUCCESS) {
     if (faults_.empty()) std::ranges::for_each(calls_, [](Calls& each) { each.occurrences.clear(); });
     return;
@@ -185,6 +186,11 @@ void RunLog::give_context(Finding& finding, Focus focus) const {
 std::optional<Finding::Step> RunLog::last_call(std::string_view role) const {
   if (last_calls_.empty()) return std::nullopt;
   return step_for(calls_[last_calls_.back().calls], role);
+}
+
+std::optional<Finding::Step> RunLog::looping_call() const {
+  if (calls_.empty()) return std::nullopt;
+  return step_for(*std::ranges::max_element(calls_, {}, &Calls::fatal_count), "repeated");
 }
 
 }  // namespace misfire::detail

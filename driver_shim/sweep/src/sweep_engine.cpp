@@ -35,10 +35,10 @@ struct Round {
   std::vector<std::optional<Verdict>> verdicts;
 };
 
-/// A finding, and the first run that showed it.
+/// A finding, and the runs that showed it.
 struct Lead {
   Finding finding;
-  Faults faults;
+  std::vector<Faults> shown_by;
   /// Empty until it has been run again.
   std::optional<bool> is_confirmed;
 };
@@ -229,8 +229,9 @@ class Sweep {
     if (!verdict.run.plan.empty()) verdict.run.plan.pop_back();
     for (Finding& finding : verdict.findings) {
       finding.output = run->last_words;
-      if (!finding.injected_call.empty() || faults.empty() || faults.back().given)
-        finding.plan = verdict.run.plan;
+      // One thread's loop can get the process stopped before another thread has logged the fault.
+      const bool follows_fault = !finding.injected_call.empty() || finding.kind == FindingKind::hang;
+      if (follows_fault || faults.empty() || faults.back().given) finding.plan = verdict.run.plan;
     }
     if (faults.empty()) return verdict;
 
@@ -274,23 +275,27 @@ class Sweep {
       if (faults.empty()) clean_causes_.insert(cause);
       const auto [known, is_first] = lead_by_cause_.try_emplace(cause, leads_.size());
       if (is_first) {
-        Lead& lead = leads_.emplace_back(Lead{std::move(finding), faults});
+        Lead& lead = leads_.emplace_back(Lead{std::move(finding)});
         if (const auto hang = is_true_hang_.find(cause); hang != is_true_hang_.end())
           lead.is_confirmed = hang->second;
       } else {
         ++leads_[known->second].finding.runs;
       }
+      if (is_first || !clean_causes_.contains(cause)) leads_[known->second].shown_by.push_back(faults);
       if (run != nullptr && !clean_causes_.contains(cause))
         leads_[known->second].finding.seen_with.push_back(run->plan);
     }
   }
 
-  /// Runs it again, with the simplest plans first, and keeps the first that shows it.
+  /// Runs it again, with the simplest plans first, and keeps the first that shows it. One run may have owed
+  /// it to the order of threads, so each run that showed it gets its turn.
   void confirm(Lead& lead) {
     if (lead.is_confirmed) return;
     std::vector<Faults> candidates;
-    if (lead.faults.size() > 1) candidates.push_back({lead.faults.back()});
-    candidates.push_back(lead.faults);
+    for (const Faults& faults : lead.shown_by) {
+      if (faults.size() > 1) candidates.push_back({faults.back()});
+      candidates.push_back(faults);
+    }
     const std::string cause = cause_of(lead.finding);
     for (const Faults& faults : candidates) {
       for (const PlannedFault::Counting counting :

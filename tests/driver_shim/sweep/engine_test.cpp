@@ -104,6 +104,39 @@ TEST(SweepEngine, DoesNotPassALoopThatDoesNotComeAgain) {
   EXPECT_THAT(report.unjudged, ElementsAre(HasSubstr("did not when repeated: cuMemsetD8")));
 }
 
+TEST(SweepEngine, ConfirmsAFindingByALaterRunIfTheFirstOwedItToARace) {
+  bool has_raced = false;
+  const SweepReport report = sweep_of([&](Simulation& program) {
+    if (!program.fill({"main:1"})) return std::exchange(has_raced, true) ? 1 : program.loop({"main:3"});
+    return program.fill({"main:2"}) ? 0 : program.loop({"main:3"});
+  });
+  ASSERT_THAT(report.findings, ElementsAre(IsKind(FindingKind::hang)));
+  EXPECT_THAT(report.findings.front().plan, HasSubstr("when=2"));
+  EXPECT_THAT(report.unjudged, IsEmpty());
+}
+
+TEST(SweepEngine, NamesTheCallThatLoopsThoughOthersComeAfterIt) {
+  const SweepReport report = sweep_of([](Simulation& program) {
+    if (program.fill({"main:1"})) return 0;
+    const int status = program.loop({"main:2"});
+    program.thread = 2;
+    program.release({"worker:1"}, 1);
+    return status;
+  });
+  ASSERT_THAT(report.findings, ElementsAre(IsKind(FindingKind::hang)));
+  EXPECT_EQ(report.findings.front().steps.front().site, "main:2");
+}
+
+TEST(SweepEngine, GivesThePlanOfALoopThatWasStoppedBeforeItsFaultWasLogged) {
+  const SweepReport report = sweep_of([](Simulation& program) {
+    if (!program.has_faults()) return checks_one_fill(program);
+    ++program.run.fired_rules;
+    return program.loop({"worker:1"});
+  });
+  ASSERT_THAT(report.findings, ElementsAre(IsKind(FindingKind::hang)));
+  EXPECT_THAT(report.findings.front().plan, HasSubstr("cuMemsetD8"));
+}
+
 TEST(SweepEngine, DoesNotJudgeTimeOutsOnAMachineThatSlowsCleanRunsToo) {
   bool is_busy = false;
   const SweepReport report = sweep_of([&](Simulation& program) {

@@ -52,6 +52,17 @@ int Simulation::time_out() {
   return 1;
 }
 
+int Simulation::loop(const Frames& frames) {
+  const CallEvent poll{.entry = Entry::cuStreamQuery,
+                       .result = CUDA_ERROR_ILLEGAL_ADDRESS,
+                       .process = process_number_,
+                       .thread = thread};
+  const RunLog::SiteId site = run.log.add_site(site_of(frames, is_exiting));
+  for (int count = 0; count < 100; ++count) run.log.add(poll, site);
+  run.ending = Run::Ending::looped;
+  return 1;
+}
+
 Run Simulation::finish(int status) && {
   if (status == 0) {
     run.ending = Run::Ending::succeeded;

@@ -35,6 +35,8 @@ class Simulation {
   /// Each gives the status for the program to return.
   int crash(const Frames& frames, bool is_deliberate = false);
   int time_out();
+  /// Polls a dead device until the run is stopped.
+  int loop(const Frames& frames);
 
   [[nodiscard]] bool has_faults() const noexcept { return !trial_.plan.rules.empty(); }
   [[nodiscard]] Run finish(int status) &&;

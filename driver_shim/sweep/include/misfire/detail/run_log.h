@@ -48,6 +48,8 @@ class RunLog {
     std::uint32_t process = 0;
     std::uint64_t first_at = 0;
     std::uint64_t count = 0;
+    /// Of those, the ones that met a dead device.
+    std::uint64_t fatal_count = 0;
     /// The first few and the latest. In a run with a fault, only those since the fault.
     std::vector<Occurrence> occurrences;
     std::vector<Created> created;
@@ -110,6 +112,8 @@ class RunLog {
   /// Adds the run's faults to the finding, and the calls at the focus.
   void give_context(Finding& finding, Focus focus) const;
   [[nodiscard]] std::optional<Finding::Step> last_call(std::string_view role) const;
+  /// The call that met a dead device most often. Other threads and processes may have made later ones.
+  [[nodiscard]] std::optional<Finding::Step> looping_call() const;
 
  private:
   struct LoggedCall {
