@@ -2,6 +2,7 @@
 add_library(misfire_cli STATIC
   src/base/files.cpp
   src/base/json_input.cpp
+  src/commands/build.cpp
   src/commands/doctor.cpp
   src/commands/merge.cpp
   src/commands/option_values.cpp
@@ -17,12 +18,16 @@ add_library(misfire_cli STATIC
   src/convert/trace_reader.cpp
   src/launch/child.cpp
   src/launch/endings.cpp
+  src/launch/environment.cpp
   src/launch/interruption.cpp
   src/launch/launcher.cpp
   src/launch/libraries.cpp
   src/launch/outputs.cpp
   src/launch/processors.cpp
   src/launch/shortfalls.cpp
+  src/rebuild/compile_line.cpp
+  src/rebuild/link_line.cpp
+  src/rebuild/response_files.cpp
   src/report/grid.cpp
   src/report/html_grid.cpp
   src/report/html_page.cpp
@@ -54,7 +59,11 @@ endif()
 target_compile_definitions(misfire_cli
   PRIVATE MISFIRE_BUILT_DROPIN="${built}" MISFIRE_INSTALLED_DROPIN="${installed}")
 
+misfire_add_preloaded_library(misfire_build_hook preload/build_hook.cpp)
+target_include_directories(misfire_build_hook PRIVATE src)
+set_target_properties(misfire_build_hook PROPERTIES OUTPUT_NAME misfire-build)
+
 misfire_add_program(misfire src/main.cpp)
 add_executable(misfire::command ALIAS misfire)
 target_link_libraries(misfire PRIVATE misfire_cli CLI11::CLI11)
-add_dependencies(misfire misfire_dropin)
+add_dependencies(misfire misfire_build_hook misfire_cudart12 misfire_cudart13 misfire_dropin)

@@ -36,7 +36,8 @@ if(MISFIRE_BUILD_COMMAND)
   set_target_properties(misfire PROPERTIES EXPORT_NAME command)
   install(TARGETS misfire EXPORT misfire)
   # In a folder of their own: on the library path, the drop-in would replace every program's driver.
-  install(TARGETS misfire_dropin misfire_fallback LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire")
+  install(TARGETS misfire_dropin misfire_fallback misfire_cudart12 misfire_cudart13 misfire_build_hook
+          LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire")
 endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/misfire")

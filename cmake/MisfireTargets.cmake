@@ -38,6 +38,18 @@ function(misfire_add_library name)
   misfire_configure_target(misfire_${name})
 endfunction()
 
+# misfire_add_preloaded_library(NAME SOURCE...): a library beside the drop-in that goes into other people's processes.
+# So it has no sanitizer, and no C++ library that could differ from theirs.
+function(misfire_add_preloaded_library name)
+  add_library(${name} SHARED ${ARGN})
+  set(MISFIRE_SANITIZE "")
+  misfire_configure_target(${name})
+  target_compile_options(${name} PRIVATE -fno-exceptions -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all LINKER:--as-needed,--no-undefined)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                                           LIBRARY_OUTPUT_DIRECTORY "${MISFIRE_OUTPUT_DIR}/lib/misfire")
+endfunction()
+
 # misfire_add_program(NAME SOURCE...): an executable in the build's bin/.
 function(misfire_add_program name)
   add_executable(${name} ${ARGN})

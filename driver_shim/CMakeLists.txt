@@ -13,6 +13,7 @@ add_library(misfire::driver_shim ALIAS misfire_driver_shim)
 target_link_libraries(misfire_driver_shim INTERFACE misfire::fake misfire::faults misfire::trace)
 
 if(MISFIRE_BUILD_COMMAND)
+  add_subdirectory(cudart)
   add_subdirectory(journal)
   add_subdirectory(dropin)
 endif()

@@ -6,6 +6,7 @@
 #include "convert/conversions.h"
 #include "launch/interruption.h"
 #include "launch/processors.h"
+#include "rebuild/build_tools.h"
 
 #include <misfire/detail/sweep_engine.h>
 
@@ -17,6 +18,7 @@ namespace misfire::cli {
 namespace {
 
 constexpr const char* kMainExamples = R"(Examples:
+  misfire build -- make
   misfire sweep -- ./app input.bin
   misfire run --inject cuMemAlloc:error=out_of_memory:when=3 -- ./app input.bin
 
@@ -30,6 +32,16 @@ The classes are alloc, release, create, launch, copy, wait, query, context and m
 A setting is seed=N, device-memory=SIZE, devices=N or driver-version=12.4.
 
 )";
+
+constexpr const char* kBuildExamples =
+    R"(Each nvcc in the build also keeps PTX and the host's source lines, and each link takes the
+toolkit's shared cudart in place of the static one. What it builds still runs on a GPU.
+
+Examples:
+  misfire build -- nvcc app.cu -o app
+  misfire build -- cmake --build build --clean-first
+
+The exit status is the build's.)";
 
 constexpr const char* kRunExamples = R"(Examples:
   misfire run --inject @launch:error=illegal_address:effect=deferred:when=2 -- ./app
@@ -73,16 +85,27 @@ void add_report_options(CLI::App& app, ReportOptions& options) {
       ->type_name("FILE");
 }
 
+bool is_second_of(Text option, Text value, Text first, Text second) {
+  const std::string word = folded_word(value);
+  if (word != first && word != second) throw Failure{option + " must be " + first + " or " + second};
+  return word == second;
+}
+
+bool names_only_runtime_calls(const Rule& rule) {
+  return std::ranges::none_of(all_entries(),
+                              [&](const EntryInfo& entry) { return rule.covers(entry.entry); });
+}
+
 /// The options of `run` and `sweep` that only mean something together.
 class ProgramArguments {
  public:
   ProgramArguments(CLI::App& app, ProgramOptions& options, const char* timeout_help) : options_{options} {
-    add_value(app, "--driver", "fake|real", "What stands behind the drop-in; fake by default",
-              [&options](Text name) {
-                const std::string lower = folded_word(name);
-                if (lower != "fake" && lower != "real") throw Failure{"--driver must be fake or real"};
-                options.uses_real_driver = lower == "real";
-              });
+    add_value(
+        app, "--driver", "fake|real", "What stands behind the drop-in; fake by default",
+        [&options](Text name) { options.uses_real_driver = is_second_of("--driver", name, "fake", "real"); });
+    add_value(app, "--cudart", "misfire|nvidia",
+              "Whose Runtime API library; Misfire's on the fake, and NVIDIA's on a real driver, by default",
+              [this](Text name) { replaces_cudart_ = !is_second_of("--cudart", name, "misfire", "nvidia"); });
     add_list(app, "--inject", "RULE", "A fault rule or a setting; may be repeated", lines_);
     add_value(app, "--plan", "FILE", "A file of rules and settings", [this](Text path) { file_ = path; });
     add_value(app, "--seed", "N", "Chooses the draws of p=, and the fake's order of streams",
@@ -104,6 +127,10 @@ class ProgramArguments {
     options_.command = std::move(command);
     Plan& plan = options_.plan = read_plan(file_, lines_);
     if (seed_) plan.seed = seed_;
+    options_.replaces_cudart = replaces_cudart_.value_or(!options_.uses_real_driver);
+    if (!options_.replaces_cudart && std::ranges::any_of(plan.rules, names_only_runtime_calls))
+      std::cerr
+          << "misfire: a rule for a cuda* call cannot fire in NVIDIA's libcudart; add --cudart misfire\n";
     if (options_.uses_real_driver &&
         (plan.devices || plan.device_memory || options_.skips_kernels || options_.kernel_budget)) {
       std::cerr << "misfire: devices, device-memory, --skip-kernels and --kernel-budget have no effect on a "
@@ -116,6 +143,7 @@ class ProgramArguments {
   std::vector<std::string> lines_;
   std::optional<std::string> file_;
   std::optional<std::uint64_t> seed_;
+  std::optional<bool> replaces_cudart_;
 };
 
 void add_sweep_options(CLI::App& app, SweepOptions& options) {
@@ -151,11 +179,13 @@ class Formatter final : public CLI::Formatter {
     std::string usage = CLI::Formatter::make_usage(app, std::move(name));
     if (app->get_name() == "run" || app->get_name() == "sweep")
       usage.insert(usage.size() - 1, " -- PROGRAM [ARG]...");
+    if (app->get_name() == "build") usage.insert(usage.size() - 1, " -- COMMAND [ARG]...");
     return usage;
   }
 };
 
 int dispatch(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == kBuildStepCommand) return build_step({words.begin() + 1, words.end()});
   CLI::App app{"Misfire makes a CUDA driver fail on purpose, and tells you what a program did about it.",
                "misfire"};
   app.formatter(std::make_shared<Formatter>());
@@ -164,6 +194,9 @@ int dispatch(std::vector<std::string> words) {
   const auto add_command = [&](const char* name, const char* help, Text examples) -> CLI::App& {
     return *app.add_subcommand(name, help)->footer(examples);
   };
+
+  const CLI::App& build_app =
+      add_command("build", "Run a build so that its CUDA programs can run on the fake", kBuildExamples);
 
   RunOptions run_options;
   CLI::App& run_app = add_command("run", "Run a program once, with the faults that you choose",
@@ -174,7 +207,7 @@ int dispatch(std::vector<std::string> words) {
 
   SweepOptions sweep_options;
   CLI::App& sweep_app =
-      add_command("sweep", "Fail a program's driver calls in turn, and report what it does wrong",
+      add_command("sweep", "Fail a program's CUDA calls in turn, and report what it does wrong",
                   std::string{kRuleSyntax} + kSweepExamples);
   ProgramArguments sweep_arguments{sweep_app, sweep_options.program,
                                    "A longer run is a hang; by default 10 times the clean run, plus 4s"};
@@ -206,13 +239,13 @@ int dispatch(std::vector<std::string> words) {
   if (!words.empty() && !words[0].starts_with('-') &&
       app.get_subcommands([&](const CLI::App* each) { return each->get_name() == words[0]; }).empty()) {
     throw Failure{"unknown command '" + words[0] +
-                  "'; it is one of run, sweep, plan, merge, perfetto and doctor"};
+                  "'; it is one of build, run, sweep, plan, merge, perfetto and doctor"};
   }
 
   // The program's arguments are its own, whatever they look like.
   std::vector<std::string> command;
   if (const auto dashes = std::find(words.begin(), words.end(), "--");
-      dashes != words.end() && (words[0] == "run" || words[0] == "sweep")) {
+      dashes != words.end() && (words[0] == "build" || words[0] == "run" || words[0] == "sweep")) {
     command.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
@@ -220,10 +253,12 @@ int dispatch(std::vector<std::string> words) {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    const bool lacks_program = command.empty() && (run_app.count() != 0 || sweep_app.count() != 0);
+    const bool lacks_program =
+        command.empty() && build_app.count() + run_app.count() + sweep_app.count() != 0;
     throw Failure{error.what() + std::string{lacks_program ? "; the program goes after --" : "; see --help"}};
   }
 
+  if (build_app) return build(command);
   if (run_app) {
     run_arguments.complete(std::move(command));
     return run(run_options);

@@ -23,6 +23,8 @@ struct ReportOptions {
 struct ProgramOptions {
   std::vector<std::string> command;
   bool uses_real_driver = false;
+  /// Whether the program gets Misfire's libcudart in place of NVIDIA's.
+  bool replaces_cudart = true;
   Plan plan;
   bool skips_kernels = false;
   bool allows_aborts = false;

@@ -6,8 +6,8 @@
 #include "convert/conversions.h"
 
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/result_words.h>
 #include <misfire/detail/utf8.h>
-#include <misfire/result_code.h>
 
 #include <charconv>
 #include <climits>
@@ -17,6 +17,8 @@
 
 namespace misfire::cli {
 namespace {
+
+using detail::Api;
 
 /// A member of the file, and how to tell the user where it is.
 struct ConfigNode {
@@ -55,15 +57,15 @@ class FaultinjReader {
   Conversion convert() && {
     const Json json = parse_json(text_, path_);
     const ConfigNode root{&json};
-    bool has_faults = false;
-    for (const ConfigNode& node : members(root)) {
-      has_faults = has_faults || node.key == "cudadriverfaults" || node.key == "cudaruntimefaults";
-      read_setting(node);
-    }
-    if (!has_faults) throw Failure{path_ + " has neither cudaDriverFaults nor cudaRuntimeFaults"};
+    const std::vector<ConfigNode> nodes = members(root);
+    const auto has = [&](const char* key) { return std::ranges::count(nodes, key, &ConfigNode::key) != 0; };
+    has_runtime_faults_ = has("cudaruntimefaults");
+    for (const ConfigNode& node : nodes) read_setting(node);
+    if (!has_runtime_faults_ && !has("cudadriverfaults"))
+      throw Failure{path_ + " has neither cudaDriverFaults nor cudaRuntimeFaults"};
     if (warnings_.size() > kMostWarnings) warnings_.back() = path_ + ": further warnings are left out";
     if (plan_.rules.empty())
-      warnings_.push_back(path_ + " has no driver fault that can fire, so the plan has no rules");
+      warnings_.push_back(path_ + " has no fault that can fire, so the plan has no rules");
     return {"# The faults in " + text::printable(path_) + '\n' + to_string(plan_), std::move(warnings_)};
   }
 
@@ -76,10 +78,9 @@ class FaultinjReader {
     } else if (node.key == "dynamic") {
       if (truth(node)) warn(node, "a plan is read once, so later changes to it have no effect");
     } else if (node.key == "cudadriverfaults") {
-      read_driver_faults(node);
+      read_faults(node, Api::driver);
     } else if (node.key == "cudaruntimefaults") {
-      for (const ConfigNode& call : members(node))
-        warn(call, "left out, since rules act on the Driver API; name the driver call behind it");
+      read_faults(node, Api::runtime);
     } else if (node.key != "loglevel") {
       warn(node,
            "unknown key, left out; the keys are logLevel, dynamic, seed, cudaDriverFaults and "
@@ -87,8 +88,8 @@ class FaultinjReader {
     }
   }
 
-  void read_driver_faults(const ConfigNode& section) {
-    Rule others = Rule::any_call();
+  void read_faults(const ConfigNode& section, Api api) {
+    Rule others = *parse_rule(api == Api::runtime ? "cuda*" : has_runtime_faults_ ? "*,!cuda*" : "*");
     std::optional<FaultConfig> for_others;
     // By base name, the key whose fault it has.
     std::map<Entry, std::string> owners;
@@ -101,7 +102,7 @@ class FaultinjReader {
       const std::optional<FaultConfig> fault = read_fault(node);
       if (node.key == "*") {
         for_others = fault;
-      } else if (const Entry entry = entry_named(node); !fault) {
+      } else if (const Entry entry = entry_named(node, api); !fault) {
         named.insert(entry);
       } else if (const auto [owner, is_new] = owners.try_emplace(entry, node.written); is_new) {
         named.insert(entry);
@@ -146,14 +147,18 @@ class FaultinjReader {
   }
 
   /// The first form of the call.
-  [[nodiscard]] Entry entry_named(const ConfigNode& node) const {
+  [[nodiscard]] Entry entry_named(const ConfigNode& node, Api api) const {
     if (node.key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
       refuse(node, "expected the name of a call, or '*' alone");
     const auto calls = detail::CallSet::parse(node.written);
     if (!calls) refuse(node, calls.error());
     std::size_t index = 0;
     while (!calls->entries()[index]) ++index;
-    return all_entries()[index].entry;
+    const auto entry = static_cast<Entry>(index);
+    if (detail::api_of(entry) != api)
+      refuse(node, api == Api::driver ? "this call belongs in cudaRuntimeFaults"
+                                      : "this call belongs in cudaDriverFaults");
+    return entry;
   }
 
   [[nodiscard]] std::vector<ConfigNode> members(const ConfigNode& node) const {
@@ -227,6 +232,7 @@ class FaultinjReader {
 
   const std::string& path_;
   const std::string text_;
+  bool has_runtime_faults_ = false;
   Plan plan_;
   std::vector<std::string> warnings_;
 };

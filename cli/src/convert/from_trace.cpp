@@ -2,6 +2,7 @@
 #include "convert/call_order.h"
 
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/detail/text.h>
 #include "convert/conversions.h"
 #include "convert/process_failures.h"
@@ -38,8 +39,7 @@ class TraceSorter {
  private:
   void drain(TracedProcess& process, bool at_end) {
     while (const std::optional<TracedCall> call = process.order.take(at_end)) {
-      const auto entry = std::ranges::lower_bound(all_entries(), call->name, {}, &EntryInfo::name);
-      if (entry != all_entries().end() && entry->name == call->name) {
+      if (const EntryInfo* entry = detail::find_call(call->name)) {
         process.failures.add(*entry, *call);
       } else if (call->failed() && unknown_.empty()) {
         unknown_ = "line " + std::to_string(call->line) + ": this misfire knows no call " +
@@ -65,7 +65,7 @@ struct TracedRule {
 using Callers = std::vector<std::pair<const ProcessFailures*, const NamedCalls*>>;
 
 /// A plan that names sites fits only the same build of the program, so it must gain something by them.
-bool counts_by_site(const Callers& callers) {
+bool counts_by_site(const Callers& callers, bool has_unseen_calls) {
   std::set<std::string_view> sites;
   bool is_shared = callers.size() > 1;
   for (const auto& [process, named] : callers) {
@@ -76,7 +76,7 @@ bool counts_by_site(const Callers& callers) {
       sites.insert(site);
     }
   }
-  return is_shared && sites.size() > 1;
+  return has_unseen_calls || (is_shared && sites.size() > 1);
 }
 
 /// Two failures far apart read better as two rules.
@@ -115,9 +115,11 @@ std::vector<TracedRule> rules_for(const TracedProcesses& processes) {
     for (const auto& [entry, named] : process.failures.calls())
       by_entry[entry].emplace_back(&process.failures, &named);
   }
+  // A rule for a driver call also counts those that the runtime library makes, which the trace lacks.
+  const bool uses_runtime = !by_entry.empty() && detail::is_runtime(by_entry.rbegin()->first);
   std::vector<TracedRule> rules;
   for (const auto& [entry, callers] : by_entry) {
-    const bool by_site = counts_by_site(callers);
+    const bool by_site = counts_by_site(callers, uses_runtime && !detail::is_runtime(entry));
     std::map<std::string_view, SeriesByProcess> groups;
     for (const auto& [process, named] : callers) {
       if (!by_site) {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 #include <misfire/detail/quoting.h>
-#include <misfire/result_code.h>
+#include <misfire/detail/result_words.h>
 
 #include <map>
 
@@ -17,7 +17,7 @@ std::string microseconds_text(std::uint64_t ns) { return fmt::format("{}.{:03}",
 std::string mark_of(const TracedCall& call) {
   if (call.deferred != CUDA_SUCCESS) return "deferred " + describe(call.deferred);
   if (!call.failed()) return {};
-  return describe(call.result) + (call.injected ? ", injected" : "");
+  return describe(detail::api_of(call.name), call.result) + (call.injected ? ", injected" : "");
 }
 
 class EventList {

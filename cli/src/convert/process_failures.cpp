@@ -2,8 +2,8 @@
 
 #include <misfire/detail/entry_facts.h>
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/result_words.h>
 #include <misfire/plan.h>
-#include <misfire/result_code.h>
 
 namespace misfire::cli {
 namespace {
@@ -35,8 +35,9 @@ std::string note_on(const TracedCall& call) {
   if (!call.kernel.empty()) note += " of " + text::cite(call.kernel);
   if (!call.site.empty()) note += " at " + text::cite(call.site);
   if (!call.function.empty()) note += " in " + text::cite(call.function);
-  note += call.deferred == CUDA_SUCCESS ? " gave " + describe(call.result)
-                                        : " queued work that gave " + describe(call.deferred);
+  const detail::Api api = detail::api_of(call.name);
+  note += call.deferred == CUDA_SUCCESS ? " gave " + describe(api, call.result)
+                                        : " queued work that gave " + describe(api, call.deferred);
   return note + (call.injected ? ", injected." : ".");
 }
 
@@ -47,6 +48,10 @@ void ProcessFailures::add(const EntryInfo& entry, const TracedCall& call) {
   CallSeries& at_site = named.by_site[call.site];
   const Position position{&named.all, &at_site, named.all.count(call.thread), at_site.count(call.thread)};
 
+  // The last error is only that of an earlier call.
+  if (detail::api_of(entry.entry) == detail::Api::runtime && detail::facts_of(entry.entry).describes_error &&
+      !call.injected)
+    return;
   check_fault_lasts(entry, call);
   if (call.deferred != CUDA_SUCCESS) {
     mark(position, {call.deferred, Effect::deferred}, call);

@@ -152,10 +152,11 @@ class TraceReader {
         fact = std::max(fact, known);
     };
     MachineFacts& machine = summary_.machine;
-    if (call == "cuDeviceGetCount") learn(machine.devices, "count");
+    if (call == "cuDeviceGetCount" || call == "cudaGetDeviceCount") learn(machine.devices, "count");
     if (call == "cuDeviceTotalMem") learn(machine.device_memory, "bytes");
-    if (call == "cuMemGetInfo") learn(machine.device_memory, "total");
-    if (call == "cuDriverGetVersion") learn(machine.driver_version, "driverVersion");
+    if (call == "cuMemGetInfo" || call == "cudaMemGetInfo") learn(machine.device_memory, "total");
+    if (call == "cuDriverGetVersion" || call == "cudaDriverGetVersion")
+      learn(machine.driver_version, "driverVersion");
   }
 
   [[nodiscard]] std::uint64_t number(std::string_view key) const {

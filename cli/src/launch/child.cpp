@@ -40,13 +40,6 @@ struct Pipe {
   Descriptor writer;
 };
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  return pointers;
-}
-
 class Running {
  public:
   explicit Running(const Child& child) : child_{child} {
@@ -162,6 +155,13 @@ class Running {
 };
 
 }  // namespace
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return pointers;
+}
 
 Exit run_child(const Child& child) { return Running{child}.wait(); }
 

@@ -31,6 +31,9 @@ struct Exit {
   int number = 0;  ///< the status, or the signal
 };
 
+/// As exec takes them, with a null pointer at the end.
+[[nodiscard]] std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
 /// Throws `Failure` if it cannot be started. Safe to call from several threads.
 [[nodiscard]] Exit run_child(const Child& child);
 

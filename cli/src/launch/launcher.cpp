@@ -4,16 +4,11 @@
 #include "launch/interruption.h"
 #include "launch/libraries.h"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <misfire/detail/text.h>
 #include <fstream>
 
 namespace misfire::cli {
 namespace {
-
-using detail::kOwnFolderVariable;
 
 /// More calls than this on a dead device are a loop, even with no clean run to compare with.
 constexpr std::uint64_t kMostFatalCalls = 200'000;
@@ -36,14 +31,12 @@ Launcher::Launcher(const ProgramOptions& options) : options_{options} {
   }
   if (options.uses_real_driver) real_driver_ = find_real_driver();
   lay_out_libraries();
-
-  const char* const others = std::getenv("LD_LIBRARY_PATH");
-  environment_.push_back("LD_LIBRARY_PATH=" + folder().string() +
-                         (others != nullptr && *others != '\0' ? std::string{":"} + others : ""));
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view name{*variable, std::strcspn(*variable, "=")};
-    if (name != "LD_LIBRARY_PATH" && name != detail::kRunFolderVariable && name != kOwnFolderVariable)
-      environment_.emplace_back(*variable);
+  environment_.prepend("LD_LIBRARY_PATH", folder().string());
+  if (options.replaces_cudart) {
+    // An RPATH, such as PyTorch's, goes before LD_LIBRARY_PATH.
+    for (const char* name : {"libcudart.so.13", "libcudart.so.12"})
+      environment_.preload(link_library(name, folder()), folder());
+    std::filesystem::create_symlink("libcudart.so.13", folder() / "libcudart.so");
   }
   take_charge_of_children();
 }
@@ -84,9 +77,10 @@ Outcome Launcher::launch(Attempt attempt) const {
   Child& child = attempt.child;
   for (const std::string& word : options_.command)
     child.command.push_back(text::replaced(word, kOwnFolder, attempt.own_folder));
-  child.environment = environment_;
-  child.environment.push_back(fmt::format("{}={}", detail::kRunFolderVariable, run_folder.path().string()));
-  child.environment.push_back(fmt::format("{}={}", kOwnFolderVariable, attempt.own_folder));
+  Environment environment = environment_;
+  environment.set(detail::kRunFolderVariable, run_folder.path().string());
+  environment.set(detail::kOwnFolderVariable, attempt.own_folder);
+  child.environment = environment.variables();
 
   Outcome outcome{.exit = run_child(child),
                   .journals = detail::read_journals(run_folder.path(), attempt.trial)};

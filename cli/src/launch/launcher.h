@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "base/temporary_folder.h"
 #include "launch/child.h"
+#include "launch/environment.h"
 
 #include <misfire/detail/journal_reader.h>
 #include <misfire/detail/run_folder.h>
@@ -47,7 +48,7 @@ class Launcher {
   const ProgramOptions& options_;
   TemporaryFolder folder_;
   std::string real_driver_;
-  std::vector<std::string> environment_;
+  Environment environment_;
 };
 
 inline constexpr std::string_view kNeverReached =

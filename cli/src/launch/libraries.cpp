@@ -10,6 +10,14 @@
 #include <misfire/loader.h>
 
 namespace misfire::cli {
+namespace {
+
+void require_part(const std::filesystem::path& file) {
+  if (std::error_code ignored; !std::filesystem::exists(file, ignored))
+    throw Failure{"a part of the drop-in is missing: " + file.string()};
+}
+
+}  // namespace
 
 std::filesystem::path find_dropin() {
   std::error_code error;
@@ -19,11 +27,16 @@ std::filesystem::path find_dropin() {
   if (!std::filesystem::exists(dropin, error) &&
       std::filesystem::exists(dropin_in(MISFIRE_BUILT_DROPIN), error))
     dropin = dropin_in(MISFIRE_BUILT_DROPIN);
-  for (const std::filesystem::path& file : {dropin, dropin.parent_path() / detail::kFallbackLibrary}) {
-    if (!std::filesystem::exists(file, error))
-      throw Failure{"a part of the drop-in is missing: " + file.string()};
-  }
+  require_part(dropin);
+  require_part(dropin.parent_path() / detail::kFallbackLibrary);
   return dropin;
+}
+
+std::filesystem::path link_library(const char* name, const std::filesystem::path& folder) {
+  std::filesystem::path library = find_dropin().parent_path() / name;
+  require_part(library);
+  std::filesystem::create_symlink(library, folder / name);
+  return library;
 }
 
 std::filesystem::path find_real_driver() {

@@ -8,6 +8,9 @@ namespace misfire::cli {
 /// It lies at a fixed place relative to the command, in a build and once installed.
 [[nodiscard]] std::filesystem::path find_dropin();
 
+/// Gives the path of a library that lies beside the drop-in, and puts a link to it in the folder.
+[[nodiscard]] std::filesystem::path link_library(const char* name, const std::filesystem::path& folder);
+
 /// The libcuda.so.1 that a program would get without Misfire.
 [[nodiscard]] std::filesystem::path find_real_driver();
 

@@ -17,6 +17,7 @@ class Shortfalls {
   std::set<std::string> refusals_;
   std::set<std::string> skipped_kernels_;
   std::set<std::string> refused_kernels_;
+  std::set<std::string> refused_libraries_;
   bool is_cut_short_ = false;
 };
 

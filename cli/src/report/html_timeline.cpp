@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/result_words.h>
 #include <misfire/detail/text.h>
-#include <misfire/result_code.h>
 
 #include <algorithm>
 
@@ -24,16 +24,18 @@ std::string lane_name(TimelineLane lane) {
   return "Stream " + text::hex(*lane);
 }
 
-std::string result_label(int result) {
+std::string result_label(const Finding::NearbyCall& call) {
+  const int result = call.result;
   // A report that was read back may hold a number that the enumeration cannot.
-  const std::string_view name =
-      result > 0 && result <= CUDA_ERROR_UNKNOWN ? result_name(static_cast<CUresult>(result)) : "";
+  const std::string_view name = result > 0 && result <= CUDA_ERROR_UNKNOWN
+                                    ? result_name(detail::api_of(call.call), static_cast<CUresult>(result))
+                                    : "";
   return name.empty() ? fmt::format("error {}", result) : std::string{name};
 }
 
 std::string call_box(const Finding::NearbyCall& call, const Finding& finding) {
   std::string style;
-  std::string remark = call.result == CUDA_SUCCESS ? "" : result_label(call.result);
+  std::string remark = call.result == CUDA_SUCCESS ? "" : result_label(call);
   const auto step = std::ranges::find_if(finding.steps, [&](const Finding::Step& each) {
     return each.role != Finding::kInjectedRole && each.call == call.call && each.site == call.site;
   });

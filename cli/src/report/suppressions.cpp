@@ -7,6 +7,7 @@
 
 #include <misfire/detail/glob.h>
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/detail/text.h>
 #include <misfire/detail/utf8.h>
 #include <misfire/plan.h>
@@ -123,7 +124,7 @@ class SuppressionLine {
 };
 
 bool names_call(const std::optional<Rule>& calls, const std::string& call) {
-  return !calls || std::ranges::any_of(all_entries(), [&](const EntryInfo& entry) {
+  return !calls || std::ranges::any_of(detail::entries_of_both_apis(), [&](const EntryInfo& entry) {
     return entry.name == call && calls->covers(entry.entry);
   });
 }

@@ -2,16 +2,21 @@
 
 #include "process.h"
 
+#include <misfire/detail/cudart.h>
 #include <misfire/pool_annotations.h>
 
 namespace misfire::dropin {
 namespace {
 
+const Driver& process_driver() {
+  const Driver* driver = started_driver.load(std::memory_order_acquire);
+  return driver != nullptr ? *driver : start_driver();
+}
+
 CUresult enter(Entry entry, const void* return_address, void* const* arguments) noexcept {
   Call call{entry, arguments, {.address = return_address}};
   try {
-    const Driver* driver = started_driver.load(std::memory_order_acquire);
-    return (driver != nullptr ? *driver : start_driver()).invoke(call);
+    return process_driver().invoke(call);
   } catch (const std::bad_alloc&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   } catch (const std::exception&) {
@@ -50,6 +55,13 @@ extern "C" [[gnu::visibility("default")]] void cuMisfirePoolEvent(int event, uns
 extern "C" [[gnu::visibility("default")]] void cuMisfireRefused(const char* name) {
   (void)start_driver();
   tell_of_refusal(std::string{name} + ": the fake driver does not model graphics or profilers");
+}
+
+/// What libcudart.so looks for.
+extern "C" [[gnu::visibility("default")]] const detail::CudartLinkage* cuMisfireCudart() {
+  static constexpr cudart::Host kHost{process_driver,
+                                      [](std::string_view message) { tell_of_refusal(message); }};
+  return &cudart::linkage(kHost);
 }
 
 void* exported_function(Entry entry) noexcept {

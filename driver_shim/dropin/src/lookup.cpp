@@ -1,14 +1,14 @@
 #include "lookup.h"
 
 #include "exports.h"
-#include "process.h"
+#include "private_interface.h"
 
 #include <dlfcn.h>
 #include <misfire/detail/entry_facts.h>
 #include <misfire/detail/run_folder.h>
 #include <misfire/layer.h>
-#include <misfire/site.h>
 
+#include <atomic>
 #include <tuple>
 
 namespace misfire::dropin {
@@ -89,20 +89,13 @@ class FakeLookup final : public Layer {
   }
 
  private:
-  static CUresult refuse_table(const Call& call) {
-    // NVIDIA's compilers ask too, and get on without.
-    const std::string caller = site_name(call.site);
-    if (!caller.starts_with("libnvrtc") && !caller.starts_with("libnvJitLink") &&
-        !caller.starts_with("libnvvm")) {
-      tell_of_refusal(
-          "this program uses the CUDA Runtime API, which needs the driver's undocumented interface "
-          "(cuGetExportTable). The fake does not imitate that: run it on a GPU, with --driver real.");
-    }
+  CUresult refuse_table(const Call& call) const {
+    refuse_private_interface(call, has_given_out_table_);
     if (const void** table = call.argument<const void**>(0)) *table = nullptr;
     return CUDA_ERROR_NOT_SUPPORTED;
   }
 
-  CUresult look_up(const Call& call) const {
+  CUresult look_up(const Call& call) {
     const Query query{call};
     if (query.name == nullptr || query.function == nullptr || query.version > version_ ||
         query.flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
@@ -117,6 +110,7 @@ class FakeLookup final : public Layer {
     for (const FallbackEntry& entry : kFallbackEntries)
       choice.offer(entry.name, entry.since, entry.per_thread, [&] { return dlsym(fallback_, entry.symbol); });
     *query.function = choice.function();
+    if (choice.function() == exported_function(Entry::cuGetExportTable)) has_given_out_table_ = true;
     if (query.status != nullptr) *query.status = choice.status();
     // The first form has no other way to say so.
     return choice.function() == nullptr && call.entry == Entry::cuGetProcAddress_v1 ? CUDA_ERROR_NOT_FOUND
@@ -124,6 +118,7 @@ class FakeLookup final : public Layer {
   }
 
   int version_;
+  std::atomic<bool> has_given_out_table_{false};
   void* fallback_ = dlopen(detail::kFallbackLibrary, RTLD_LAZY | RTLD_NOLOAD);
 };
 

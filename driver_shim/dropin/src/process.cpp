@@ -169,9 +169,9 @@ const Driver& start_driver() {
 
 detail::JournalWriter* existing_journal() noexcept { return process().journal.load(); }
 
-void tell_of_refusal(std::string_view message) {
+void tell_of_refusal(std::string_view message, Remark kind) {
   tell_user(message);
-  journal().add_remark(Remark::refusal, message);
+  journal().add_remark(kind, message);
 }
 
 void tell_user(std::string_view message) {

@@ -19,7 +19,7 @@ inline std::atomic<const Driver*> started_driver{nullptr};
 void tell_user(std::string_view message);
 
 /// Does that for a call that the fake does not serve, and has it go into the report.
-void tell_of_refusal(std::string_view message);
+void tell_of_refusal(std::string_view message, detail::Remark kind = detail::Remark::refusal);
 
 /// Null in a process that has yet to call the driver, a forked child too. A signal handler may ask.
 [[nodiscard]] detail::JournalWriter* existing_journal() noexcept;

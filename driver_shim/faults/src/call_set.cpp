@@ -1,6 +1,7 @@
 #include <misfire/detail/call_set.h>
 #include <misfire/detail/glob.h>
 #include <misfire/detail/mutex.h>
+#include <misfire/detail/runtime_entries.h>
 
 #include <algorithm>
 #include <map>
@@ -11,11 +12,14 @@
 namespace misfire::detail {
 namespace {
 
+static_assert(kEntryCount + kRuntimeEntryCount <= EntryBits{}.size());
+
 /// Finds the entry points whose base name matches a glob in lower case. Safe to use from any thread.
 class NameMatcher {
  public:
   NameMatcher() {
-    for (const EntryInfo& entry : all_entries()) by_name_[text::lower(entry.name)].set(index_of(entry.entry));
+    for (const EntryInfo& entry : entries_of_both_apis())
+      by_name_[text::lower(entry.name)].set(index_of(entry.entry));
   }
 
   EntryBits entries_matching(const std::string& pattern) {
@@ -49,7 +53,7 @@ const std::map<std::string, Entry, std::less<>>& entries_by_spelling() {
   // Never destroyed, since a program may parse a rule while statics are being destroyed.
   static const auto* const spellings = [] {
     auto* map = new std::map<std::string, Entry, std::less<>>;
-    for (const EntryInfo& entry : all_entries()) {
+    for (const EntryInfo& entry : entries_of_both_apis()) {
       map->emplace(text::lower(entry.name), entry.entry);
       map->emplace(text::lower(entry.symbol), entry.entry);
     }
@@ -60,7 +64,7 @@ const std::map<std::string, Entry, std::less<>>& entries_by_spelling() {
 
 /// The forms of one name are neighbours in the list.
 void set_all_forms(EntryBits& bits, Entry entry) {
-  const std::span<const EntryInfo> entries = all_entries();
+  const std::span<const EntryInfo> entries = entries_of_both_apis();
   const std::string_view name = info(entry).name;
   std::size_t index = index_of(entry);
   while (index > 0 && entries[index - 1].name == name) --index;
@@ -83,7 +87,7 @@ std::string unknown_call(std::string_view word) {
            "'?";
   }
   std::vector<std::string_view> names;
-  for (const EntryInfo& entry : all_entries()) names.push_back(entry.name);
+  for (const EntryInfo& entry : entries_of_both_apis()) names.push_back(entry.name);
   return text::unknown("call", word, names);
 }
 
@@ -106,16 +110,20 @@ std::string cased_like(std::string glob, std::string_view name) {
 CallSet::CallSet(Entry entry) : text_{info(entry).name} { set_all_forms(entries_, entry); }
 
 CallSet::CallSet(CallClass call_class) : text_{'@' + std::string{to_string(call_class)}} {
-  for (const EntryInfo& entry : all_entries()) {
+  for (const EntryInfo& entry : entries_of_both_apis()) {
     if (entry.call_class == call_class) entries_.set(index_of(entry.entry));
   }
 }
 
 CallSet CallSet::all() {
   CallSet set;
-  set.entries_.set();
+  set.entries_.set() >>= set.entries_.size() - entries_of_both_apis().size();
   set.text_ = '*';
   return set;
+}
+
+bool CallSet::has_driver_calls() const noexcept {
+  return (entries_ << (entries_.size() - kEntryCount)).any();
 }
 
 void CallSet::add(const CallSet& other) {
@@ -172,7 +180,7 @@ tl::expected<CallSet, std::string> CallSet::parse_glob(std::string_view glob) {
   if (set.entries_.none()) return text::refuse("the glob " + text::cite(glob) + " matches no call");
   std::size_t first = 0;
   while (!set.entries_[first]) ++first;
-  set.text_ = cased_like(pattern, all_entries()[first].name);
+  set.text_ = cased_like(pattern, entries_of_both_apis()[first].name);
   return set;
 }
 

@@ -1,5 +1,6 @@
 #include <misfire/detail/kernel_names.h>
 #include <misfire/detail/mutex.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/injector.h>
 #include <misfire/layer.h>
 
@@ -21,8 +22,10 @@ class Injector::State final : public Layer {
     publish_duties();
   }
 
+  bool wants_runtime_calls() const override { return true; }
+
   CUresult handle(Call& call) override {
-    const unsigned duties = duties_[index_of(call.entry)].load(std::memory_order_relaxed);
+    const unsigned duties = duties_of(call.entry);
     return duties == 0 ? next().invoke(call) : attend(call, duties);
   }
 
@@ -54,9 +57,14 @@ class Injector::State final : public Layer {
     bool sticky = false;
   };
 
+  [[nodiscard]] unsigned duties_of(Entry entry) const noexcept {
+    return duties_[index_of(entry)].load(std::memory_order_relaxed);
+  }
+
   void publish_duties() noexcept MISFIRE_REQUIRES(mutex_) {
     const Rulebook::Coverage& coverage = rulebook_.coverage();
-    for (const EntryInfo& entry : all_entries()) {
+    has_had_runtime_rules_ |= coverage.has_runtime_calls;
+    for (const EntryInfo& entry : has_had_runtime_rules_ ? detail::entries_of_both_apis() : all_entries()) {
       const std::size_t index = index_of(entry.entry);
       unsigned duties = 0;
       if (coverage.any[index]) {
@@ -67,7 +75,8 @@ class Injector::State final : public Layer {
       }
       // Even with no kernel rule: one may be added after the look-up.
       if (detail::KernelNames::learns_from(entry.entry)) duties |= kLearn;
-      if (is_dead(entry) || meets_pending(entry)) duties |= kFault;
+      // A runtime call meets a fault in the driver calls that it makes.
+      if (!detail::is_runtime(entry.entry) && (is_dead(entry) || meets_pending(entry))) duties |= kFault;
       duties_[index].store(static_cast<std::uint8_t>(duties), std::memory_order_relaxed);
     }
   }
@@ -174,7 +183,7 @@ class Injector::State final : public Layer {
 
   /// The call as a device with the faults so far would answer it.
   CUresult forward(Call& call) {
-    const unsigned duties = duties_[index_of(call.entry)].load(std::memory_order_relaxed);
+    const unsigned duties = duties_of(call.entry);
     if (const CUresult fault = (duties & kFault) != 0 ? meet_fault(call) : CUDA_SUCCESS;
         fault != CUDA_SUCCESS) {
       call.clear_outputs();
@@ -215,12 +224,13 @@ class Injector::State final : public Layer {
 
   const Listener listener_;
   /// Written under the lock, and read without it.
-  std::array<std::atomic<std::uint8_t>, kEntryCount> duties_{};
+  std::array<std::atomic<std::uint8_t>, kEntryCount + detail::kRuntimeEntryCount> duties_{};
   detail::KernelNames kernels_;
 
   mutable detail::Mutex mutex_;
   std::condition_variable cleared_;
   Rulebook rulebook_ MISFIRE_GUARDED_BY(mutex_);
+  bool has_had_runtime_rules_ MISFIRE_GUARDED_BY(mutex_) = false;
   CUresult sticky_ MISFIRE_GUARDED_BY(mutex_) = CUDA_SUCCESS;
   /// A deferred fault that the back end did not arrange.
   ImitatedFault pending_ MISFIRE_GUARDED_BY(mutex_);

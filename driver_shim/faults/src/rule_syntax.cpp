@@ -19,12 +19,17 @@ using text::Parsed;
 
 constexpr std::array<std::string_view, 3> kEffectNames{"before", "after", "deferred"};
 
+struct ShownTerms : Rule::Terms {
+  /// Whose names the codes get.
+  detail::Api api;
+};
+
 Parsed<Rule> read_error(const Rule& rule, std::string_view value) {
   return spelling::parse_error(value).map([&](CUresult code) { return rule.error(code); });
 }
 
-std::string show_error(const Rule::Terms& terms) {
-  return terms.error ? spelling::error_text(*terms.error) : "";
+std::string show_error(const ShownTerms& terms) {
+  return terms.error ? spelling::error_text(terms.api, *terms.error) : "";
 }
 
 Parsed<Rule> read_effect(const Rule& rule, std::string_view value) {
@@ -33,7 +38,7 @@ Parsed<Rule> read_effect(const Rule& rule, std::string_view value) {
   return rule.effect(static_cast<Effect>(found - kEffectNames.begin()));
 }
 
-std::string show_effect(const Rule::Terms& terms) {
+std::string show_effect(const ShownTerms& terms) {
   return terms.effect == Effect::before ? "" : std::string{to_string(terms.effect)};
 }
 
@@ -44,7 +49,7 @@ Parsed<Rule> read_sticky(const Rule& rule, std::string_view value) {
   return text::refuse(text::cite(value) + " is neither yes nor no");
 }
 
-std::string show_sticky(const Rule::Terms& terms) {
+std::string show_sticky(const ShownTerms& terms) {
   if (!terms.sticky) return {};
   return *terms.sticky ? "yes" : "no";
 }
@@ -66,7 +71,7 @@ Parsed<Rule> read_when(const Rule& rule, std::string_view value) {
   return rule.when(*first, *last, *step);
 }
 
-std::string show_when(const Rule::Terms& terms) {
+std::string show_when(const ShownTerms& terms) {
   const Occurrences& when = terms.when;
   if (when == Occurrences{}) return {};
   std::string result = std::to_string(when.first);
@@ -89,7 +94,7 @@ Parsed<Rule> read_probability(const Rule& rule, std::string_view value) {
   return rule.probability(is_percentage ? probability / 100 : probability);
 }
 
-std::string show_probability(const Rule::Terms& terms) {
+std::string show_probability(const ShownTerms& terms) {
   if (terms.probability == 1) return {};
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), terms.probability).ptr};
@@ -99,31 +104,31 @@ Parsed<Rule> read_times(const Rule& rule, std::string_view value) {
   return detail::parse_natural(value).map([&](std::uint64_t count) { return rule.times(count); });
 }
 
-std::string show_times(const Rule::Terms& terms) { return terms.times ? std::to_string(*terms.times) : ""; }
+std::string show_times(const ShownTerms& terms) { return terms.times ? std::to_string(*terms.times) : ""; }
 
 Parsed<Rule> read_min_bytes(const Rule& rule, std::string_view value) {
   return detail::parse_size(value).map([&](std::uint64_t bytes) { return rule.min_bytes(bytes); });
 }
 
-std::string show_min_bytes(const Rule::Terms& terms) {
+std::string show_min_bytes(const ShownTerms& terms) {
   return terms.min_bytes ? detail::size_text(*terms.min_bytes) : "";
 }
 
 Parsed<Rule> read_kernel(const Rule& rule, std::string_view value) { return rule.kernel(value); }
 
-std::string show_kernel(const Rule::Terms& terms) {
+std::string show_kernel(const ShownTerms& terms) {
   return terms.kernel.empty() ? "" : spelling::name_text(terms.kernel);
 }
 
 Parsed<Rule> read_site(const Rule& rule, std::string_view value) { return rule.site(value); }
 
-std::string show_site(const Rule::Terms& terms) {
+std::string show_site(const ShownTerms& terms) {
   return terms.site.empty() ? "" : spelling::name_text(terms.site);
 }
 
 Parsed<Rule> read_process(const Rule& rule, std::string_view value) { return rule.process(value); }
 
-std::string show_process(const Rule::Terms& terms) {
+std::string show_process(const ShownTerms& terms) {
   return terms.process.empty() ? "" : spelling::name_text(terms.process);
 }
 
@@ -132,7 +137,7 @@ Parsed<Rule> read_delay(const Rule& rule, std::string_view value) {
   return detail::parse_duration(value).map([&](std::chrono::nanoseconds delay) { return rule.delay(delay); });
 }
 
-std::string show_delay(const Rule::Terms& terms) {
+std::string show_delay(const ShownTerms& terms) {
   if (!terms.delay) return {};
   return *terms.delay == Rule::kForever ? "forever" : detail::duration_text(*terms.delay);
 }
@@ -141,7 +146,7 @@ struct RuleKey {
   std::string_view name;
   Parsed<Rule> (*read)(const Rule&, std::string_view);
   /// Empty when the rule has the default.
-  std::string (*show)(const Rule::Terms&);
+  std::string (*show)(const ShownTerms&);
   bool takes_name = false;
 };
 
@@ -223,8 +228,10 @@ tl::expected<Rule, PlanError> parse_rule(std::string_view text) {
 
 std::string to_string(const Rule& rule) {
   std::string result = rule.calls_.text();
+  const ShownTerms terms{rule.terms(),
+                         rule.calls_.has_driver_calls() ? detail::Api::driver : detail::Api::runtime};
   for (const RuleKey& key : kRuleKeys) {
-    const std::string value = key.show(rule.terms());
+    const std::string value = key.show(terms);
     if (!value.empty()) result.append(":").append(key.name).append("=").append(value);
   }
   return result;

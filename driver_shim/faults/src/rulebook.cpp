@@ -24,6 +24,7 @@ constexpr double draw(std::uint64_t seed, std::uint64_t rule, std::uint64_t coun
 
 void Rulebook::add(Rule rule) {
   spent_.resize(tallies_.size() + 1);
+  coverage_.has_runtime_calls |= rule.calls_.has_runtime_calls();
   const Rule& added = tallies_.emplace_back(RuleTally{std::move(rule)}).rule;
   const detail::EntryBits& entries = added.calls_.entries();
   coverage_.any |= entries;
@@ -45,7 +46,10 @@ std::optional<Firing> Rulebook::count(const Call& call, const CallFacts& facts) 
   for (std::size_t index = 0; index < tallies_.size(); ++index) {
     RuleTally& tally = tallies_[index];
     const Rule::Terms& terms = tally.rule.terms();
-    if (!tally.rule.covers(call.entry) || !facts.satisfy(terms, sites_)) continue;
+    // A rule that can meet a runtime call must not meet the same call again on its way to the driver.
+    if (!tally.rule.covers(call.entry) || (call.outer != nullptr && tally.rule.calls_.has_runtime_calls()) ||
+        !facts.satisfy(terms, sites_))
+      continue;
     const std::uint64_t count = ++tally.matched;
     if (chosen || !terms.when.contains(count) || draw(seed_, index, count) >= terms.probability) continue;
     if (spent_[index] == terms.times) continue;

@@ -28,6 +28,7 @@ class Rulebook {
     detail::EntryBits bytes;
     detail::EntryBits kernel;
     detail::EntryBits site;
+    bool has_runtime_calls = false;
   };
 
   explicit Rulebook(std::uint64_t seed) noexcept : seed_{seed} {}

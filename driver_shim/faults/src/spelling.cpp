@@ -1,7 +1,6 @@
 #include "spelling.h"
 
 #include <misfire/detail/units.h>
-#include <misfire/result_code.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,11 +9,13 @@
 namespace misfire::spelling {
 namespace {
 
-constexpr std::string_view kErrorPrefix = "cuda_error_";
+using detail::Api;
 
-std::string short_error_name(std::string_view name) {
-  const std::string word = text::keyword(name, '_');
-  return word.starts_with(kErrorPrefix) ? word.substr(kErrorPrefix.size()) : word;
+/// "CUDA_ERROR_NO_DEVICE", "cudaErrorNoDevice" and "no-device" all give "nodevice".
+std::string bare_error_name(std::string_view name) {
+  constexpr std::string_view kPrefix = "cudaerror";
+  const std::string word = text::replaced(text::keyword(name, '_'), "_", "");
+  return word.starts_with(kPrefix) ? word.substr(kPrefix.size()) : word;
 }
 
 std::string_view up_to_separator(std::string_view rest) { return rest.substr(0, rest.find_first_of(":#")); }
@@ -106,20 +107,27 @@ text::Parsed<CUresult> parse_error(std::string_view written) {
     if (*number > CUDA_ERROR_UNKNOWN) return text::refuse("error codes end at 999");
     return static_cast<CUresult>(*number);
   }
-  const std::string wanted = short_error_name(written);
+  const std::string wanted = bare_error_name(written);
   if (wanted == "success") return CUDA_SUCCESS;
   std::vector<std::string> names;
-  for (const ResultName& result : all_results()) {
-    names.push_back(short_error_name(result.name));
-    if (names.back() == wanted) return result.code;
+  for (const Api api : {Api::driver, Api::runtime}) {
+    for (const ResultName& result : all_results(api)) {
+      if (bare_error_name(result.name) == wanted) return result.code;
+      names.push_back(short_result_name(api, result.code));
+    }
+  }
+  std::string cited = text::keyword(written, '_');
+  for (const std::string_view prefix : {"cuda_error_", "cudaerror"}) {
+    if (cited.starts_with(prefix)) cited.erase(0, prefix.size());
   }
   return text::refuse(
-      text::unknown("error", wanted, std::vector<std::string_view>{names.begin(), names.end()}));
+      text::unknown("error", cited, std::vector<std::string_view>{names.begin(), names.end()}));
 }
 
-std::string error_text(CUresult code) {
-  const std::string_view name = result_name(code);
-  return name.empty() ? std::to_string(code) : short_error_name(name);
+std::string error_text(Api api, CUresult code) {
+  std::string name = short_result_name(api, code);
+  if (name.empty() && api == Api::runtime) name = short_result_name(Api::driver, code);
+  return name.empty() ? std::to_string(code) : name;
 }
 
 }  // namespace misfire::spelling

@@ -1,7 +1,7 @@
 // How values are written in rules and settings: each reader beside its writer.
 #pragma once
 
-#include <cuda.h>
+#include <misfire/detail/result_words.h>
 
 #include <string>
 #include <string_view>
@@ -18,6 +18,7 @@ namespace misfire::spelling {
 [[nodiscard]] std::string name_text(std::string_view name);
 
 [[nodiscard]] text::Parsed<CUresult> parse_error(std::string_view written);
-[[nodiscard]] std::string error_text(CUresult code);
+/// By the name that this API has for it, or else by the driver's, or else by its number.
+[[nodiscard]] std::string error_text(detail::Api api, CUresult code);
 
 }  // namespace misfire::spelling

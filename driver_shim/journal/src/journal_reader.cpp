@@ -1,5 +1,6 @@
 #include <misfire/detail/journal_reader.h>
 #include <misfire/detail/run_folder.h>
+#include <misfire/detail/runtime_entries.h>
 
 #include <algorithm>
 #include <fstream>
@@ -93,7 +94,8 @@ class JournalReader {
   }
 
   void add(JournalCall call) {
-    if (call.site >= sites_.size() || index_of(call.event.entry) >= kEntryCount) throw Damaged{};
+    if (call.site >= sites_.size() || index_of(call.event.entry) >= entries_of_both_apis().size())
+      throw Damaged{};
     call.event.process = process_;
     journals_.log.add(call.event, sites_[call.site]);
   }

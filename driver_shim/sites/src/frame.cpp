@@ -30,7 +30,7 @@ bool is_glue_library(std::string_view file_name) noexcept {
   static constexpr std::string_view kPrefixes[] = {
       "libc.so", "libc-2",   "libpthread",     "ld-linux",   "linux-vdso",  "libstdc++.so",
       "libc++",  "libgcc_s", "libasan.so",     "libtsan.so", "libubsan.so", "libclang_rt.",
-      "libffi",  "_ctypes.", "_cffi_backend.", "libcuda.so"};
+      "libffi",  "_ctypes.", "_cffi_backend.", "libcuda.so", "libcudart.so"};
   return std::ranges::any_of(kPrefixes,
                              [&](std::string_view prefix) { return file_name.starts_with(prefix); });
 }
@@ -46,8 +46,9 @@ bool is_misfire_source(std::string_view path) noexcept {
 }
 
 bool is_installed_source(std::string_view path) noexcept {
-  static constexpr std::string_view kParts[] = {"/include/c++/", "/usr/include/", "/lib/python",
-                                                "/lib64/python", "-packages/"};
+  static constexpr std::string_view kParts[] = {
+      "/include/c++/",  "/usr/include/", "/lib/python",      "/lib64/python",          "-packages/",
+      "/include/cccl/", "/include/cub/", "/include/thrust/", "/include/cuda_runtime.h"};
   return std::ranges::any_of(
       kParts, [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
 }

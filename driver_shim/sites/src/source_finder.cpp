@@ -3,9 +3,11 @@
 #include <elfutils/libdw.h>
 #include <misfire/detail/demangle.h>
 #include <misfire/detail/elf_file.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/detail/source_finder.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 namespace misfire::detail {
@@ -117,7 +119,20 @@ bool is_in_namespace(std::string_view symbol, std::string_view mangled_namespace
              .starts_with(mangled_namespace);
 }
 
+/// Whether it is one of Thrust's or CUB's, or an overload of a Runtime API call from cuda_runtime.h.
+bool is_toolkit_symbol(std::string_view symbol) {
+  if (is_in_namespace(symbol, "6thrust") || is_in_namespace(symbol, "3cub")) return true;
+  if (!symbol.starts_with("_Z")) return false;
+  symbol.remove_prefix(symbol.starts_with("_ZL") ? 3 : 2);
+  std::size_t length = 0;
+  const char* const start = std::from_chars(symbol.data(), symbol.data() + symbol.size(), length).ptr;
+  const std::string_view name = symbol.substr(static_cast<std::size_t>(start - symbol.data()), length);
+  return name.starts_with("cuda") && (find_call(name) != nullptr || name == "cudaLaunchKernelEx" ||
+                                      name.starts_with("cudaOccupancyMaxPotential"));
+}
+
 bool is_glue_symbol(std::string_view symbol) {
+  if (is_toolkit_symbol(symbol)) return true;
   const auto has = [symbol](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
   if (symbol.starts_with("__asan_") || symbol.starts_with("__interceptor_")) return true;
   if (is_in_namespace(symbol, "6__asan") || is_in_namespace(symbol, "11__sanitizer")) return true;
@@ -184,7 +199,7 @@ class ObjectSource {
     std::erase_if(*candidates_, [](const ElfFile::Function& function) {
       return !function.name.starts_with("__") && !is_in_namespace(function.name, "7misfire") &&
              !is_in_namespace(function.name, "2tl") && !is_in_namespace(function.name, "6__asan") &&
-             !is_in_namespace(function.name, "11__sanitizer");
+             !is_in_namespace(function.name, "11__sanitizer") && !is_toolkit_symbol(function.name);
     });
   }
 

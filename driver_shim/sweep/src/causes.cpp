@@ -1,6 +1,7 @@
 #include <misfire/detail/causes.h>
 #include <misfire/detail/entry_facts.h>
 #include <misfire/detail/missing_pop.h>
+#include <misfire/detail/runtime_entries.h>
 
 #include <algorithm>
 #include <map>
@@ -26,9 +27,8 @@ std::string text_of(const Path& path) {
 }
 
 bool changes_current_context(const std::string& call) {
-  return std::ranges::any_of(all_entries(), [&](const EntryInfo& entry) {
-    return entry.name == call && facts_of(entry.entry).stack_effect != StackEffect::none;
-  });
+  const EntryInfo* entry = find_call(call);
+  return entry != nullptr && facts_of(entry->entry).stack_effect != StackEffect::none;
 }
 
 /// Whether the mistake is to have ignored the last fault, wherever that came to show.
@@ -45,10 +45,8 @@ bool is_unchecked_fault(const Finding& finding) {
 /// Whether a kernel read what the failed call should have written.
 bool is_read_after_lost_write(const Finding& finding) {
   const Finding::Step* fault = last_fault_of(finding);
-  return finding.kind == FindingKind::uninitialized_read && fault != nullptr &&
-         std::ranges::any_of(all_entries(), [&](const EntryInfo& entry) {
-           return entry.name == fault->call && entry.queues_work;
-         });
+  const EntryInfo* failed = fault != nullptr ? find_call(fault->call) : nullptr;
+  return finding.kind == FindingKind::uninitialized_read && failed != nullptr && failed->queues_work;
 }
 
 /// Leaves out the callers that the step has in common with another: the mistake lies below those.

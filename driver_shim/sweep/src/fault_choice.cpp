@@ -1,7 +1,8 @@
 #include "fault_choice.h"
 
+#include <misfire/detail/result_words.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/detail/text.h>
-#include <misfire/result_code.h>
 
 #include <algorithm>
 
@@ -44,7 +45,7 @@ Rule PlannedFault::rule(Counting counting) const {
 
 std::string PlannedFault::label() const {
   if (given) return "as given";
-  const std::string name = text::lower(result_name(code).substr(std::string_view{"CUDA_ERROR_"}.size()));
+  const std::string name = short_result_name(api_of(entry), code);
   return effect == Effect::before ? name : name + ", " + std::string{to_string(effect)};
 }
 
@@ -63,11 +64,12 @@ std::vector<PlannedFault> first_faults(const RunLog& clean, const SweepSettings&
 }
 
 std::vector<PlannedFault> given_faults(const std::vector<Rule>& rules) {
+  const std::span<const EntryInfo> entries = entries_of_both_apis();
   std::vector<PlannedFault> faults;
   for (const Rule& rule : rules) {
     const auto covered =
-        std::ranges::find_if(all_entries(), [&](const EntryInfo& entry) { return rule.covers(entry.entry); });
-    faults.push_back({.entry = covered == all_entries().end() ? Entry{} : covered->entry, .given = rule});
+        std::ranges::find_if(entries, [&](const EntryInfo& entry) { return rule.covers(entry.entry); });
+    faults.push_back({.entry = covered == entries.end() ? Entry{} : covered->entry, .given = rule});
   }
   return faults;
 }

@@ -1,6 +1,7 @@
 #include "judge.h"
 
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/runtime_entries.h>
 
 #include <algorithm>
 
@@ -49,7 +50,7 @@ std::optional<Finding> swallowed_error(const Baseline& clean, const Run& faulted
 bool fails_a_wait_afterwards(const Plan& plan) {
   return std::ranges::any_of(plan.rules, [](const Rule& rule) {
     return rule.terms().effect == Effect::after &&
-           std::ranges::any_of(all_entries(), [&](const EntryInfo& entry) {
+           std::ranges::any_of(entries_of_both_apis(), [&](const EntryInfo& entry) {
              return entry.observes_work && rule.covers(entry.entry);
            });
   });

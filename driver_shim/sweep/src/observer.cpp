@@ -22,7 +22,10 @@ class Observer final : public Layer {
         fatal_call_limit_{fatal_call_limit},
         is_watching_{watch == Watch::all_calls} {}
 
+  bool wants_runtime_calls() const override { return true; }
+
   CUresult handle(Call& call) override {
+    if (call.outer != nullptr) return next().invoke(call);
     // Taken here, so that the layers below and the fake all name the same stack.
     if (is_watching_.load(std::memory_order_relaxed)) capture_stack(call);
     const CUresult result = next().invoke(call);

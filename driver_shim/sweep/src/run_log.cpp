@@ -1,5 +1,5 @@
+#include <misfire/detail/result_words.h>
 #include <misfire/detail/run_log.h>
-#include <misfire/result_code.h>
 
 #include <algorithm>
 
@@ -45,6 +45,7 @@ void RunLog::add(const CallEvent& event, SiteId site) {
   Process& process = processes_[event.process];
   if (process.counts_by_name.empty()) process.first_thread = event.thread;
   is_threaded_ |= process.first_thread != event.thread;
+  apis_.insert(api_of(event.entry));
   met_sticky_fault_ |= is_sticky(event.result) || is_sticky(event.injected);
   count(event, calls_[index]);
   track_push(event, index);
@@ -169,7 +170,7 @@ void RunLog::add(Finding finding) {
 void RunLog::give_context(Finding& finding, Focus focus) const {
   for (const LoggedCall& fault : faults_) {
     finding.injected_call = info(fault.event.entry).name;
-    const std::string_view name = result_name(fault.event.injected);
+    const std::string_view name = result_name(api_of(fault.event.entry), fault.event.injected);
     const std::string code = name.empty() ? std::to_string(fault.event.injected) : std::string{name};
     finding.steps.emplace_back(step_for(calls_[fault.calls], Finding::kInjectedRole)).detail =
         "-> " + code + (fault.event.result == CUDA_SUCCESS ? " when its work ran" : "");

@@ -315,7 +315,10 @@ class Sweep {
   }
 
   PlannedFault::Counting usual_counting() const {
-    return clean_->run.log.is_threaded() ? PlannedFault::Counting::by_site : PlannedFault::Counting::by_name;
+    // A rule for a driver call also counts those that the runtime library makes, which the log lacks.
+    const RunLog& log = clean_->run.log;
+    return log.is_threaded() || log.uses_both_apis() ? PlannedFault::Counting::by_site
+                                                     : PlannedFault::Counting::by_name;
   }
 
   std::optional<Run> make_run(const Trial& trial) {

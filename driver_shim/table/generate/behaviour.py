@@ -103,7 +103,7 @@ CLEARED_OUTPUTS = (
 ARRAYS = re.compile(
     r"kernelParams|extra|data|attributes|\w*[oO]ptions|\w*[oO]ptions?Values?|capabilities|kernels|functions"
     r"|resources|nodes|rootNodes|dependencies|dependentNodes|from|to|dsts|srcs|dptrs|\w*[sS]izes|\w+Idxs"
-    r"|pBorderColor"
+    r"|pBorderColor|args|device_arr|p(RootNodes|Dependencies|DependentNodes)"
 )
 
 

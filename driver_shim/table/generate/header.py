@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+COMPILER = os.environ.get("CXX", "c++")
 SYMBOL = re.compile(r"(cu\w+?)(?:_v(\d))?(_pt(?:sz|ds))?")
 
 
@@ -25,6 +26,20 @@ class Function:
     parameters: tuple[Parameter, ...]
 
 
+def preprocess(path: Path, *flags: str) -> str:
+    command = [COMPILER, "-x", "c++", "-E", *flags, str(path)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def handle_types(code: str) -> set[str]:
+    return set(re.findall(r"typedef (?:const )?struct \w+ ?\* ?((?:CU|cuda)\w+);", code))
+
+
+def enum_types(code: str) -> set[str]:
+    names = set(re.findall(r"typedef enum \w* ?\{[^}]*\} ?((?:CU|cuda)\w+);", code))
+    return names | {new for old, new in re.findall(r"typedef (CU\w+) (CU\w+);", code) if old in names}
+
+
 def parse_parameter(text: str) -> Parameter:
     match = re.fullmatch(r"(.*?)(\w+)", text.strip())
     if match is None:
@@ -33,17 +48,17 @@ def parse_parameter(text: str) -> Parameter:
     return Parameter("unsigned int" if spelling == "unsigned" else spelling, match[2])
 
 
+def parse_parameters(text: str) -> tuple[Parameter, ...]:
+    return () if text.strip() in ("", "void") else tuple(map(parse_parameter, text.split(",")))
+
+
 class Header:
     """cuda.h, seen as the driver itself sees it: with old ABI versions and per-thread variants."""
 
     def __init__(self, include: Path) -> None:
         self.include = include
         self.text = (include / "cuda.h").read_text()
-        self.code = " ".join(self.preprocess("-P", "-D__CUDA_API_VERSION_INTERNAL").split())
-
-    def preprocess(self, *flags: str) -> str:
-        command = [os.environ.get("CXX", "c++"), "-x", "c++", "-E", *flags, str(self.include / "cuda.h")]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        self.code = " ".join(preprocess(include / "cuda.h", "-P", "-D__CUDA_API_VERSION_INTERNAL").split())
 
     def version(self) -> int:
         return int(re.findall(r"#define CUDA_VERSION (\d+)", self.text)[0])
@@ -53,14 +68,14 @@ class Header:
         for symbol, arguments in re.findall(r"CUresult (cu\w+) ?\(([^)]*)\) ?;", self.code):
             parts = SYMBOL.fullmatch(symbol)
             assert parts is not None
-            listed = [] if arguments.strip() in ("", "void") else arguments.split(",")
-            parameters = tuple(parse_parameter(text) for text in listed)
+            parameters = parse_parameters(arguments)
             found.append(Function(symbol, parts[1], int(parts[2] or 1), bool(parts[3]), parameters))
         return sorted(found, key=lambda f: (f.name, f.per_thread, f.abi))
 
     def renamed(self, *flags: str) -> set[str]:
         """The function names that are macros for other functions."""
-        return set(re.findall(r"^#define (cu[A-Z]\w+) ", self.preprocess("-dM", *flags), re.MULTILINE))
+        macros = preprocess(self.include / "cuda.h", "-dM", *flags)
+        return set(re.findall(r"^#define (cu[A-Z]\w+) ", macros, re.MULTILINE))
 
     def first_versions(self) -> dict[str, int]:
         """The CUDA release that introduced each symbol. cudaTypedefs.h has one typedef for each."""
@@ -90,12 +105,3 @@ class Header:
             if declared and returns:
                 errors.setdefault(declared[1], []).extend(re.findall(r"CUDA_ERROR_(\w+)", returns[1]))
         return errors
-
-    def handle_types(self) -> set[str]:
-        return set(re.findall(r"typedef struct \w+ ?\* ?(CU\w+);", self.code))
-
-    def enum_types(self) -> set[str]:
-        names = set(re.findall(r"typedef enum \w* ?\{[^}]*\} ?(CU\w+);", self.code))
-        return names | {
-            new for old, new in re.findall(r"typedef (CU\w+) (CU\w+);", self.code) if old in names
-        }

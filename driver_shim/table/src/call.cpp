@@ -1,11 +1,14 @@
 #include <misfire/call.h>
+#include <misfire/detail/runtime_entries.h>
+#include <misfire/detail/saturating.h>
 
 #include <bit>
 #include <cstring>
-#include <limits>
 
 namespace misfire {
 namespace {
+
+using detail::saturating_product;
 
 static_assert(std::endian::native == std::endian::little, "scalars are widened by copying their low bytes");
 
@@ -14,11 +17,6 @@ void* value_address(const Call& call, std::size_t index, const Parameter& parame
   void* address = call.arguments[index];
   if (parameter.role != Parameter::Role::input) std::memcpy(&address, address, sizeof address);
   return address;
-}
-
-std::uint64_t saturating_product(std::uint64_t a, std::uint64_t b) noexcept {
-  std::uint64_t product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<std::uint64_t>::max() : product;
 }
 
 bool is_size_factor(const Parameter& parameter) noexcept {
@@ -44,6 +42,10 @@ std::optional<std::uint64_t> described_bytes(const Call& call) noexcept {
 
 const CUlaunchConfig* launch_config(const Call& call) noexcept {
   return info(call.entry).name == "cuLaunchKernelEx" ? call.argument<const CUlaunchConfig*>(0) : nullptr;
+}
+
+const detail::RuntimeCall* as_runtime_call(const Call& call) noexcept {
+  return detail::is_runtime(call.entry) ? static_cast<const detail::RuntimeCall*>(&call) : nullptr;
 }
 
 template <class Handle>
@@ -73,6 +75,7 @@ std::optional<std::uint64_t> Call::bits(std::size_t index) const noexcept {
 std::optional<std::uint64_t> Call::bytes() const noexcept {
   const EntryInfo& facts = info(entry);
   if (facts.call_class != CallClass::alloc && facts.call_class != CallClass::copy) return std::nullopt;
+  if (const auto* runtime = as_runtime_call(*this)) return runtime->byte_count();
 
   const std::string_view first = facts.parameters.front().type;
   if (first == "const CUDA_MEMCPY2D*") return described_bytes<CUDA_MEMCPY2D>(*this);
@@ -89,12 +92,15 @@ std::optional<std::uint64_t> Call::bytes() const noexcept {
 }
 
 std::optional<CUstream> Call::stream() const noexcept {
+  if (const auto* runtime = as_runtime_call(*this)) return runtime->named_stream();
   if (const CUlaunchConfig* config = launch_config(*this)) return config->hStream;
   return first_input<CUstream>(*this, "CUstream");
 }
 
 CUfunction Call::kernel() const noexcept {
   if (info(entry).call_class != CallClass::launch) return nullptr;
+  if (const auto* runtime = as_runtime_call(*this))
+    return static_cast<CUfunction>(const_cast<void*>(runtime->launched()));
   return first_input<CUfunction>(*this, "CUfunction").value_or(nullptr);
 }
 

@@ -1,4 +1,5 @@
 #include <misfire/detail/entry_facts.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/entry.h>
 
 #include <algorithm>
@@ -34,13 +35,22 @@ enum Trait : unsigned {
   constexpr Parameter member##_parameters[] = {MISFIRE_SPARE parameters};
 #include "entry_facts.inc"
 #undef MISFIRE_FACTS
+#undef P
+#define P(name, type, kind, role, size) \
+  Parameter { #name, type, Parameter::Kind::kind, Parameter::Role::role, size }
+#define MISFIRE_RUNTIME_ENTRY(member, symbol, name, in_12, in_13, declared, arguments, counterpart, \
+                              is_alike, needs, errors, parameters)                                  \
+  constexpr CUresult member##_errors[] = {MISFIRE_LIST errors};                                     \
+  constexpr Parameter member##_parameters[] = {MISFIRE_SPARE parameters};
+#include <misfire/detail/runtime_entries.inc>
+#undef MISFIRE_RUNTIME_ENTRY
 #undef MISFIRE_SPARE
 #undef P
 #undef E
 
 constexpr bool has(unsigned traits, Trait trait) { return (traits & trait) != 0; }
 
-constexpr std::array<EntryInfo, kEntryCount> kEntries{{
+constexpr std::array<EntryInfo, kEntryCount> kDriverEntries{{
 #define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters, ...) \
   {Entry::member,                                                                               \
    symbol,                                                                                      \
@@ -58,6 +68,34 @@ constexpr std::array<EntryInfo, kEntryCount> kEntries{{
 #undef MISFIRE_LIST
 }};
 
+constexpr std::array<Entry, detail::kRuntimeEntryCount> kCounterparts{
+#define MISFIRE_RUNTIME_ENTRY(member, symbol, name, in_12, in_13, declared, arguments, counterpart, ...) \
+  Entry::counterpart,
+#include <misfire/detail/runtime_entries.inc>
+#undef MISFIRE_RUNTIME_ENTRY
+};
+
+constexpr auto kEntries = [] {
+  std::array<EntryInfo, kEntryCount + detail::kRuntimeEntryCount> entries{};
+  std::size_t count = 0;
+  for (const EntryInfo& entry : kDriverEntries) entries[count++] = entry;
+  const auto add = [&](std::string_view symbol, std::string_view name, std::span<const CUresult> errors,
+                       std::span<const Parameter> parameters) {
+    EntryInfo& entry = entries[count] = kDriverEntries[index_of(kCounterparts[count - kEntryCount])];
+    entry.entry = static_cast<Entry>(count++);
+    entry.symbol = symbol;
+    entry.name = name;
+    entry.per_thread = symbol.ends_with("_ptsz") || symbol.ends_with("_ptds");
+    entry.errors = errors;
+    entry.parameters = parameters.first(parameters.size() - 1);
+  };
+#define MISFIRE_RUNTIME_ENTRY(member, symbol, name, ...) \
+  add(symbol, name, member##_errors, member##_parameters);
+#include <misfire/detail/runtime_entries.inc>
+#undef MISFIRE_RUNTIME_ENTRY
+  return entries;
+}();
+
 constexpr std::array<detail::EntryFacts, kEntryCount> kFacts{{
 #define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters, role, object, \
                       parameter, stack, capture)                                                         \
@@ -71,7 +109,21 @@ constexpr std::array<detail::EntryFacts, kEntryCount> kFacts{{
 
 }  // namespace
 
-const detail::EntryFacts& detail::facts_of(Entry entry) noexcept { return kFacts[index_of(entry)]; }
+Entry detail::counterpart_of(Entry runtime_entry) noexcept {
+  return kCounterparts[index_of(runtime_entry) - kEntryCount];
+}
+
+const detail::EntryFacts& detail::facts_of(Entry entry) noexcept {
+  return kFacts[index_of(is_runtime(entry) ? counterpart_of(entry) : entry)];
+}
+
+std::span<const EntryInfo> detail::entries_of_both_apis() noexcept { return kEntries; }
+
+const EntryInfo* detail::find_call(std::string_view name) noexcept {
+  // Each of the driver's names has a capital after "cu", so the two lists are one in order.
+  const auto* found = std::ranges::lower_bound(kEntries, name, {}, &EntryInfo::name);
+  return found != kEntries.end() && found->name == name ? found : nullptr;
+}
 
 std::string_view detail::noun_of(ObjectKind kind) noexcept {
   switch (kind) {
@@ -111,14 +163,15 @@ std::string_view to_string(CallClass call_class) noexcept {
   return kNames[static_cast<std::size_t>(call_class)];
 }
 
-std::span<const EntryInfo> all_entries() noexcept { return kEntries; }
+std::span<const EntryInfo> all_entries() noexcept { return {kEntries.data(), kEntryCount}; }
 
 const EntryInfo& info(Entry entry) noexcept { return kEntries[index_of(entry)]; }
 
 std::optional<Entry> find_entry(std::string_view symbol) noexcept {
   const std::string_view name = symbol.substr(0, symbol.find('_'));
-  const auto* candidate = std::ranges::lower_bound(kEntries, name, {}, &EntryInfo::name);
-  for (; candidate != kEntries.end() && candidate->name == name; ++candidate) {
+  const EntryInfo* candidate = detail::find_call(name);
+  if (candidate == nullptr || detail::is_runtime(candidate->entry)) return std::nullopt;
+  for (; candidate->name == name; ++candidate) {
     if (candidate->symbol == symbol) return candidate->entry;
   }
   return std::nullopt;

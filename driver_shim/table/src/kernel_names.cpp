@@ -1,4 +1,5 @@
 #include <misfire/detail/kernel_names.h>
+#include <misfire/detail/runtime_entries.h>
 
 namespace misfire::detail {
 
@@ -16,6 +17,9 @@ void KernelNames::learn(const Call& call) {
 }
 
 std::string KernelNames::name_in(const Call& call) const {
+  if (is_runtime(call.entry)) {
+    if (std::string name = static_cast<const RuntimeCall&>(call).launched_name(); !name.empty()) return name;
+  }
   if (call.entry == Entry::cuKernelGetFunction) return name_of(call.argument<CUkernel>(1));
   if (!learns_from(call.entry)) return name_of(call.kernel());
   const char* name = call.argument<const char*>(2);

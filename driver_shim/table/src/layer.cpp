@@ -1,3 +1,4 @@
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/layer.h>
 
 namespace misfire {
@@ -18,6 +19,10 @@ class FunctionLayer final : public Layer {
 
 }  // namespace
 
+CUresult detail::perform_runtime_call(void* /*state*/, Call& call) {
+  return static_cast<RuntimeCall&>(call).perform();
+}
+
 Driver Layer::stack(std::shared_ptr<Layer> layer) {
   auto table = std::make_shared<detail::Table>(*layer->next_.table_);
   for (const EntryInfo& entry : all_entries()) {
@@ -25,6 +30,7 @@ Driver Layer::stack(std::shared_ptr<Layer> layer) {
     table->slots[index_of(entry.entry)] = {enter_layer, layer.get()};
     table->is_direct[index_of(entry.entry)] = false;
   }
+  if (layer->wants_runtime_calls()) table->runtime_slot = {enter_layer, layer.get()};
   table->hooks = std::move(layer);
   return Driver{std::move(table)};
 }

@@ -60,6 +60,15 @@ Fields launch_fields(const CUlaunchConfig& structure) {
           MISFIRE_FIELD(sharedMemBytes), MISFIRE_FIELD(hStream),   MISFIRE_FIELD(numAttrs)};
 }
 
+/// As the Runtime API's dim3, whose header this part does without.
+struct Dimensions {
+  unsigned x, y, z;
+};
+
+Fields dimension_fields(const Dimensions& structure) {
+  return {MISFIRE_FIELD(x), MISFIRE_FIELD(y), MISFIRE_FIELD(z)};
+}
+
 #undef MISFIRE_FIELD
 
 template <class T>
@@ -78,6 +87,7 @@ std::vector<TraceField> fields_of(std::string_view type, const void* structure) 
     return array_fields(viewed_as<CUDA_ARRAY_DESCRIPTOR>(structure));
   if (type == "const CUDA_ARRAY3D_DESCRIPTOR*")
     return array_fields(viewed_as<CUDA_ARRAY3D_DESCRIPTOR>(structure));
+  if (type == "dim3") return dimension_fields(viewed_as<Dimensions>(structure));
   if (type == "const CUlaunchConfig*") return launch_fields(viewed_as<CUlaunchConfig>(structure));
   return {};
 }

@@ -26,6 +26,8 @@ TraceArgument capture_argument(const Call& call, std::size_t index, const Parame
   if (parameter.kind == Parameter::Kind::pointer && parameter.role == Parameter::Role::input) {
     argument.fields = fields_of(parameter.type, reinterpret_cast<const void*>(argument.bits.value_or(0)));
   }
+  if (parameter.kind == Parameter::Kind::record)
+    argument.fields = fields_of(parameter.type, call.arguments[index]);
   if (parameter.kind != Parameter::Kind::text || argument.bits.value_or(0) == 0) return argument;
   const auto* text = reinterpret_cast<const char*>(*argument.bits);
   const std::size_t length = strnlen(text, TraceArgument::kMaxText + 1);
@@ -52,7 +54,10 @@ class Tracer final : public Layer {
   Tracer(Driver next, std::function<void(const TraceRecord&)> sink)
       : Layer{std::move(next)}, sink_{std::move(sink)} {}
 
+  bool wants_runtime_calls() const override { return true; }
+
   CUresult handle(Call& call) override {
+    if (call.outer != nullptr) return pass_on(call);
     detail::capture_stack(call);
     TraceRecord record{.entry = call.entry,
                        .site = call.site,
@@ -76,6 +81,13 @@ class Tracer final : public Layer {
   }
 
  private:
+  /// A trace has the calls that the program made, and not those that the runtime library made for it.
+  CUresult pass_on(Call& call) {
+    const CUresult result = next().invoke(call);
+    if (result == CUDA_SUCCESS) kernels_.learn(call);
+    return result;
+  }
+
   void number(TraceRecord& record) {
     const detail::MutexLock lock{mutex_};
     record.thread =

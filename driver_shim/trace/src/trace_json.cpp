@@ -1,7 +1,7 @@
 #include <misfire/detail/call_stack.h>
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/result_words.h>
 #include <misfire/detail/trace_json.h>
-#include <misfire/result_code.h>
 #include <misfire/site.h>
 
 #include <algorithm>
@@ -41,13 +41,13 @@ std::string scalar_json(Parameter::Kind kind, std::uint64_t bits) {
 }
 
 std::string argument_json(const Parameter& parameter, const TraceArgument& argument) {
-  if (!argument.bits) return "null";
   if (!argument.fields.empty()) {
     JsonObject structure;
     for (const TraceField& field : argument.fields)
       structure.add(field.name, scalar_json(field.kind, field.bits));
     return std::move(structure).close();
   }
+  if (!argument.bits) return "null";
   if (parameter.kind == Parameter::Kind::text) {
     return *argument.bits == 0 ? "null"
                                : text::json_string(argument.text + (argument.truncated ? "..." : ""));
@@ -86,7 +86,7 @@ std::string trace_header_line(std::string_view driver) {
 
 std::string trace_json_line(const TraceRecord& record, std::string_view site, int process) {
   const EntryInfo& entry = info(record.entry);
-  const std::string_view result = result_name(record.result);
+  const std::string_view result = result_name(api_of(record.entry), record.result);
   JsonObject line;
   line.add("sequence", text::digits_of(record.sequence));
   line.add("process", text::digits_of(process));

@@ -1,5 +1,5 @@
 #include <misfire/detail/quoting.h>
-#include <misfire/result_code.h>
+#include <misfire/detail/result_words.h>
 #include <misfire/site.h>
 #include <misfire/trace.h>
 
@@ -50,10 +50,11 @@ std::string arguments_text(const TraceRecord& record) {
 std::string to_string(const TraceRecord& record) {
   std::string line = std::to_string(record.sequence) + " [" + std::to_string(record.thread) + "] ";
   line.append(info(record.entry).name).append("(").append(arguments_text(record)).append(") = ");
-  line += record.result == CUDA_SUCCESS ? "0" : describe(record.result);
+  const detail::Api api = detail::api_of(record.entry);
+  line += record.result == CUDA_SUCCESS ? "0" : describe(api, record.result);
   if (record.injected != CUDA_SUCCESS) {
-    line +=
-        record.injected == record.result ? " (injected)" : " (deferred " + describe(record.injected) + ')';
+    line += record.injected == record.result ? " (injected)"
+                                             : " (deferred " + describe(api, record.injected) + ')';
   }
   if (const std::string site = site_name(record.site); !site.empty()) line += " at " + escaped(site);
   return line;

@@ -71,6 +71,19 @@ CONFORMANCE(Contexts, KeepTheirFlagsAndRefuseBadOnes) {
   ANSWERS(value, 3020);
 }
 
+CONFORMANCE(Contexts, TellTheirDeviceEvenOnceTheyHaveEnded) {
+  const Gpu gpu{cu, ContextKind::primary};
+  CUdevice device = -1;
+  unsigned flags = 7;
+  unsigned long long id = 0;
+  SUCCEEDS(cu.cuDevicePrimaryCtxReset(0));
+  SUCCEEDS(cu.cuCtxGetDevice(&device));
+  SUCCEEDS(cu.cuCtxGetDevice_v2(&device, gpu.context));
+  SUCCEEDS(cu.cuCtxGetFlags(&flags));
+  HOLDS(device == 0 && flags == 0);
+  ANSWERS(cu.cuCtxGetId(nullptr, &id), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
+
 CONFORMANCE(Contexts, AreNotNeededToUseANamedObject) {
   const Gpu gpu{cu};
   const CUdeviceptr address = gpu.allocate(64);

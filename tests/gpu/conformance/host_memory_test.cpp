@@ -31,6 +31,12 @@ std::int64_t flags_when_registered_with(const Driver& cu, unsigned flags) {
   return seen;
 }
 
+CONFORMANCE(PinnedMemory, IsPortableOnlyInAPrimaryContext) {
+  const Gpu gpu{cu, ContextKind::primary};
+  ANSWERS(flags_when_allocated_with(cu, 0), 2);
+  ANSWERS(flags_when_allocated_with(cu, CU_MEMHOSTALLOC_PORTABLE), 3);
+}
+
 CONFORMANCE(PinnedMemory, RemembersItsFlags) {
   const Gpu gpu{cu};
   unsigned pageable = 0;

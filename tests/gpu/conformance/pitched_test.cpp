@@ -142,6 +142,9 @@ CONFORMANCE(Boxes, GoThroughAnArray) {
   ANSWERS(gpu.read(gpu.buffer + 8), 0x73726b6a);
   in.srcHeight = 2;
   ANSWERS(cu.cuMemcpy3D(&in), CUDA_ERROR_INVALID_VALUE);
+  CUDA_MEMCPY3D one_slice = out;
+  one_slice.Depth = one_slice.dstHeight = 1;
+  ANSWERS(cu.cuMemcpy3D(&one_slice), CUDA_ERROR_INVALID_VALUE);
   in.srcHeight = 4;
   in.dstZ = 1;
   ANSWERS(cu.cuMemcpy3D(&in), CUDA_ERROR_INVALID_VALUE);

@@ -146,7 +146,7 @@ void note_failure(System& system, const Call& call, bool took_effect) {
   const detail::EntryFacts& facts = detail::facts_of(call.entry);
   const StackEffect effect = facts.stack_effect;
   if (took_effect && (facts.ends_object || effect == StackEffect::pop || effect == StackEffect::replace))
-    system.callers.excuse(system.callers.intern(info(call.entry).name, call.site, {}, call.will_be_failed));
+    system.callers.excuse(system.callers.intern(name_for_program(call), call.site, {}, call.will_be_failed));
   std::vector<ThreadState::Push>& pushes = system.thread().pushes;
   if (!pushes.empty() && effect == (took_effect ? StackEffect::push : StackEffect::pop)) pushes.pop_back();
 }
@@ -158,7 +158,7 @@ void report_call_after_fork(SharedState& fake, const Call& call) {
   fake.options.on_finding(PendingFinding{
       FindingKind::after_fork,
       "the driver was called in a child that was forked after cuInit",
-      {{"started", {"cuInit", fake.init_site}}, {"called", {info(call.entry).name, call.site}}}}
+      {{"started", {fake.init_call, fake.init_site}}, {"called", {name_for_program(call), call.site}}}}
                               .named());
 }
 

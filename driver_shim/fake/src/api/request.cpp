@@ -127,7 +127,7 @@ std::string_view Request::explanation() {
 }
 
 CUresult Request::report(CUresult code, const std::string& reason) {
-  const std::string message = std::string{info(call.entry).name} + ": " + reason;
+  const std::string message = std::string{name_for_program(call)} + ": " + reason;
   system.outbox.say(message);
   system.outbox.tell(system.options.on_refusal, message);
   return fail(code, reason);

@@ -1,5 +1,7 @@
 #include "base/callers.h"
 
+#include <misfire/detail/runtime_entries.h>
+
 #include <utility>
 
 namespace misfire::fake {
@@ -9,6 +11,10 @@ thread_local const Call* served_call = nullptr;
 
 }  // namespace
 
+std::string_view name_for_program(const Call& call) noexcept {
+  return info(detail::made_by_program(call).entry).name;
+}
+
 Serving::Serving(const Call& call) noexcept : outer_{std::exchange(served_call, &call)} {}
 
 Serving::~Serving() { served_call = outer_; }
@@ -16,7 +22,7 @@ Serving::~Serving() { served_call = outer_; }
 Actor Callers::current(std::string_view detail) {
   return served_call == nullptr
              ? Actor::unknown
-             : intern(info(served_call->entry).name, served_call->site, detail, served_call->will_be_failed);
+             : intern(name_for_program(*served_call), served_call->site, detail, served_call->will_be_failed);
 }
 
 Actor Callers::intern(std::string_view call, const CallSite& site, std::string_view detail,

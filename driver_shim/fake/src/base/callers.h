@@ -14,6 +14,9 @@ namespace misfire::fake {
 
 using hazards::Actor;
 
+/// The name by which the program knows the call: that of the runtime call, for one made on its behalf.
+[[nodiscard]] std::string_view name_for_program(const Call& call) noexcept;
+
 /// Makes a call the one that this thread is serving.
 class Serving {
  public:

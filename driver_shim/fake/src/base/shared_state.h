@@ -43,8 +43,9 @@ struct SharedState : std::enable_shared_from_this<SharedState> {
   std::atomic<bool> is_shut_down{false};
   /// The process generation that has been told of its calls after a fork.
   std::atomic<unsigned> fork_reported_in{0};
-  /// Written under the lock. Only a forked child reads it without.
+  /// Written under the lock. Only a forked child reads them without.
   CallSite init_site;
+  std::string_view init_call;
 };
 
 }  // namespace misfire::fake

@@ -168,6 +168,19 @@ bool is_wrapper(const void* start) noexcept {
   return has_magic(static_cast<const char*>(start), misfire::detail::kWrapperMagic);
 }
 
+std::vector<const void*> linked_from(const void* start) {
+  constexpr int kLinkedVersion = 2;
+  misfire::detail::FatbinWrapper wrapper{};
+  if (is_wrapper(start)) std::memcpy(&wrapper, start, sizeof wrapper.magic + sizeof wrapper.version);
+  if (wrapper.version != kLinkedVersion) return {};
+  std::memcpy(&wrapper, start, sizeof wrapper);
+  std::vector<const void*> parts;
+  for (const auto* part = static_cast<const void* const*>(wrapper.linked_fatbins);
+       part != nullptr && *part != nullptr; ++part)
+    parts.push_back(*part);
+  return parts;
+}
+
 Result<std::string_view> image_at(const void* start) {
   const auto* bytes = static_cast<const char*>(start);
   if (is_wrapper(start)) {

@@ -49,6 +49,8 @@ struct Call {
   bool will_be_failed = false;
   /// An address in the stack frame that made this, below which the frames are not the caller's; or null.
   const void* frame = nullptr;
+  /// The Runtime API call that Misfire's libcudart makes this one for, or null if the program made it.
+  const Call* outer = nullptr;
 
   /// The argument at `index`, which a layer may change. `T` must be the parameter's exact type and `index`
   /// must be in range: neither is checked.

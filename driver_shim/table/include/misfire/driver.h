@@ -18,8 +18,13 @@ struct Slot {
   void* state;
 };
 
+/// What ends the way of a Runtime API call through the layers.
+CUresult perform_runtime_call(void* state, Call& call);
+
 struct Table {
   std::array<Slot, kEntryCount> slots;
+  /// All of the Runtime API's entry points share it.
+  Slot runtime_slot{perform_runtime_call, nullptr};
   /// Whether a slot's state is the driver's own function, with no layer before it.
   std::array<bool, kEntryCount> is_direct{};
   /// Also keeps alive whatever the slots point to.
@@ -54,7 +59,8 @@ class Driver {
 
   /// Makes a call whose arguments are already packed. This is how a layer passes one on.
   [[nodiscard]] CUresult invoke(Call& call) const {
-    const detail::Slot& slot = table_->slots[index_of(call.entry)];
+    const std::size_t index = index_of(call.entry);
+    const detail::Slot& slot = index < kEntryCount ? table_->slots[index] : table_->runtime_slot;
     return slot.function(slot.state, call);
   }
 

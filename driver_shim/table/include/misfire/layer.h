@@ -22,6 +22,11 @@ class Layer : public Hooks {
   /// Asked once for each entry point, by `stack`. Calls that a layer does not want skip it at no cost.
   [[nodiscard]] virtual bool wants(const EntryInfo& /*entry*/) const { return true; }
 
+  /// Whether the layer also gets the calls of the Runtime API, whose entries come after `all_entries()`. It
+  /// must pass on the same `Call`, and not a copy. Either way it gets the driver calls that are made for
+  /// them.
+  [[nodiscard]] virtual bool wants_runtime_calls() const { return false; }
+
   /// Serves one call, on the caller's thread, and gives the code that the caller gets. Pass the call on with
   /// `next().invoke(call)`. An exception goes to the caller.
   [[nodiscard]] virtual CUresult handle(Call& call) = 0;

@@ -115,17 +115,25 @@ CUresult synchronize_context(Request& request, CUcontext handle) {
   return context ? synchronize_current(request, **context) : context.error();
 }
 
+/// A context that has ended still tells its device and its flags, so neither shows whether it is alive.
+Found<Context> context_even_if_ended(Request& request, CUcontext handle) {
+  const auto& stack = request.system.thread().stack;
+  if (!stack.empty() && (handle == nullptr || handle == stack.back()->handle)) return stack.back().get();
+  return request.context(handle);
+}
+
 CUresult get_context_device(Request& request, CUdevice* output, CUcontext handle) {
-  const auto context = request.context(handle);
+  const auto context = context_even_if_ended(request, handle);
   return context ? answer(output, (*context)->device) : context.error();
 }
 
-CUresult get_current_device(Request& /*request*/, Context& current, CUdevice* output) {
-  return answer(output, current.device);
+CUresult get_current_device(Request& request, CUdevice* output) {
+  return get_context_device(request, output, nullptr);
 }
 
-CUresult get_context_flags(Request& /*request*/, Context& current, unsigned* output) {
-  return answer(output, current.flags);
+CUresult get_context_flags(Request& request, unsigned* output) {
+  const auto context = context_even_if_ended(request, nullptr);
+  return context ? answer(output, (*context)->is_active ? (*context)->flags : 0) : context.error();
 }
 
 /// Whether host memory is mapped is settled when a context starts.

@@ -2,9 +2,8 @@
 #include "api/bind.h"
 #include "api/memory/array_format.h"
 #include "base/device_facts.h"
-#include "base/error_strings.h"
 
-#include <misfire/result_code.h>
+#include <misfire/detail/result_words.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -19,7 +18,10 @@ CUresult init(Request& request, unsigned flags) {
   if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
   if (request.system.devices.empty()) return CUDA_ERROR_NO_DEVICE;
   watch_forks();
-  if (request.system.shared.initialised_in == 0) request.system.shared.init_site = request.call.site;
+  if (request.system.shared.initialised_in == 0) {
+    request.system.shared.init_call = name_for_program(request.call);
+    request.system.shared.init_site = request.call.site;
+  }
   request.system.shared.initialised_in = process_generation();
   return CUDA_SUCCESS;
 }
@@ -37,11 +39,8 @@ CUresult get_error_name(const FakeOptions& /*options*/, CUresult code, const cha
 
 CUresult get_error_string(const FakeOptions& /*options*/, CUresult code, const char** text) {
   if (text == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  for (const auto& [known, string] : kErrorStrings) {
-    if (known == static_cast<int>(code)) return answer(text, string);
-  }
-  *text = nullptr;
-  return CUDA_ERROR_INVALID_VALUE;
+  *text = detail::result_text(detail::Api::driver, code);
+  return *text == nullptr ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 template <class Output, class Value>

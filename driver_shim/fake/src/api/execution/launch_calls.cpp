@@ -162,11 +162,12 @@ CUresult launch_cooperative(Request& request, CUfunction function, unsigned grid
                       true, function, pointers, nullptr);
 }
 
-/// Whether the attribute affects only how fast the kernel runs.
+/// Whether the attribute affects only how fast the kernel runs. One that may start early need not.
 bool is_hint(const CUlaunchAttribute& attribute) {
   switch (attribute.id) {
     case CU_LAUNCH_ATTRIBUTE_IGNORE:
     case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
     case CU_LAUNCH_ATTRIBUTE_PRIORITY:
     case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return true;
     default: return false;

@@ -120,7 +120,10 @@ CUresult get_kernel_node(Request& request, CUgraphNode handle, Parameters* outpu
   Parameters parameters{function.handle, grid.x,  grid.y,  grid.z,
                         block.x,         block.y, block.z, static_cast<unsigned>(launch->shared_bytes),
                         pointers.data()};
-  if constexpr (std::is_same_v<Parameters, CUDA_KERNEL_NODE_PARAMS_v2>) parameters.ctx = function.context;
+  if constexpr (std::is_same_v<Parameters, CUDA_KERNEL_NODE_PARAMS_v2>) {
+    parameters.kern = function.kernel ? function.kernel->handle : nullptr;
+    parameters.ctx = function.context;
+  }
   return answer(output, parameters);
 }
 

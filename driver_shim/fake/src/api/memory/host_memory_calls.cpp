@@ -18,7 +18,8 @@ CUresult allocate_host_with_flags(Request& request, Context& current, void** out
   Memory& memory = request.system.memory;
   const auto address = memory.allocate_shared(bytes, current.handle, current.device, Home::host);
   if (!address) return CUDA_ERROR_OUT_OF_MEMORY;
-  memory.find(*address)->host_flags |= flags & CU_MEMHOSTALLOC_WRITECOMBINED;
+  memory.find(*address)->host_flags |=
+      flags & (CU_MEMHOSTALLOC_WRITECOMBINED | (current.is_primary ? CU_MEMHOSTALLOC_PORTABLE : 0));
   return answer(output, reinterpret_cast<void*>(*address));
 }
 

@@ -34,7 +34,7 @@ FoundRegion find_in_memory(Request& request, CopyEnd start, const BoxEnd& end, S
   shape.pitch = end.pitch != 0 ? end.pitch : shape.width;
   if (end.pitch != 0 && !is_within(end.x, shape.width, end.pitch))
     return refuse_box(request, "a row goes past the pitch");
-  if (end.rows != 0 && shape.slices > 1 && !is_within(end.y, shape.rows, end.rows)) {
+  if (end.rows != 0 && !is_within(end.y, shape.rows, end.rows)) {
     return refuse_box(request, "the rows go past the height of a slice");
   }
   if (start.address == 0) return refuse_box(request, "one end of the copy is null");

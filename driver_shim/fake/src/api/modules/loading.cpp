@@ -102,9 +102,17 @@ OrError<std::vector<std::string>> texts_of(Request& request, std::string_view im
 
 OrError<std::vector<std::string>> texts_at(Request& request, const void* start) {
   if (start == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
-  const auto image = ptx::image_at(start);
-  if (!image) return tl::unexpected{refuse_image(request, image.error())};
-  return texts_of(request, *image);
+  std::vector<const void*> parts = ptx::linked_from(start);
+  if (parts.empty()) parts.push_back(start);
+  std::vector<std::string> all;
+  for (const void* part : parts) {
+    const auto image = ptx::image_at(part);
+    if (!image) return tl::unexpected{refuse_image(request, image.error())};
+    auto texts = texts_of(request, *image);
+    if (!texts) return texts;
+    std::ranges::move(*texts, std::back_inserter(all));
+  }
+  return all;
 }
 
 OrError<std::vector<std::string>> texts_in_file(Request& request, const char* path) {

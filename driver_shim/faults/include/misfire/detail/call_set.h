@@ -10,7 +10,8 @@
 
 namespace misfire::detail {
 
-using EntryBits = std::bitset<kEntryCount>;
+/// It has room for the entry points of both APIs.
+using EntryBits = std::bitset<1152>;
 
 /// One or more entry points, and the text that selects them. It holds all of a name's forms or none.
 class CallSet {
@@ -28,6 +29,8 @@ class CallSet {
   void remove(const CallSet& other);
 
   [[nodiscard]] const EntryBits& entries() const noexcept { return entries_; }
+  [[nodiscard]] bool has_driver_calls() const noexcept;
+  [[nodiscard]] bool has_runtime_calls() const noexcept { return (entries_ >> kEntryCount).any(); }
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
 
   friend bool operator==(const CallSet&, const CallSet&) = default;

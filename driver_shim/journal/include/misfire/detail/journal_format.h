@@ -30,8 +30,8 @@ enum class Record : std::uint8_t {
 };
 
 /// What a text for the user is about.
-enum class Remark : std::uint8_t { message, refusal, skipped_kernel, refused_kernel };
-inline constexpr std::size_t kRemarkCount = 4;
+enum class Remark : std::uint8_t { message, refusal, skipped_kernel, refused_kernel, refused_library };
+inline constexpr std::size_t kRemarkCount = 5;
 
 /// The calls that came after the last record, in a ring.
 struct RecentCalls {

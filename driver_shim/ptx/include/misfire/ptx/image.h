@@ -20,6 +20,10 @@ inline constexpr std::size_t kMaxImageBytes = std::size_t{256} << 20;
 [[nodiscard]] Result<std::string_view> image_at(const void* start);
 [[nodiscard]] bool is_wrapper(const void* start) noexcept;
 
+/// The starts of the fatbins from which nvcc linked the one in this wrapper. Only they have its PTX. Empty
+/// for any other image.
+[[nodiscard]] std::vector<const void*> linked_from(const void* start);
+
 /// The PTX that a device of this architecture (90 for sm_90) would compile: the text itself, the newest that
 /// fits in a fatbin, or all of a bundle's. Machine code gives PTX that only declares its kernels and
 /// variables. Reads nothing outside `image`.

@@ -4,6 +4,7 @@
 #include <misfire/detail/entry_facts.h>
 #include <misfire/detail/frame.h>
 #include <misfire/detail/observer.h>
+#include <misfire/detail/result_words.h>
 #include <misfire/finding.h>
 
 #include <deque>
@@ -100,6 +101,7 @@ class RunLog {
   [[nodiscard]] const std::vector<Finding>& findings() const noexcept { return findings_; }
   [[nodiscard]] std::uint64_t call_count() const noexcept { return call_count_; }
   [[nodiscard]] bool is_threaded() const noexcept { return is_threaded_; }
+  [[nodiscard]] bool uses_both_apis() const noexcept { return apis_.size() > 1; }
   [[nodiscard]] bool met_sticky_fault() const noexcept { return met_sticky_fault_; }
   /// Null if no fault fired.
   [[nodiscard]] const CallEvent* last_fault() const noexcept {
@@ -150,6 +152,7 @@ class RunLog {
   std::deque<LoggedCall> around_fault_;
   std::size_t wanted_after_fault_ = 0;
   std::vector<Finding> findings_;
+  std::set<Api> apis_;
   bool is_threaded_ = false;
   bool met_sticky_fault_ = false;
 };

@@ -1,11 +1,11 @@
-// What cuGetErrorString gave for each code on a real driver. Programs print these, and scripts look for them.
+// What NVIDIA's driver and runtime gave as each code's text. Programs print these, and scripts look for them.
 #pragma once
 
 #include <utility>
 
-namespace misfire::fake {
+namespace misfire::detail {
 
-inline constexpr std::pair<int, const char*> kErrorStrings[] = {
+inline constexpr std::pair<int, const char*> kResultTexts[] = {
     {0, "no error"},
     {1, "invalid argument"},
     {2, "out of memory"},
@@ -15,12 +15,48 @@ inline constexpr std::pair<int, const char*> kErrorStrings[] = {
     {6, "profiler not initialized: call cudaProfilerInitialize()"},
     {7, "profiler already started"},
     {8, "profiler already stopped"},
+    {9, "invalid configuration argument"},
+    {12, "invalid pitch argument"},
+    {13, "invalid device symbol"},
+    {16, "invalid host pointer"},
+    {17, "invalid device pointer"},
+    {18, "invalid texture reference"},
+    {19, "texture is not bound to a pointer"},
+    {20, "invalid channel descriptor"},
+    {21, "invalid copy direction for memcpy"},
+    {22, "invalid address of constant"},
+    {23, "fetch from texture failed"},
+    {24, "cannot fetch from a texture that is not bound"},
+    {25, "incorrect use of __syncthreads()"},
+    {26, "linear filtering not supported for non-float type"},
+    {27, "read as normalized float not supported for data type"},
+    {28, "device emulation mode and device execution mode cannot be mixed"},
+    {31, "feature not yet implemented"},
+    {32, "memory size or pointer value too large to fit in 32 bit"},
     {34, "CUDA driver is a stub library"},
+    {35, "CUDA driver version is insufficient for CUDA runtime version"},
     {36, "API call is not supported in the installed CUDA driver"},
+    {37, "invalid surface reference"},
+    {43, "duplicate global variable looked up by string name"},
+    {44, "duplicate texture looked up by string name"},
+    {45, "duplicate surface looked up by string name"},
     {46, "CUDA-capable device(s) is/are busy or unavailable"},
+    {49, "incompatible driver context"},
+    {52, "__global__ function call is not configured"},
+    {53, "unspecified launch failure in prior launch"},
+    {65, "launch would exceed maximum depth of nested launches"},
+    {66,
+     "launch failed because kernel uses unsupported, file-scoped textures (texture objects are supported)"},
+    {67,
+     "launch failed because kernel uses unsupported, file-scoped surfaces (surface objects are supported)"},
+    {68, "cudaDeviceSynchronize failed because caller's grid depth exceeds cudaLimitDevRuntimeSyncDepth"},
+    {69, "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount"},
+    {98, "invalid device function"},
     {100, "no CUDA-capable device is detected"},
     {101, "invalid device ordinal"},
     {102, "device doesn't have valid Grid license"},
+    {103, "integrity checks failed"},
+    {127, "startup failure in cuda runtime"},
     {200, "device kernel image is invalid"},
     {201, "invalid device context"},
     {202, "context already current"},
@@ -111,4 +147,4 @@ inline constexpr std::pair<int, const char*> kErrorStrings[] = {
     {999, "unknown error"},
 };
 
-}  // namespace misfire::fake
+}  // namespace misfire::detail
