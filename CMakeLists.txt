@@ -5,7 +5,7 @@ file(STRINGS ${version_header} version REGEX "^#define MISFIRE_VERSION_[A-Z]+ [0
 list(TRANSFORM version REPLACE ".* " "")
 list(JOIN version . version)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
-project(misfire VERSION ${version} LANGUAGES CXX DESCRIPTION "A fault-injection testbed for the CUDA Driver API")
+project(misfire VERSION ${version} LANGUAGES CXX DESCRIPTION "A fault-injection testbed for CUDA")
 
 option(MISFIRE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MISFIRE_BUILD_COMMAND "Build the misfire command and its drop-in libcuda.so.1" ON)

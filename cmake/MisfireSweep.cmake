@@ -1,3 +1,42 @@
+# Makes a target, and the project's libraries that it links, take the shared cudart and keep PTX.
+function(misfire_prepare_for_fake target)
+  get_target_property(is_prepared ${target} MISFIRE_PREPARED)
+  get_target_property(is_imported ${target} IMPORTED)
+  get_target_property(aliased ${target} ALIASED_TARGET)
+  if(is_prepared OR is_imported)
+    return()
+  elseif(aliased)
+    misfire_prepare_for_fake(${aliased})
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES MISFIRE_PREPARED ON CUDA_RUNTIME_LIBRARY Shared)
+
+  get_target_property(architectures ${target} CUDA_ARCHITECTURES)
+  if(architectures)
+    # The fake's device is an sm_90.
+    list(TRANSFORM architectures REPLACE "^([0-8][0-9]|90a?)-real$" "\\1")
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+    list(FILTER architectures INCLUDE REGEX "^([0-8][0-9]|90a?)(-virtual)?$")
+    if(NOT architectures)
+      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-gencode=arch=compute_90,code=compute_90>")
+    endif()
+  endif()
+
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    get_target_property(libraries ${target} ${property})
+    if(NOT libraries)
+      continue()
+    endif()
+    list(TRANSFORM libraries REPLACE "CUDA::cudart_static(>|$)" "CUDA::cudart\\1")
+    set_target_properties(${target} PROPERTIES ${property} "${libraries}")
+    foreach(library IN LISTS libraries)
+      if(TARGET "${library}")
+        misfire_prepare_for_fake(${library})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
 # misfire_add_sweep(NAME name COMMAND program [argument...] [OPTIONS option...]): a CTest test that runs
 #   misfire sweep option... -- program argument...
 # and fails on a finding. The program is an executable target that is already defined, or else a path.
@@ -25,6 +64,10 @@ function(misfire_add_sweep)
   set(program "")
   foreach(word IN LISTS arg_COMMAND)
     if(program STREQUAL "" AND TARGET "${word}")
+      # Once all of its links are known. NVIDIA's own cudart can stay as it is.
+      if(NOT arg_OPTIONS MATCHES "--driver[;=]real" OR arg_OPTIONS MATCHES "--cudart[;=]misfire")
+        cmake_language(EVAL CODE "cmake_language(DEFER CALL misfire_prepare_for_fake [==[${word}]==])")
+      endif()
       set(word "$<TARGET_FILE:${word}>")
     endif()
     string(APPEND program " [==[${word}]==]")

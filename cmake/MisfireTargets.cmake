@@ -29,6 +29,13 @@ function(misfire_configure_target target)
   endif()
 endfunction()
 
+# For a target that serves a C interface: a program may pass any number for an enumeration, and must get an error code.
+function(misfire_take_any_enumerator target)
+  if(MISFIRE_SANITIZE MATCHES undefined)
+    target_compile_options(${target} PRIVATE -fno-sanitize=enum)
+  endif()
+endfunction()
+
 # misfire_add_library(NAME SOURCE...): the static library misfire::NAME. Its public headers are in the
 # folder's include/. A library sees only the headers of what it links; check_includes.cmake does the rest.
 function(misfire_add_library name)
@@ -64,6 +71,27 @@ function(misfire_add_client name)
   target_link_libraries(${name} PRIVATE misfire_dropin misfire::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
   target_compile_options(${name} PRIVATE -g)
   set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+endfunction()
+
+# misfire_add_cuda_source(TARGET SOURCE [OPTION...]): compiles a .cu file, with source lines and PTX. CMake's own CUDA
+# language is of no use here, since it links NVIDIA's cudart.
+function(misfire_add_cuda_source target source)
+  cmake_path(ABSOLUTE_PATH source)
+  cmake_path(GET source STEM name)
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
+  add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d" COMMENT "Compiling ${name}.cu" VERBATIM
+    COMMAND "${MISFIRE_NVCC}" -c -g -std=c++17 -arch=compute_80 -Xcompiler=-fPIE ${ARGN} -MD -MF "${object}.d" -o "${object}"
+            "${source}")
+  target_sources(${target} PRIVATE "${object}")
+endfunction()
+
+# misfire_add_cuda_client(NAME SOURCE [OPTION...]): a program like a user's on the Runtime API, which needs a
+# libcudart.so.13 and does not say where.
+function(misfire_add_cuda_client name source)
+  misfire_add_program(${name})
+  misfire_add_cuda_source(${name} "${source}" ${ARGN})
+  target_link_libraries(${name} PRIVATE misfire_cudart13 Threads::Threads)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX SKIP_BUILD_RPATH ON)
 endfunction()
 
 # misfire_add_mock_driver(NAME SOURCE...): a libcuda.so.1 in a folder of its own, to pass for a real one.

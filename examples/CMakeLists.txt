@@ -18,7 +18,7 @@ target_link_libraries(pipeline_frames PUBLIC misfire::runtime)
 misfire_add_program(pipeline pipeline/main.cpp)
 target_link_libraries(pipeline PRIVATE pipeline_frames CLI11::CLI11 fmt::fmt)
 
-if(MISFIRE_BUILD_COMMAND)
-  misfire_add_client(squares squares/squares.cpp)
-  misfire_embed_kernels(squares squares/square_kernel.cu)
+# For the tests of the manual. ci/demo builds it as a user would.
+if(MISFIRE_BUILD_TESTS)
+  misfire_add_cuda_client(squares squares/squares.cu)
 endif()

@@ -5,13 +5,20 @@ add_compile_options($<$<CONFIG:Release>:-Og>)  # -O2 is for what is tested; on t
 
 add_subdirectory(support)
 
-# misfire_add_test(NAME SOURCES file... LIBRARIES target...): the GoogleTest program NAME_test.
+# misfire_add_test(NAME [TOGETHER] SOURCES file... LIBRARIES target...): the GoogleTest program NAME_test.
+# Under a sanitizer, starting a process costs more than most tests do, so with TOGETHER they share one. That would hide
+# a skip, so it is for programs that skip nothing on the fake.
 function(misfire_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg TOGETHER "" "SOURCES;LIBRARIES")
   misfire_add_program(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} misfire_test_support GTest::gmock_main)
-  gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       NO_PRETTY_VALUES)
+  if(arg_TOGETHER AND MISFIRE_SANITIZE)
+    add_test(NAME ${name}.All COMMAND ${name}_test --gtest_brief=1)
+    set_tests_properties(${name}.All PROPERTIES FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]| 0 tests from")
+  else()
+    gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                         NO_PRETTY_VALUES)
+  endif()
 endfunction()
 
 # These mirror the source.
@@ -23,6 +30,7 @@ foreach(folder runtime runtime/model kernels examples cli cmake)
 endforeach()
 
 # These ask a GPU where there is one, and these use Misfire from outside.
-foreach(folder gpu/conformance gpu/differential gpu/hardware e2e/command e2e/docs e2e/released e2e/verdicts)
+foreach(folder gpu/conformance gpu/differential gpu/hardware gpu/runtime_api e2e/command e2e/docs e2e/released
+               e2e/runtime_api e2e/verdicts)
   add_subdirectory(${folder})
 endforeach()

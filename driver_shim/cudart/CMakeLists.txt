@@ -16,10 +16,7 @@ misfire_add_library(cudart
   src/request.cpp
   src/texture_calls.cpp)
 target_link_libraries(misfire_cudart PUBLIC misfire::table PRIVATE misfire::sites)
-if(MISFIRE_SANITIZE MATCHES undefined)
-  # A program may put any number in an enumeration, and must get an error code for it.
-  target_compile_options(misfire_cudart PRIVATE -fno-sanitize=enum)
-endif()
+misfire_take_any_enumerator(misfire_cudart)
 
 foreach(release 12 13)
   set(target misfire_cudart${release})

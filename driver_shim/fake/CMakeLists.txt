@@ -65,3 +65,4 @@ misfire_add_library(fake
   src/streams/work.cpp)
 target_include_directories(misfire_fake PRIVATE src)
 target_link_libraries(misfire_fake PUBLIC misfire::table misfire::hazards PRIVATE misfire::ptx misfire::sites)
+misfire_take_any_enumerator(misfire_fake)

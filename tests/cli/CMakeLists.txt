@@ -1,3 +1,4 @@
 add_subdirectory(report)
 add_subdirectory(convert)
 add_subdirectory(launch)
+add_subdirectory(rebuild)

@@ -1,4 +1,4 @@
-misfire_add_test(kernels
+misfire_add_test(kernels TOGETHER
   SOURCES batch_test.cpp byte_copy_test.cpp colour_store_test.cpp core_transform_test.cpp refusal_test.cpp
           sweep_test.cpp wavelet_test.cpp
   LIBRARIES misfire::kernels misfire::runtime_fixture)

@@ -1,7 +1,7 @@
 misfire_add_library(runtime_fixture fixture.cpp spare_contexts.cpp)
 target_link_libraries(misfire_runtime_fixture PUBLIC misfire::runtime misfire::testing misfire_test_support)
 
-misfire_add_test(runtime
+misfire_add_test(runtime TOGETHER
   SOURCES borrowing_test.cpp cccl_resource_test.cpp context_test.cpp error_test.cpp event_test.cpp gate_test.cpp
           guard_test.cpp heap_test.cpp host_memory_test.cpp module_test.cpp out_of_memory_test.cpp pool_test.cpp
           profiler.cpp progress_test.cpp queued_execution_test.cpp stage_test.cpp staging_test.cpp
@@ -13,7 +13,7 @@ target_compile_definitions(runtime_test PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_M
 target_link_options(runtime_test PRIVATE LINKER:--wrap=_Znwm)
 
 # A program of its own, so that the ThreadSanitizer build needs little else.
-misfire_add_test(threads
+misfire_add_test(threads TOGETHER
   SOURCES threads/contention_test.cpp threads/interleaving_test.cpp
   LIBRARIES misfire::runtime_fixture rapidcheck)
 

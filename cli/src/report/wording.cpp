@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <misfire/plan.h>
 
+#include <misfire/detail/demangle.h>
 #include <misfire/detail/missing_pop.h>
 #include <misfire/detail/quoting.h>
 #include <misfire/detail/text.h>
@@ -67,7 +68,11 @@ std::string title_of(const Finding& finding) {
 }
 
 std::string action_of(const Finding::Step& step) {
-  return text::printable(step.detail.empty() ? step.call : step.call + ' ' + step.detail);
+  constexpr std::size_t kLongestKernel = 60;
+  const std::string detail = step.detail.starts_with("_Z")
+                                 ? text::clipped(text::readable_name(step.detail), kLongestKernel)
+                                 : step.detail;
+  return text::printable(detail.empty() ? step.call : step.call + ' ' + detail);
 }
 
 std::string again_command(const Report& report, const Finding& finding, std::string_view program) {

@@ -75,7 +75,8 @@ void Program::check_references(std::size_t unit) const {
   const Outline& outline = units_[unit].outline;
   std::unordered_set<std::string_view> missing;
   for (const std::string_view name : outline.declared) {
-    if (find(name, unit) == nullptr && find_builtin(name) == nullptr) missing.insert(name);
+    if (find(name, unit) == nullptr && find_builtin(name) == nullptr && !is_of_device_runtime(name))
+      missing.insert(name);
   }
   for (const Variable& variable : outline.variables) {
     if (find(variable.name, unit) == nullptr) missing.insert(variable.name);

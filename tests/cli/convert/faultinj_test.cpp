@@ -42,15 +42,25 @@ TEST(Faultinj, IsReadAsPeopleWriteIt) {
   EXPECT_THAT(conversion.warnings, IsEmpty());
 }
 
+TEST(Faultinj, GivesEachApiItsOwnRules) {
+  const auto conversion = converted(cli::plan_from_faultinj, R"({
+      "cudaRuntimeFaults": {"cudaLaunchKernel_ptsz": {"percent": 100, "substituteReturnCode": 9},
+                            "*": {"percent": 1, "substituteReturnCode": 2}},
+      "cudaDriverFaults": {"*": {"percent": 2, "substituteReturnCode": 2}}})");
+  EXPECT_THAT(conversion.warnings, testing::IsEmpty());
+  EXPECT_EQ(plan_of(conversion),
+            "cudaLaunchKernel:error=invalid_configuration:effect=after\n"
+            "cuda*,!cudaLaunchKernel:error=memory_allocation:effect=after:p=0.01\n"
+            "*,!cuda*:error=out_of_memory:effect=after:p=0.02\n");
+}
+
 TEST(Faultinj, WarnsOfWhatCannotCarryOver) {
   const auto conversion = converted(cli::plan_from_faultinj, R"({"dynamic": true, "sede": 1,
-      "cudaRuntimeFaults": {"cudaMalloc": {"percent": 100}},
       "cudaDriverFaults": {"307": {"percent": 100}, "cuInit": {"percent": 100},
         "cuMemcpy": {"percent": 100, "injectionType": 0}, "cuMemcpy_ptds": {"percent": 1, "injectionType": 1}}})");
-  EXPECT_THAT(conversion.warnings,
-              ElementsAre(HasSubstr(":1: dynamic: a plan is read once"), HasSubstr("sede: unknown key"),
-                          HasSubstr(":2: cudaRuntimeFaults.cudaMalloc: left out"), HasSubstr("callback id"),
-                          HasSubstr("is 0 or missing"), HasSubstr("covers every form")));
+  EXPECT_THAT(conversion.warnings, ElementsAre(HasSubstr(":1: dynamic: a plan is read once"),
+                                               HasSubstr("sede: unknown key"), HasSubstr("callback id"),
+                                               HasSubstr("is 0 or missing"), HasSubstr("covers every form")));
   EXPECT_EQ(plan_of(conversion), "cuMemcpy:error=launch_failed:effect=deferred\n");
   EXPECT_THAT(driver_faults("").warnings, ElementsAre(HasSubstr("no rules")));
 }
@@ -59,6 +69,7 @@ TEST(Faultinj, IsRefusedWithFileLineAndCause) {
   for (const auto& [members, cause] : std::initializer_list<std::pair<std::string, const char*>>{
            {"\n\"cuMemAloc\": {}",
             ".in:2: cudaDriverFaults.cuMemAloc: unknown call 'cuMemAloc'; did you mean"},
+           {R"("cudaMalloc": {})", "belongs in cudaRuntimeFaults"},
            {R"("cuMem*": {})", "expected the name of a call"},
            {R"("cuInit": {}, "CUINIT": {})", "given twice"},
            {R"("cuInit": 5)", "expected an object"},

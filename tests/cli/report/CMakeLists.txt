@@ -1,4 +1,4 @@
-misfire_add_test(report
+misfire_add_test(report TOGETHER
   SOURCES forms_test.cpp json_form_test.cpp merge_test.cpp places_test.cpp shown_frames_test.cpp suppressions_test.cpp
           terminal_test.cpp
   LIBRARIES misfire_cli)

@@ -1,4 +1,7 @@
 #include <gtest/gtest.h>
+#include <misfire/detail/cudart.h>
+#include <misfire/detail/entry_facts.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/fake_driver.h>
 
 #include <algorithm>
@@ -35,6 +38,25 @@ std::string by_class(const std::map<CallClass, Names>& classes) {
   return text;
 }
 
+std::string runtime_part(const std::vector<Entry>& modelled) {
+  Names working;
+  Names on_a_gpu;
+  Names refused;
+  for (const EntryInfo& entry : detail::runtime_entries()) {
+    const Entry counterpart = detail::counterpart_of(entry.entry);
+    const bool is_modelled =
+        std::ranges::binary_search(modelled, counterpart) || detail::facts_of(counterpart).looks_up_symbol;
+    (!cudart::is_served(entry.entry) ? refused : is_modelled ? working : on_a_gpu).insert(entry.name);
+  }
+  return "\n## The Runtime API\n\n[Misfire's libcudart](runtime-api.md) has these " +
+         std::to_string(working.size() + on_a_gpu.size() + refused.size()) +
+         " calls, besides `cudaGetErrorName`, `cudaGetErrorString`,\n`cudaCreateChannelDesc` and what "
+         "compilers call.\n"
+         "\n### Served on the fake\n\n" +
+         wrapped_names(working) + "\n### Served only on a real driver\n\n" + wrapped_names(on_a_gpu) +
+         "\n### Refused\n\n" + wrapped_names(refused);
+}
+
 std::string coverage_page() {
   const std::vector<Entry> entries = FakeDriver::modelled_entries();
   std::map<CallClass, Names> modelled;
@@ -59,7 +81,7 @@ std::string coverage_page() {
        << by_class(modelled) << "\n## Not modelled\n"
        << by_class(others) << "\n### Old symbols of modelled calls\n\n"
        << "`cuda.h` maps each of these names to a later symbol, which is modelled.\n\n"
-       << wrapped_names(old_symbols);
+       << wrapped_names(old_symbols) << runtime_part(entries);
   return page.str();
 }
 

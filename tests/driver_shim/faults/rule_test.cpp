@@ -1,5 +1,6 @@
 #include <fnmatch.h>
 #include <gmock/gmock.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/rule.h>
 
 #include <cmath>
@@ -104,10 +105,10 @@ TEST(Rule, CannotBeBuiltWithoutSense) {
 }
 
 TEST(Rule, CoversEveryFormOfANameAndNoOther) {
-  for (const EntryInfo& named : all_entries()) {
+  for (const EntryInfo& named : detail::entries_of_both_apis()) {
     const Rule rule = parse_rule(named.symbol).value();
     ASSERT_EQ(to_string(rule), named.name);
-    for (const EntryInfo& other : all_entries())
+    for (const EntryInfo& other : detail::entries_of_both_apis())
       ASSERT_EQ(rule.covers(other.entry), other.name == named.name);
   }
 }
@@ -126,6 +127,22 @@ TEST(Rule, MatchesGlobsAsAShellDoes) {
       ASSERT_EQ(rule.covers(entry.entry), fnmatch(glob, std::string{entry.name}.c_str(), FNM_CASEFOLD) == 0)
           << glob << ' ' << entry.name;
     }
+  }
+}
+
+TEST(Rule, TakesTheCodesOfEitherApiAndPrintsThoseOfItsCalls) {
+  for (const auto& [text, printed] :
+       TextPairs{{"cudaMalloc:error=CUDA_ERROR_OUT_OF_MEMORY", "cudaMalloc:error=memory_allocation"},
+                 {"cudaFree:error=cudaErrorECCUncorrectable", "cudaFree:error=ecc_uncorrectable"},
+                 {"cudaFree:error=202", "cudaFree:error=context_already_current"},
+                 {"cuMemAlloc:error=memory_allocation", "cuMemAlloc:error=out_of_memory"},
+                 {"@copy:error=InvalidPitchValue", "@copy:error=12"}}) {
+    EXPECT_EQ(to_string(parse_rule(text).value()), printed);
+  }
+  const Rule runtime_rule = parse_rule("cudaMalloc").value();
+  for (int code = 1; code <= CUDA_ERROR_UNKNOWN; ++code) {
+    const Rule rule = runtime_rule.error(static_cast<CUresult>(code));
+    ASSERT_EQ(parse_rule(to_string(rule)).value(), rule);
   }
 }
 

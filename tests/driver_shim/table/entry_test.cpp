@@ -1,4 +1,6 @@
 #include <gmock/gmock.h>
+#include <misfire/detail/result_words.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/entry.h>
 #include <misfire/result_code.h>
 
@@ -39,6 +41,19 @@ TEST(Entries, TheDefaultErrorIsAFailureAndNeverSticky) {
   }
   EXPECT_EQ(info(Entry::cuMemAlloc).errors.front(), CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_EQ(info(Entry::cuLaunchKernel).errors.front(), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+}
+
+TEST(Entries, OfTheRuntimeApiFollowTheDriversInOrderAndFailWithItsCodes) {
+  EXPECT_TRUE(std::ranges::is_sorted(detail::entries_of_both_apis(), {}, &EntryInfo::name));
+  for (const EntryInfo& entry : detail::runtime_entries()) {
+    EXPECT_EQ(&info(entry.entry), &entry);
+    EXPECT_EQ(find_entry(entry.symbol), std::nullopt) << entry.symbol;
+    EXPECT_FALSE(is_sticky(entry.errors.front())) << entry.symbol;
+    EXPECT_THAT(result_name(detail::Api::runtime, entry.errors.front()), ::testing::StartsWith("cudaError"))
+        << entry.symbol;
+  }
+  EXPECT_EQ(detail::find_call("cudaMallocHost")->call_class, CallClass::alloc);
+  EXPECT_EQ(detail::find_call("cudaMallocs"), nullptr);
 }
 
 TEST(Entries, HaveTheClassThatTheirNameSuggests) {

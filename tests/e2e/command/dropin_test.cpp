@@ -51,6 +51,12 @@ TEST_F(DropIn, TellsARuntimeApiProgramWhatToDoAtOnceAndInTheReport) {
   EXPECT_THAT(read("report.json"), HasSubstr("--driver real"));
 }
 
+TEST_F(DropIn, NamesAClosedLibraryThatNeedsTheDriversPrivateInterface) {
+  std::filesystem::copy(kSubject, subject = path("libcublasLt.so.13"));
+  EXPECT_THAT(run({}, {"like_the_runtime_api"}).errors,
+              HasSubstr("not everything was judged: this program uses cuBLAS (libcublasLt.so.13)"));
+}
+
 TEST_F(DropIn, CountsTheCallsOfAllThreadsTogether) {
   EXPECT_EQ(run({"--inject", "cuCtxSetCurrent:when=399+"}, {"works_on_threads"}).output, "failed\nfailed\n");
 }

@@ -30,7 +30,7 @@ Result Command::on_subject(const char* subcommand, Words options, const Words& a
   const std::string file = path("report.json");
   std::filesystem::remove(file);
   options.insert(options.begin(), subcommand);
-  options.insert(options.end(), {"--report", file, "--", kSubject});
+  options.insert(options.end(), {"--report", file, "--", subject});
   options.insert(options.end(), arguments.begin(), arguments.end());
   Result result = misfire(std::move(options));
   if (!std::filesystem::exists(file)) return result;

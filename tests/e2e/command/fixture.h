@@ -50,6 +50,7 @@ class Command : public testing::Test {
   std::string write(const std::string& name, const std::string& text) const;
   [[nodiscard]] std::string read(const std::string& name) const;
 
+  std::string subject = kSubject;
   Words environment{"PATH=/usr/bin:/bin"};
 
  private:

@@ -16,7 +16,7 @@ PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))
 COMMAND = re.compile(
     r"^ *(?:\$ |- run: |again +)?(?:\S*/)?(misfire (?:run|sweep|plan|merge|perfetto)\b.*)", re.M
 )
-RULE = re.compile(r"^ +((?:cu[A-Z]|[@*])\S*:\S+=\S+)$", re.M)
+RULE = re.compile(r"^ +((?:cu(?:da)?[A-Z]|[@*])\S*:\S+=\S+)$", re.M)
 LINK = re.compile(r"\[[^]]+\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)")
 
 # Stands for whichever program an example names.
@@ -63,7 +63,7 @@ class Manual(unittest.TestCase):
 
     def test_the_readme_shows_what_the_sweep_prints(self) -> None:
         finding = self.shell("misfire sweep -- squares").split("\n\n")[0]
-        shown = text_of(README).replace("build/release/bin/", "")
+        shown = text_of(README).replace("./squares", "squares")
         self.assertEqual(len(finding.splitlines()), 3)
         self.assertIn(finding, shown)
 

@@ -77,6 +77,9 @@ class CallDecoder {
       if (arguments.size() != callee->function->parameters.size())
         statement_.invalid("the arguments do not fit " + quoted(target.name));
     } else if (plan.builtin = find_builtin(target.name); plan.builtin == nullptr) {
+      if (is_of_device_runtime(target.name))
+        statement_.unsupported("it calls " + std::string{target.name} +
+                               ", of the device runtime behind dynamic parallelism");
       statement_.invalid(quoted(target.name) + " is not a function");
     }
 

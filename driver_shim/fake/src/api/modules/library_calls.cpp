@@ -82,6 +82,10 @@ Found<Module> library_module(Request& request, CUlibrary handle, const Context& 
 
 CUresult get_library_kernel(Request& request, CUkernel* output, CUlibrary handle, const char* name) {
   const auto library = sound_library(request, handle);
+  // A program may try one image after another, but the runtime asks for a kernel because it has to run.
+  if (!library && request.call.outer != nullptr &&
+      info(request.call.outer->entry).call_class == CallClass::launch)
+    request.system.outbox.tell(request.system.options.on_refused_kernel, name);
   if (!library) return library.error();
   const auto symbol = find_kernel(request, *(*library)->program, name);
   return symbol ? answer(output, kernel_of(request.system, **library, **symbol).handle) : symbol.error();

@@ -9,4 +9,7 @@ namespace misfire::text {
 /// Such as "void codec::lift<int>(int*)". Empty if the symbol is not that of a C++ function or variable.
 [[nodiscard]] std::optional<std::string> demangle(const std::string& symbol);
 
+/// Such as "codec::lift<int>". Any other symbol stays as it is, but for a suffix after a '.' or a '@'.
+[[nodiscard]] std::string readable_name(std::string symbol);
+
 }  // namespace misfire::text

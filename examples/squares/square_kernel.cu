@@ -1,1 +1,0 @@
-extern "C" __global__ void square(unsigned* values) { values[threadIdx.x] *= values[threadIdx.x]; }
