@@ -25,6 +25,8 @@ add_library(misfire_cli STATIC
   src/launch/outputs.cpp
   src/launch/processors.cpp
   src/launch/shortfalls.cpp
+  src/launch/snapshot.cpp
+  src/launch/stopped_process.cpp
   src/rebuild/compile_line.cpp
   src/rebuild/link_line.cpp
   src/rebuild/response_files.cpp
@@ -44,7 +46,12 @@ add_library(misfire_cli STATIC
   src/report/wording.cpp)
 misfire_configure_target(misfire_cli)
 target_include_directories(misfire_cli PUBLIC src)
-target_link_libraries(misfire_cli PUBLIC misfire::journal misfire::trace fmt::fmt nlohmann_json::nlohmann_json)
+# A wheel cannot ask for the release of fmt that it was built with.
+set(fmt fmt::fmt)
+if(SKBUILD)
+  set(fmt fmt::fmt-header-only)
+endif()
+target_link_libraries(misfire_cli PUBLIC misfire::journal misfire::trace ${fmt} nlohmann_json::nlohmann_json)
 
 # The way from the command to the drop-in, in the build tree and once installed.
 set(built ../lib/misfire)
@@ -67,3 +74,7 @@ misfire_add_program(misfire src/main.cpp)
 add_executable(misfire::command ALIAS misfire)
 target_link_libraries(misfire PRIVATE misfire_cli CLI11::CLI11)
 add_dependencies(misfire misfire_build_hook misfire_cudart12 misfire_cudart13 misfire_dropin)
+
+if(MISFIRE_BUILD_KIT)
+  add_subdirectory(redirect)
+endif()

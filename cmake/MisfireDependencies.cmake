@@ -3,6 +3,10 @@
 
 unset(MISFIRE_CUDA_INCLUDE_DIR CACHE)
 unset(MISFIRE_NVCC CACHE)
+# A build by pip has the headers among its Python packages.
+if(SKBUILD)
+  find_path(CUDAToolkit_ROOT include/cuda.h PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES nvidia/cu13 NO_DEFAULT_PATH)
+endif()
 include(find_toolkit)
 if(NOT MISFIRE_CUDA_INCLUDE_DIR)
   message(FATAL_ERROR "Found no CUDA 13 toolkit. Run ci/setup, or set CUDAToolkit_ROOT to one.")

@@ -29,15 +29,21 @@ install(DIRECTORY ${header_folders} TYPE INCLUDE REGEX "/include/misfire/detail$
 install(FILES driver_shim/faults/include/misfire/detail/call_set.h
               driver_shim/support/include/misfire/detail/mutex.h
               driver_shim/table/include/misfire/detail/entries.inc
+              driver_shim/table/include/misfire/detail/runtime_entries.h
+              driver_shim/table/include/misfire/detail/runtime_entries.inc
               driver_shim/table/include/misfire/detail/signature.h
         DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/misfire/detail")
 
 if(MISFIRE_BUILD_COMMAND)
   set_target_properties(misfire PROPERTIES EXPORT_NAME command)
-  install(TARGETS misfire EXPORT misfire)
+  install(TARGETS misfire EXPORT misfire RUNTIME COMPONENT command)
   # In a folder of their own: on the library path, the drop-in would replace every program's driver.
   install(TARGETS misfire_dropin misfire_fallback misfire_cudart12 misfire_cudart13 misfire_build_hook
-          LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire")
+          LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire" COMPONENT command NAMELINK_COMPONENT Unspecified)
+endif()
+if(TARGET misfire_redirect)
+  set_target_properties(misfire_redirect PROPERTIES EXPORT_NAME redirect)
+  install(TARGETS misfire_redirect EXPORT misfire LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire")
 endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/misfire")

@@ -1,4 +1,4 @@
-# What find_package(misfire [COMPONENTS runtime kernels driver_shim testing command]) reads. Only the needs of
+# What find_package(misfire [COMPONENTS runtime kernels driver_shim testing redirect command]) reads. Only the needs of
 # the components that are asked for are required; by default, the runtime's.
 cmake_policy(VERSION 3.25)
 
@@ -29,7 +29,7 @@ function(misfire_check_component component result)
     if(NOT component MATCHES "^(runtime|kernels)$" AND NOT TARGET misfire::detail::codecs)
       list(APPEND lacks "zstd and lz4")
     endif()
-    if(component STREQUAL "testing")
+    if(component MATCHES "^(testing|redirect)$")
       misfire_find_googletest()
       if(NOT TARGET GTest::gmock)
         list(APPEND lacks "GoogleTest with GoogleMock")

@@ -117,6 +117,7 @@ class ProgramArguments {
                  "Skip kernels that the fake cannot run, in place of failing");
     app.add_flag("--allow-abort", options.allows_aborts,
                  "Count a deliberate abort after a fault as reporting it");
+    app.add_flag("--marked", options.is_marked, "Fail only the calls in the span that the program marks");
     add_value(app, "--kernel-budget", "N", "Warp instructions until a kernel on the fake times out",
               [&options](Text text) { options.kernel_budget = read_number("--kernel-budget", text, 1); });
     add_report_options(app, options.reports);
@@ -163,6 +164,9 @@ void add_sweep_options(CLI::App& app, SweepOptions& options) {
       [&options](Text text) { options.depth = static_cast<unsigned>(read_number("--depth", text, 1, 4)); });
   app.add_flag("--every-effect", options.every_effect,
                "Also fail calls after they took effect, and fault the device under copies");
+  app.add_flag_callback(
+      "--no-fork", [&options] { options.forks = false; },
+      "Start every run afresh, and fork none from the clean run");
   add_value(app, "--shard", "I/N", "Make only part I of N, from 1; join the parts with merge",
             [&options](Text text) { std::tie(options.shard, options.shard_count) = read_shard(text); });
 }

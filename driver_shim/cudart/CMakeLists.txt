@@ -15,7 +15,7 @@ misfire_add_library(cudart
   src/property_calls.cpp
   src/request.cpp
   src/texture_calls.cpp)
-target_link_libraries(misfire_cudart PUBLIC misfire::table PRIVATE misfire::sites)
+target_link_libraries(misfire_cudart PUBLIC misfire::table)
 misfire_take_any_enumerator(misfire_cudart)
 
 foreach(release 12 13)

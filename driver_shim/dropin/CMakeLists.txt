@@ -2,8 +2,8 @@ add_library(misfire_fallback SHARED src/fallback.cpp)
 target_link_libraries(misfire_fallback PRIVATE misfire::cuda_headers ${CMAKE_DL_LIBS})
 set_target_properties(misfire_fallback PROPERTIES OUTPUT_NAME misfire-fallback CXX_VISIBILITY_PRESET default)
 
-add_library(misfire_dropin SHARED src/crash_watch.cpp src/exports.cpp src/lookup.cpp src/private_interface.cpp
-                                  src/process.cpp)
+add_library(misfire_dropin SHARED src/control.cpp src/crash_watch.cpp src/exports.cpp src/lookup.cpp
+            src/private_interface.cpp src/process.cpp src/session.cpp src/snapshot.cpp src/switchboard.cpp)
 target_link_libraries(misfire_dropin PRIVATE misfire::cudart misfire::journal misfire::fake misfire::trace ${CMAKE_DL_LIBS})
 # It uses no symbol of that library, and yet has to depend on it.
 target_link_libraries(misfire_dropin PRIVATE -Wl,--push-state,--no-as-needed misfire_fallback -Wl,--pop-state)

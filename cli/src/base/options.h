@@ -26,6 +26,8 @@ struct ProgramOptions {
   /// Whether the program gets Misfire's libcudart in place of NVIDIA's.
   bool replaces_cudart = true;
   Plan plan;
+  /// Whether only the calls in the span that the program marks are failed.
+  bool is_marked = false;
   bool skips_kernels = false;
   bool allows_aborts = false;
   std::optional<std::uint64_t> kernel_budget;
@@ -46,6 +48,7 @@ struct SweepOptions {
   std::size_t per_site = 4;
   unsigned depth = 1;
   bool every_effect = false;
+  bool forks = true;
   std::size_t shard = 1;
   std::size_t shard_count = 1;
 };

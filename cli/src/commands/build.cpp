@@ -106,12 +106,12 @@ int build(const std::vector<std::string>& command) {
   // It would give out objects that were compiled without the added options, and keep those that have them.
   environment.set("CCACHE_DISABLE", "1");
   take_charge_of_children();
-  const auto [kind, number] = run_child({.command = command, .environment = environment.variables()});
-  if (kind == Exit::Kind::signalled) return 128 + number;
-  if (number == 0 && std::filesystem::exists(idle_file))
+  const Exit exit = run_child({.command = command, .environment = environment.variables()});
+  if (exit.kind == Exit::Kind::signalled) return 128 + exit.number;
+  if (exit.number == 0 && std::filesystem::exists(idle_file))
     std::cerr << "misfire: the build did not run nvcc or link cudart; if it was up to date, clean it and "
                  "build again\n";
-  return number;
+  return exit.number;
 }
 
 int build_step(const std::vector<std::string>& words) {

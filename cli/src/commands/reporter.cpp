@@ -40,6 +40,7 @@ Report report_for(Report::Mode mode, const ProgramOptions& options) {
   if (options.uses_real_driver) add({"--driver", "real"});
   if (options.replaces_cudart == options.uses_real_driver)
     add({"--cudart", options.replaces_cudart ? "misfire" : "nvidia"});
+  if (options.is_marked) add({"--marked"});
   if (options.skips_kernels) add({"--skip-kernels"});
   if (options.allows_aborts) add({"--allow-abort"});
   if (options.kernel_budget) add({"--kernel-budget", std::to_string(*options.kernel_budget)});

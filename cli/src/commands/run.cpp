@@ -33,10 +33,10 @@ std::vector<Finding> findings_of(const Outcome& outcome, const Plan& plan) {
 }
 
 int status_of_run(const Outcome& outcome, const Report& report) {
-  const auto [kind, number] = outcome.exit;
-  if (kind == Exit::Kind::timed_out || outcome.journals.has_looped) return 1;
-  if (kind == Exit::Kind::signalled) return 128 + number;
-  if (number != 0) return number;
+  const Exit& exit = outcome.exit;
+  if (exit.kind == Exit::Kind::timed_out || outcome.journals.has_looped) return 1;
+  if (exit.kind == Exit::Kind::signalled) return 128 + exit.number;
+  if (exit.number != 0) return exit.number;
   if (!report.results.error.empty()) return Failure::kOwn;
   if (!report.results.findings.empty()) return 1;
   return report.results.unjudged.empty() ? 0 : Failure::kOwn;

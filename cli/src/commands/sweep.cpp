@@ -54,6 +54,10 @@ int sweep(const SweepOptions& options) {
 
   const Clock::time_point start = Clock::now();
   SweepRuns runs{options};
+  if (options.forks)
+    settings.take_snapshot = [&](const detail::Trial& trial, std::uint64_t call) {
+      return runs.take_snapshot(trial, call);
+    };
   {
     Progress progress;
     settings.on_progress = [&](std::size_t done, std::size_t total) { progress.show(done, total); };

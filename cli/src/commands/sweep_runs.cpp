@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "launch/interruption.h"
-#include "launch/outputs.h"
 
 #include <misfire/detail/text.h>
 #include <misfire/detail/units.h>
@@ -24,6 +23,14 @@ std::string repeatable_input(const std::string& given, const std::filesystem::pa
   return copy;
 }
 
+/// Gives whether there was anything in the folder.
+bool empty_out(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  const std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator{folder, ignored}, {});
+  for (const std::filesystem::path& path : paths) std::filesystem::remove_all(path, ignored);
+  return !paths.empty();
+}
+
 bool has_redirected_input() noexcept {
   struct stat input {};
   return fstat(STDIN_FILENO, &input) == 0 &&
@@ -38,7 +45,10 @@ SweepRuns::SweepRuns(const SweepOptions& options)
       input_file_{repeatable_input(options.program.input_file, launcher_.folder())},
       timeout_{options.program.timeout} {}
 
-SweepRuns::~SweepRuns() { end_descendants(); }
+SweepRuns::~SweepRuns() {
+  origins_.clear();
+  end_descendants();
+}
 
 std::optional<detail::Run> SweepRuns::make(const detail::Trial& trial) noexcept {
   try {
@@ -86,32 +96,77 @@ detail::KnownFrames SweepRuns::frames() const {
   return frames_;
 }
 
+SweepRuns::Origin* SweepRuns::origin_of(const detail::Trial& trial) {
+  const auto found = origins_.find(trial.starts_at);
+  return found == origins_.end() ? nullptr : &found->second;
+}
+
+SweepRuns::Surroundings SweepRuns::surroundings_from(const Origin* origin) const {
+  return origin != nullptr ? origin->surroundings
+                           : Surroundings{std::make_shared<TemporaryFolder>(launcher_.folder())};
+}
+
+Attempt SweepRuns::attempt_at(const detail::Trial& trial, const Origin* origin,
+                              Surroundings& surroundings) const {
+  const detail::MutexLock lock{mutex_};
+  return {.trial = trial,
+          .own_folder = surroundings.own_folder->path(),
+          .child = {.input_file = input_file_,
+                    .timeout = timeout_,
+                    .on_output = [&](std::string_view bytes) { surroundings.output.add(bytes); },
+                    .on_errors = [&](std::string_view bytes) { surroundings.errors.add(bytes); },
+                    .watches_writes = origin != nullptr && trial.plan.rules.empty()},
+          .origin = origin != nullptr ? origin->snapshot.get() : nullptr};
+}
+
+std::string SweepRuns::take_snapshot(const detail::Trial& trial, std::uint64_t call) {
+  if (options_.program.uses_real_driver) return "a real driver does not survive a fork";
+  try {
+    const Origin* earlier = origin_of(trial);
+    Surroundings surroundings = surroundings_from(earlier);
+    Attempt attempt = attempt_at(trial, earlier, surroundings);
+    attempt.stops_at = call;
+    std::unique_ptr<Snapshot> snapshot = launcher_.launch(std::move(attempt)).snapshot;
+    const bool has_files = empty_out(surroundings.own_folder->path());
+    if (!snapshot) return "the program does not come to the same call again";
+    if (std::string obstacle = snapshot->obstacle(); !obstacle.empty()) return obstacle;
+    if (has_files) return "the program has written to a file";
+    origins_[call].snapshot = std::move(snapshot);
+    origins_[call].surroundings = std::move(surroundings);
+    return {};
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+}
+
 detail::Run SweepRuns::launch(const detail::Trial& trial) {
-  const TemporaryFolder own_folder{launcher_.folder()};
-  const ComparedFiles files{options_.compared, own_folder.path()};
-  Digest output;
-  Tail errors;
-  detail::MutexLock lock{mutex_};
-  const std::optional<Duration> timeout = timeout_;
-  lock.unlock();
+  Origin* origin = origin_of(trial);
+  std::unique_lock turn{turn_, std::defer_lock};
+  // It is quicker to start afresh on this job's own processor than to wait.
+  if (origin != nullptr && origin->takes_turns && !turn.try_lock()) origin = nullptr;
+  Surroundings surroundings = surroundings_from(origin);
+  const std::string own_folder = surroundings.own_folder->path();
+  const ComparedFiles files{options_.compared, own_folder};
+  Attempt attempt = attempt_at(trial, origin, surroundings);
+  const std::optional<Duration> timeout = attempt.child.timeout;
 
-  const auto start = std::chrono::steady_clock::now();
-  Outcome outcome =
-      launcher_.launch({.trial = trial,
-                        .own_folder = own_folder.path(),
-                        .child = {.input_file = input_file_,
-                                  .timeout = timeout,
-                                  .on_output = [&](std::string_view bytes) { output.add(bytes); },
-                                  .on_errors = [&](std::string_view bytes) { errors.add(bytes); }}});
-  const Duration duration = std::chrono::steady_clock::now() - start;
+  const Duration start = std::chrono::steady_clock::now().time_since_epoch();
+  Outcome outcome = launcher_.launch(std::move(attempt));
+  const Duration duration = std::chrono::steady_clock::now().time_since_epoch() - start;
   detail::Run& run = outcome.run;
+  run.start = start;
+  run.end = start + duration;
   if (timeout) run.share_of_time_limit = std::chrono::duration<double>{duration} / *timeout;
-  run.last_words = errors.text();
-  run.text = output.text(own_folder.path().string());
-  run.outputs.emplace(detail::Run::kStandardOutput, output.finish(own_folder.path().string()));
+  run.last_words = surroundings.errors.text();
+  run.text = surroundings.output.text(own_folder);
+  run.outputs.emplace(detail::Run::kStandardOutput, surroundings.output.finish(own_folder));
   files.add_digests(run.outputs);
+  if (turn) {
+    const bool has_written = empty_out(own_folder) || outcome.exit.has_written_elsewhere;
+    if (trial.plan.rules.empty()) origin->takes_turns = has_written;
+  }
 
-  lock.lock();
+  const detail::MutexLock lock{mutex_};
   frames_.merge(outcome.journals.frames);
   shortfalls_.add(outcome.journals);
   if (!has_first_run_) learn_from_first_run(outcome);

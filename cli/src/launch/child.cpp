@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -34,17 +35,21 @@ struct Pipe {
     if (pipe2(ends, O_CLOEXEC) != 0) fail_to("make a pipe");
     reader = Descriptor{ends[0]};
     writer = Descriptor{ends[1]};
+    struct stat facts {};
+    fstat(ends[0], &facts);
+    inode = facts.st_ino;
   }
 
   Descriptor reader;
   Descriptor writer;
+  ino_t inode = 0;
 };
 
 class Running {
  public:
   explicit Running(const Child& child) : child_{child} {
     if (is_apart()) pipes_.resize(2);
-    start();
+    child.fork ? void(process_ = child.fork(pipes_[0].writer.get(), pipes_[1].writer.get())) : start();
     for (Pipe& pipe : pipes_) {
       pipe.writer = Descriptor{};
       fcntl(pipe.reader.get(), F_SETFL, O_NONBLOCK);
@@ -52,6 +57,7 @@ class Running {
   }
 
   Exit wait() {
+    if (process_ < 0) return {Exit::Kind::exited, Failure::kOwn};
     // An old kernel has no descriptors for processes, and then the wait is short.
     const Descriptor handle{static_cast<int>(syscall(SYS_pidfd_open, process_, 0))};
     const int nap = handle ? 50 : 2;
@@ -63,12 +69,16 @@ class Running {
       has_timed_out = child_.timeout && Clock::now() - start >= *child_.timeout;
       if (is_terminated()) last_moment = std::min(last_moment, Clock::now() + kGrace);
       if (has_timed_out || (is_apart() && interruption() != 0) || Clock::now() >= last_moment) break;
-      std::vector<pollfd> watched{{handle.get(), POLLIN}};
+      std::vector<pollfd> watched{{child_.channel[0], POLLIN}, {handle.get(), POLLIN}};
       for (const Pipe& pipe : pipes_) watched.push_back({pipe.reader.get(), POLLIN});
       poll(watched.data(), watched.size(), nap);
       read_pipes();
+      if ((watched[0].revents & POLLIN) != 0)
+        return {.stopped = StoppedProcess{process_, {pipes_[0].inode, pipes_[1].inode}, piped_bytes_}};
     }
     forward_signals_to(0);
+    read_pipes();
+    const bool has_written = child_.watches_writes && has_written_elsewhere(process_, piped_bytes_);
 
     // It has not been waited for yet, so its number is still its own.
     kill(process_, SIGKILL);
@@ -80,7 +90,7 @@ class Running {
     read_pipes();
     if (has_timed_out) return {Exit::Kind::timed_out};
     return WIFSIGNALED(status) ? Exit{Exit::Kind::signalled, WTERMSIG(status)}
-                               : Exit{Exit::Kind::exited, WEXITSTATUS(status)};
+                               : Exit{Exit::Kind::exited, WEXITSTATUS(status), std::nullopt, has_written};
   }
 
  private:
@@ -126,6 +136,7 @@ class Running {
     setrlimit(RLIMIT_CORE, &no_core);
     dup2(pipes_[0].writer.get(), STDOUT_FILENO);
     dup2(pipes_[1].writer.get(), STDERR_FILENO);
+    if (child_.channel[1] >= 0) dup2(child_.channel[1], detail::kChannelDescriptor);
   }
 
   [[nodiscard]] bool has_ended() const noexcept {
@@ -144,6 +155,7 @@ class Running {
         const ssize_t count = read(reader.get(), buffer, sizeof buffer);
         if (count == 0) reader = Descriptor{};
         if (count <= 0) break;
+        piped_bytes_ += static_cast<std::uint64_t>(count);
         (index == 0 ? child_.on_output : child_.on_errors)({buffer, static_cast<std::size_t>(count)});
       }
     }
@@ -152,6 +164,7 @@ class Running {
   const Child& child_;
   std::vector<Pipe> pipes_;
   pid_t process_ = 0;
+  std::uint64_t piped_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Starts a program and waits for it.
 #pragma once
 
+#include "launch/stopped_process.h"
+
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -22,6 +24,16 @@ struct Child {
   /// signals, and is killed if it outlasts a SIGTERM or a SIGHUP by three seconds.
   Listener on_output;
   Listener on_errors;
+
+  // These are for a child that runs apart.
+
+  /// Makes the process in place of `command`, given its standard output and standard error. It may give -1,
+  /// and the child then fails.
+  std::function<pid_t(int output, int errors)> fork;
+  /// The two ends of a snapshot's channel, or -1. The child gets the second, and is left alive once it writes
+  /// to that.
+  std::array<int, 2> channel{-1, -1};
+  bool watches_writes = false;
 };
 
 struct Exit {
@@ -29,6 +41,10 @@ struct Exit {
 
   Kind kind = Kind::exited;
   int number = 0;  ///< the status, or the signal
+  /// Set if it has not ended after all, but has written to its channel.
+  std::optional<StoppedProcess> stopped{};
+  /// Whether it wrote to more than its standard output and standard error, if that was watched.
+  bool has_written_elsewhere = false;
 };
 
 /// As exec takes them, with a null pointer at the end.

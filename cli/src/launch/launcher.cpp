@@ -5,6 +5,7 @@
 #include "launch/libraries.h"
 
 #include <misfire/detail/text.h>
+#include <sys/socket.h>
 #include <fstream>
 
 namespace misfire::cli {
@@ -61,14 +62,17 @@ void Launcher::write_orders(const Attempt& attempt, const std::filesystem::path&
   write_scratch(folder / detail::kWholeRecordFile, {});
   detail::Orders orders{.calls = attempt.calls,
                         .skips_kernels = options_.skips_kernels,
+                        .waits_for_span = options_.is_marked,
+                        .stops_at = attempt.stops_at,
                         .kernel_budget = options_.kernel_budget.value_or(0),
                         .fatal_call_limit = attempt.trial.fatal_call_limit};
   if (orders.fatal_call_limit == detail::Trial{}.fatal_call_limit) orders.fatal_call_limit = kMostFatalCalls;
   copy_path(real_driver_, orders.real_driver);
   copy_path(attempt.trace_file, orders.trace_file);
-  write_scratch(
-      folder / detail::kOrdersFile,
-      std::string{reinterpret_cast<const char*>(&orders), sizeof orders} + to_string(attempt.trial.plan));
+  write_scratch(folder / detail::kOrdersFile,
+                std::string{reinterpret_cast<const char*>(&orders), sizeof orders} +
+                    to_string(attempt.origin != nullptr ? attempt.origin->rest_of(attempt.trial.plan)
+                                                        : attempt.trial.plan));
 }
 
 Outcome Launcher::launch(Attempt attempt) const {
@@ -82,13 +86,32 @@ Outcome Launcher::launch(Attempt attempt) const {
   environment.set(detail::kOwnFolderVariable, attempt.own_folder);
   child.environment = environment.variables();
 
+  if (attempt.stops_at != 0 &&
+      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, child.channel.data()) != 0)
+    throw Failure{std::string{"cannot make a socket: "} + std::strerror(errno)};
+  Descriptor channel{child.channel[0]};
+  const Descriptor far_end{child.channel[1]};
+  if (attempt.origin != nullptr) {
+    child.fork = [&](int output, int errors) {
+      const std::array descriptors{output, errors, far_end.get()};
+      return attempt.origin->fork(run_folder.path(), std::span{descriptors}.first(far_end ? 3 : 2));
+    };
+  }
+
   Outcome outcome{.exit = run_child(child),
                   .journals = detail::read_journals(run_folder.path(), attempt.trial)};
+  if (outcome.exit.stopped) {
+    outcome.snapshot = std::make_unique<Snapshot>(*outcome.exit.stopped, std::move(channel),
+                                                  std::move(outcome.journals.log));
+    return outcome;
+  }
   const detail::Journals& journals = outcome.journals;
   detail::Run& run = outcome.run;
   run.crashes = crashes_of(outcome.exit, journals);
   run.log = std::move(outcome.journals.log);
   std::tie(run.ending, run.how) = ending_of(outcome.exit, journals, child);
+  run.was_forked = attempt.origin != nullptr;
+  run.has_left_span = journals.has_left_span;
   run.fired_rules = journals.fired_rules.size();
   run.is_wholly_recorded = !journals.is_cut_short;
   run.has_true_outputs = journals.remarks(detail::Remark::skipped_kernel).empty() &&

@@ -5,6 +5,7 @@
 #include "base/temporary_folder.h"
 #include "launch/child.h"
 #include "launch/environment.h"
+#include "launch/snapshot.h"
 
 #include <misfire/detail/journal_reader.h>
 #include <misfire/detail/run_folder.h>
@@ -21,6 +22,10 @@ struct Attempt {
   std::string own_folder;
   /// The launcher fills in its command and its environment.
   Child child;
+  /// What to fork it from, or null.
+  const Snapshot* origin = nullptr;
+  /// As in `Orders`.
+  std::uint64_t stops_at = 0;
 };
 
 struct Outcome {
@@ -29,6 +34,8 @@ struct Outcome {
   detail::Journals journals;
   /// Without its outputs.
   detail::Run run;
+  /// Set if it stopped as it was told. There is no `run` then.
+  std::unique_ptr<Snapshot> snapshot;
 };
 
 class Launcher {

@@ -14,8 +14,6 @@
 namespace misfire::cli {
 namespace {
 
-constexpr std::size_t kMaxReportBytes = std::size_t{128} << 20;
-
 /// A shard that met a hang adds the time-out that it worked out for itself.
 std::vector<std::string> without_timeout(std::vector<std::string> options) {
   const auto found = std::ranges::find(options, "--timeout");

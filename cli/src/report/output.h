@@ -11,6 +11,8 @@ namespace misfire::cli {
 [[nodiscard]] std::string junit_text(const Report& report);
 [[nodiscard]] std::string html_text(const Report& report);
 
+inline constexpr std::size_t kMaxReportBytes = std::size_t{128} << 20;
+
 /// Reads what `json_text` of this or an earlier release wrote. Throws `Failure`, naming the source.
 [[nodiscard]] Report parse_report(std::string_view json, const std::string& source);
 

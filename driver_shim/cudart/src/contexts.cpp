@@ -1,10 +1,11 @@
 #include "contexts.h"
 
 #include <misfire/result_code.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <array>
 #include <atomic>
+#include <utility>
 
 namespace misfire::cudart {
 namespace {
@@ -12,14 +13,21 @@ namespace {
 constexpr int kMostDevices = 256;
 
 // Threads that start together each store the same values.
-std::atomic<pid_t> started_in{0};
+std::atomic<bool> is_started{false};
 std::atomic<CUresult> start_result{CUDA_SUCCESS};
 std::atomic<int> driver_version{0};
 std::atomic<int> devices{0};
 /// Those that the runtime has retained. A handle stays the same across resets.
 std::array<std::atomic<CUcontext>, kMostDevices> primaries{};
 
+std::atomic<bool> is_forked{false};
+/// How often each part of the threads' states has been forgotten.
+std::atomic<unsigned> error_epoch{0};
+std::atomic<unsigned> device_epoch{0};
+
 CUresult initialise(const Driver& driver) {
+  [[maybe_unused]] static const int once =
+      pthread_atfork(nullptr, nullptr, [] { is_forked = is_started.load(); });
   int version = 0;
   int count = 0;
   CUresult code = driver.cuDriverGetVersion(&version);
@@ -41,20 +49,35 @@ bool is_primary_active(Request& request, int device) {
 
 ThreadState& this_thread() noexcept {
   thread_local ThreadState state;
+  thread_local std::pair<unsigned, unsigned> seen;
+  if (std::exchange(seen.first, error_epoch) != error_epoch) state.last_error = CUDA_SUCCESS;
+  if (std::exchange(seen.second, device_epoch) != device_epoch) state.device = 0;
   return state;
 }
 
 CUresult start_driver(Request& request) {
-  if (started_in == 0) {
+  if (!is_started) {
     start_result = initialise(request.driver);
-    started_in = getpid();
+    is_started = true;
   }
   if (start_result != CUDA_SUCCESS) return start_result;
   return driver_version / 1000 < request.release ? static_cast<CUresult>(cudaErrorInsufficientDriver)
                                                  : CUDA_SUCCESS;
 }
 
-bool has_started_driver() noexcept { return started_in == getpid(); }
+bool has_started_driver() noexcept { return is_started && !is_forked; }
+
+void forget_errors() noexcept {
+  ++error_epoch;
+  if (start_result != CUDA_SUCCESS) is_started = false;
+}
+
+void forget_contexts() noexcept {
+  ++error_epoch;
+  ++device_epoch;
+  is_started = is_forked = false;
+  for (std::atomic<CUcontext>& primary : primaries) primary = nullptr;
+}
 
 int device_count() noexcept { return devices; }
 

@@ -21,6 +21,9 @@ struct ThreadState {
 /// Whether this very process started the driver, and not one that it was forked from.
 [[nodiscard]] bool has_started_driver() noexcept;
 
+/// Gives every thread a new state too.
+void forget_contexts() noexcept;
+
 /// These need a started driver, as do all that follow.
 [[nodiscard]] int device_count() noexcept;
 void require_device(int device);

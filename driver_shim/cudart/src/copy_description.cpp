@@ -31,7 +31,7 @@ CopyEnd end_in_3d(Request& request, CUmemorytype type, cudaArray_t array, const 
 
 }  // namespace
 
-Direction::Direction(cudaMemcpyKind kind) : to{CU_MEMORYTYPE_UNIFIED}, from{CU_MEMORYTYPE_UNIFIED} {
+Direction::Direction(cudaMemcpyKind kind) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (kind == cudaMemcpyDefault) return;
   to = kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost ? CU_MEMORYTYPE_HOST

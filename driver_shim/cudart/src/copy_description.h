@@ -10,8 +10,8 @@ struct Direction {
   /// Fails the call if the number is no kind.
   explicit Direction(cudaMemcpyKind kind);
 
-  CUmemorytype to;
-  CUmemorytype from;
+  CUmemorytype to = CU_MEMORYTYPE_UNIFIED;
+  CUmemorytype from = CU_MEMORYTYPE_UNIFIED;
 };
 
 /// For a copy to or from something that lives on the device, given that end's type.

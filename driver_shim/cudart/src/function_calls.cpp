@@ -9,7 +9,7 @@ namespace {
 static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
 
 CUlaunchConfig driver_config(const cudaLaunchConfig_t& config) {
-  const auto& [grid, block, shared_bytes, stream, attributes, count] = config;
+  auto [grid, block, shared_bytes, stream, attributes, count] = config;
   return {grid.x,
           grid.y,
           grid.z,

@@ -65,7 +65,25 @@ CUlibrary Images::remove(Image& image) {
       }
     }
   }
+  loaded_.erase(&image);
   return image.library;
+}
+
+std::vector<Images::Image*> Images::forget_libraries() {
+  const MutexLock lock{mutex_};
+  std::vector<Image*> with_managed;
+  for (Image* image : loaded_) {
+    image->library = nullptr;
+    for (const Image::Managed& variable : image->managed) variables_.erase(*variable.pointer);
+    if (!image->managed.empty()) with_managed.push_back(image);
+  }
+  for (const auto& [kernel, host_function] : host_functions_) {
+    for (auto [symbol, end] = kernels_.equal_range(host_function); symbol != end; ++symbol)
+      symbol->second.kernel = nullptr;
+  }
+  host_functions_.clear();
+  loaded_ = {with_managed.begin(), with_managed.end()};
+  return with_managed;
 }
 
 CUlibrary Images::load(Request& request, Image& image) {
@@ -86,6 +104,7 @@ CUlibrary Images::load(Request& request, Image& image) {
   lock.lock();
   if (image.library == nullptr) {
     image.library = owner.release();
+    loaded_.insert(&image);
     for (std::size_t index = 0; index < addresses.size(); ++index) {
       // Host code names such a variable by its address there.
       *image.managed[index].pointer = addresses[index];

@@ -3,7 +3,9 @@
 
 #include <misfire/detail/mutex.h>
 
+#include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "request.h"
 
@@ -28,6 +30,10 @@ class Images {
   void add_managed_variable(Image& image, void** pointer, const char* name);
   /// Gives its library for the caller to unload, or null.
   [[nodiscard]] CUlibrary remove(Image& image);
+
+  /// Forgets all that a driver gave. Gives the images that have to be loaded again at once, since host code
+  /// holds the addresses of their managed variables.
+  [[nodiscard]] std::vector<Image*> forget_libraries();
 
   /// Also sets the pointers to its managed variables.
   CUlibrary load(Request& request, Image& image);
@@ -54,6 +60,7 @@ class Images {
   detail::Mutex mutex_;
   Symbols kernels_ MISFIRE_GUARDED_BY(mutex_);
   Symbols variables_ MISFIRE_GUARDED_BY(mutex_);
+  std::set<Image*> loaded_ MISFIRE_GUARDED_BY(mutex_);
   std::unordered_map<CUkernel, const void*> host_functions_ MISFIRE_GUARDED_BY(mutex_);
 };
 

@@ -1,5 +1,4 @@
 // The way in: what each export of libcudart.so does.
-#include <misfire/detail/call_stack.h>
 #include <misfire/detail/cudart.h>
 #include <misfire/detail/entry_facts.h>
 #include <misfire/detail/result_words.h>
@@ -96,7 +95,7 @@ void remove_image(CudartCaller caller, void** image) noexcept {
 /// wrote.
 void push_launch(CudartCaller caller, const LaunchShape& shape) noexcept {
   CallSite site{.address = caller.return_address};
-  (void)outcome_of([&] { return detail::capture_stack(site), CUDA_SUCCESS; });
+  (void)outcome_of([&] { return process_host->capture_site(site), CUDA_SUCCESS; });
   ++pending.count;
   pending.top() = {shape, site};
 }
@@ -113,6 +112,12 @@ bool pop_launch(LaunchShape& shape) noexcept {
 }
 
 }  // namespace
+
+void forget_driver() noexcept {
+  forget_contexts();
+  for (Images::Image* image : Images::instance().forget_libraries())
+    load_image({12, nullptr}, reinterpret_cast<void**>(image));
+}
 
 const detail::CudartLinkage& linkage(const Host& host) noexcept {
   // A registration has no way to fail, so one that finds no memory ends the process.

@@ -1,6 +1,7 @@
 #include "exports.h"
 
 #include "process.h"
+#include "switchboard.h"
 
 #include <misfire/detail/cudart.h>
 #include <misfire/pool_annotations.h>
@@ -8,15 +9,10 @@
 namespace misfire::dropin {
 namespace {
 
-const Driver& process_driver() {
-  const Driver* driver = started_driver.load(std::memory_order_acquire);
-  return driver != nullptr ? *driver : start_driver();
-}
-
 CUresult enter(Entry entry, const void* return_address, void* const* arguments) noexcept {
   Call call{entry, arguments, {.address = return_address}};
   try {
-    return process_driver().invoke(call);
+    return entrance().invoke(call);
   } catch (const std::bad_alloc&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   } catch (const std::exception&) {
@@ -44,7 +40,7 @@ CUresult pack(Entry entry, const void* return_address, Arguments&... arguments) 
 /// What pool_annotations.h looks for.
 extern "C" [[gnu::visibility("default")]] void cuMisfirePoolEvent(int event, unsigned long long address,
                                                                   std::size_t bytes, void* stream) {
-  const Driver* driver = started_driver.load(std::memory_order_acquire);
+  const Driver* driver = entrance_if_open();
   if (driver == nullptr) return;
   PoolBlock block{.address = address, .bytes = bytes, .site = {.address = __builtin_return_address(0)}};
   if (event == MISFIRE_BLOCK_RETURNED_IN_ORDER) block.ordered_by = static_cast<CUstream>(stream);
@@ -59,7 +55,7 @@ extern "C" [[gnu::visibility("default")]] void cuMisfireRefused(const char* name
 
 /// What libcudart.so looks for.
 extern "C" [[gnu::visibility("default")]] const detail::CudartLinkage* cuMisfireCudart() {
-  static constexpr cudart::Host kHost{process_driver,
+  static constexpr cudart::Host kHost{switchboard, capture_site,
                                       [](std::string_view message) { tell_of_refusal(message); }};
   return &cudart::linkage(kHost);
 }

@@ -2,12 +2,15 @@
 
 #include "crash_watch.h"
 #include "lookup.h"
+#include "session.h"
+#include "snapshot.h"
 
 #include <fcntl.h>
 #include <misfire/detail/plan_settings.h>
 #include <misfire/detail/trace_json.h>
 #include <misfire/fake_driver.h>
 #include <misfire/injector.h>
+#include <misfire/layer.h>
 #include <misfire/loader.h>
 #include <misfire/site.h>
 #include <pthread.h>
@@ -30,7 +33,11 @@ struct Process {
   Orders orders;
   Plan plan;
   std::optional<FakeDriver> fake;
+  std::optional<Injector> injector;
   std::optional<Driver> driver;
+  /// Whether calls are failed and recorded now.
+  std::atomic<bool> is_in_span{true};
+  std::atomic<CUresult> last_fault{CUDA_SUCCESS};
   std::atomic<detail::JournalWriter*> journal{nullptr};
   std::atomic<pid_t> journal_maker{0};
   /// A forked child keeps its parent's journal from looking like a leak.
@@ -112,13 +119,40 @@ Driver real_back_end(const Process& self) {
 class JournalSink final : public detail::RunSink {
  public:
   void on_call(const detail::CallEvent& event, const detail::CallStack& stack) override {
-    journal().add_call(event, stack);
+    if (process().is_in_span) journal().add_call(event, stack);
   }
   void on_failed_wait(const detail::BusyObjects& busy) override { journal().add_failed_wait(busy); }
   void on_fatal_loop() override {
     journal().add_fatal_loop();
     std::raise(SIGKILL);
   }
+};
+
+void arm_rules(Process& self) {
+  for (const Rule& rule : self.plan.rules) self.injector->add(rule);
+}
+
+/// Counts the calls that the journal will have, and makes a snapshot before the one that the orders name.
+class SnapshotPoint final : public Layer {
+ public:
+  using Layer::Layer;
+
+  bool wants_runtime_calls() const override { return true; }
+
+  CUresult handle(Call& call) override {
+    Process& self = process();
+    if (call.outer == nullptr && self.is_in_span && ++calls_ == self.orders.stops_at) {
+      self.folder = serve_as_snapshot();
+      setenv(detail::kRunFolderVariable, self.folder.c_str(), 1);
+      journal().move_to(self.folder);
+      read_orders(self);
+      arm_rules(self);
+    }
+    return next().invoke(call);
+  }
+
+ private:
+  std::atomic<std::uint64_t> calls_{0};
 };
 
 /// One write for each line keeps the lines of several threads and processes apart.
@@ -143,12 +177,16 @@ Driver make_driver(Process& self) {
   if (!self.folder.empty()) watch_for_crashes();
 
   Driver driver = *self.orders.real_driver == '\0' ? fake_back_end(self) : real_back_end(self);
-  if (!self.plan.rules.empty()) {
-    driver = Injector{
-        driver, self.plan, [](const Injection& injection) {
-          journal().add_firing(injection.rule);
-          renew_crash_watch();
-        }}.driver();
+  self.is_in_span = !self.orders.waits_for_span;
+  if (!self.plan.rules.empty() || self.orders.stops_at != 0) {
+    driver = self.injector
+                 .emplace(driver, self.is_in_span ? self.plan : Plan{.seed = self.plan.seed},
+                          [](const Injection& injection) {
+                            process().last_fault = injection.code;
+                            journal().add_firing(injection.rule);
+                            renew_crash_watch();
+                          })
+                 .driver();
   }
   if (self.orders.calls != Orders::Calls::none) {
     // A program on a GPU keeps its speed until something happens to it.
@@ -156,6 +194,7 @@ Driver make_driver(Process& self) {
     driver = detail::observe(driver, std::make_shared<JournalSink>(), self.orders.fatal_call_limit,
                              is_quiet ? detail::Watch::from_first_fault : detail::Watch::all_calls);
   }
+  if (self.orders.stops_at != 0) driver = Layer::stack(std::make_shared<SnapshotPoint>(driver));
   return *self.orders.trace_file == '\0' ? driver : trace(driver, append_to_trace);
 }
 
@@ -167,11 +206,27 @@ const Driver& start_driver() {
   return driver;
 }
 
+void begin_span() noexcept {
+  (void)start_driver();
+  Process& self = process();
+  if (!self.is_in_span.exchange(true) && self.injector) arm_rules(self);
+}
+
+CUresult end_span() noexcept {
+  Process& self = process();
+  if (!self.orders.waits_for_span) return CUDA_SUCCESS;
+  self.is_in_span = false;
+  if (self.injector) self.injector->clear();
+  journal().note_end_of_span();
+  return self.last_fault;
+}
+
 detail::JournalWriter* existing_journal() noexcept { return process().journal.load(); }
 
 void tell_of_refusal(std::string_view message, Remark kind) {
   tell_user(message);
   journal().add_remark(kind, message);
+  Session::note(kind, message);
 }
 
 void tell_user(std::string_view message) {

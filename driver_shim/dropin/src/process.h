@@ -15,6 +15,15 @@ inline std::atomic<const Driver*> started_driver{nullptr};
 /// Ends the process with status 125 if its orders cannot be carried out.
 [[nodiscard]] const Driver& start_driver();
 
+[[nodiscard]] inline const Driver& own_driver() {
+  const Driver* driver = started_driver.load(std::memory_order_acquire);
+  return driver != nullptr ? *driver : start_driver();
+}
+
+/// As in `misfire_control`. They do nothing unless the run's orders wait for a span.
+void begin_span() noexcept;
+[[nodiscard]] CUresult end_span() noexcept;
+
 /// Writes a line to standard error and to the journal, unless it has been said before.
 void tell_user(std::string_view message);
 

@@ -119,6 +119,22 @@ bool FakeDriver::is_in_use(CUdeviceptr address, std::size_t bytes) const {
   return fake_->system.scheduler.is_in_use({address, bytes});
 }
 
+void FakeDriver::finish_work() const {
+  if (fake_->is_forked() || fake::InsideWork::of(*fake_)) return;
+  detail::MutexLock lock{fake_->mutex};
+  fake_->system.scheduler.wait(lock, CUcontext{nullptr});
+  fake_->system.outbox.deliver(lock);
+}
+
+void FakeDriver::recover() const {
+  finish_work();
+  under_lock(*fake_, [](fake::System& system) {
+    system.scheduler.forget_fault();
+    system.captures.end_all();
+    system.findings.clear();
+  });
+}
+
 void FakeDriver::shut_down(bool has_succeeded) const {
   fake_->is_shut_down = true;
   if (!has_succeeded || fake_->is_forked() || fake::InsideWork::of(*fake_)) return;

@@ -41,8 +41,12 @@ class Injector::State final : public Layer {
     publish_duties();
   }
 
-  void clear() {
+  void clear(bool forgets_faults) {
     const detail::MutexLock lock{mutex_};
+    if (forgets_faults) {
+      sticky_ = CUDA_SUCCESS;
+      pending_ = {};
+    }
     rulebook_.clear();
     publish_duties();
     cleared_.notify_all();
@@ -258,6 +262,8 @@ std::vector<Rule> Injector::unfired_rules() const {
 
 void Injector::add(Rule rule) { state_->add(std::move(rule)); }
 
-void Injector::clear() { state_->clear(); }
+void Injector::clear() { state_->clear(false); }
+
+void Injector::reset() { state_->clear(true); }
 
 }  // namespace misfire

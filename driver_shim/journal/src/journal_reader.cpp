@@ -18,6 +18,7 @@ class JournalReader {
     try {
       const auto header = take<JournalHeader>();
       journals_.has_sudden_end |= !header.has_exited;
+      journals_.has_left_span |= header.has_left_span;
       left_ = std::max(header.end, sizeof header) - sizeof header;
       read_process(header);
       while (left_ != 0) read_record();

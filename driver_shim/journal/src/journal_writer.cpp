@@ -85,6 +85,23 @@ bool JournalWriter::make_room(std::size_t bytes) {
   return true;
 }
 
+void JournalWriter::move_to(const std::string& folder) {
+  const MutexLock lock{mutex_};
+  whole_record_path_ = folder + "/" + kWholeRecordFile;
+  path_ = folder + "/" + journal_name();
+  // The old mappings stay, since they are the snapshot's.
+  const char* const old = data_;
+  spare_header_ = *header_;
+  header_ = &spare_header_;
+  size_ = 0;
+  if (old != nullptr && make_room(0)) {
+    std::memcpy(data_, old, header_->end);
+    header_ = reinterpret_cast<JournalHeader*>(data_);
+  } else {
+    note_loss();
+  }
+}
+
 void JournalWriter::note_loss() const noexcept { unlink(whole_record_path_.c_str()); }
 
 template <class... Fields>

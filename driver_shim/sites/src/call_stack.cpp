@@ -266,7 +266,7 @@ std::vector<SourcePlace> CallStack::places() const {
 
 Site CallStack::site() const {
   Site site{.via = via != nullptr ? via->name : "", .id = id, .is_exiting = is_exiting};
-  if (!is_through_table) {
+  if (!is_through_table && !names_every_stack_by_source) {
     for (const Frame* frame : frames) site.frames.push_back(frame->name);
     return site;
   }

@@ -21,25 +21,10 @@ std::optional<Finding> hang_in(const Run& run) {
   return finding;
 }
 
-/// Completes "the program exited with status 0". Empty if all is as it should be.
-std::string difference_between(const Baseline& clean, const Run& faulted) {
-  if (clean.text && faulted.text) {
-    if (const auto difference = clean.text->difference_in(*faulted.text)) return ", but " + *difference;
-  }
-  std::string names =
-      clean.text && !clean.text->is_empty() && !faulted.text ? std::string{Run::kStandardOutput} : "";
-  for (const auto& [name, digest] : clean.run.outputs) {
-    const auto found = faulted.outputs.find(name);
-    if (found == faulted.outputs.end() || found->second != digest)
-      names += (names.empty() ? "" : " and ") + name;
-  }
-  return names.empty() ? "" : " with different " + names;
-}
-
 std::optional<Finding> swallowed_error(const Baseline& clean, const Run& faulted) {
   if (faulted.ending != Run::Ending::succeeded || !faulted.has_true_outputs || !clean.run.has_true_outputs)
     return std::nullopt;
-  const std::string difference = difference_between(clean, faulted);
+  const std::string difference = clean.difference_in(faulted);
   if (difference.empty()) return std::nullopt;
   Finding finding{FindingKind::swallowed_error, "the program " + faulted.how + difference};
   faulted.log.give_context(finding, RunLog::Focus::last_fault);
@@ -73,6 +58,19 @@ bool Baseline::learn_from(const Run& other) {
                              return true;
                            });
   return (text && text->learn_from(other.text.value_or(""))) || has_dropped;
+}
+
+std::string Baseline::difference_in(const Run& other) const {
+  if (text && other.text) {
+    if (const auto difference = text->difference_in(*other.text)) return ", but " + *difference;
+  }
+  std::string names = text && !text->is_empty() && !other.text ? std::string{Run::kStandardOutput} : "";
+  for (const auto& [name, digest] : run.outputs) {
+    const auto found = other.outputs.find(name);
+    if (found == other.outputs.end() || found->second != digest)
+      names += (names.empty() ? "" : " and ") + name;
+  }
+  return names.empty() ? "" : " with different " + names;
 }
 
 std::vector<std::string> Baseline::notes() const {

@@ -15,6 +15,8 @@ struct Baseline {
   /// Stops comparing whatever differs in another clean run, and says whether there was any such thing.
   bool learn_from(const Run& other);
 
+  /// Completes "the program exited with status 0". Empty if the outputs are as they should be.
+  [[nodiscard]] std::string difference_in(const Run& other) const;
   /// What the user should know about what is not compared.
   [[nodiscard]] std::vector<std::string> notes() const;
 

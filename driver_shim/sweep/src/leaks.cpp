@@ -16,7 +16,8 @@ bool has_succeeded(const Run& faulted) {
 /// mistake, so an object is lost only if the program went past the point of releasing it.
 class Progression {
  public:
-  Progression(const RunLog& clean, const Run& faulted) : thread_{faulted.log.last_fault()->thread} {
+  Progression(const RunLog& clean, const Run& faulted)
+      : thread_{faulted.log.last_fault()->thread}, has_left_span_{faulted.has_left_span} {
     const RunLog& log = faulted.log;
     // Unless the process came to its proper end, other threads may have been anywhere when this one ended it.
     has_ended_properly_ = has_succeeded(faulted) || !faulted.ends_process;
@@ -28,6 +29,7 @@ class Progression {
 
   /// `usually_released_at` is by the clean run's clock.
   [[nodiscard]] bool went_past(const RunLog::Created& object, std::uint64_t usually_released_at) const {
+    if (has_left_span_) return true;
     if (oldest_released_ == kNever || (object.thread != thread_ && !has_ended_properly_)) return false;
     // Undoing goes from the newest object to the oldest, and what is older still may be a caller's.
     return (has_ended_properly_ && has_cleaned_up_) || oldest_released_ < object.created_at ||
@@ -49,6 +51,7 @@ class Progression {
   }
 
   std::uint32_t thread_;
+  bool has_left_span_;
   bool has_ended_properly_ = false;
   /// Whether it reached releases that the clean run makes too.
   bool has_cleaned_up_ = false;

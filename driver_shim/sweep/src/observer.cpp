@@ -27,17 +27,24 @@ class Observer final : public Layer {
   CUresult handle(Call& call) override {
     if (call.outer != nullptr) return next().invoke(call);
     // Taken here, so that the layers below and the fake all name the same stack.
-    if (is_watching_.load(std::memory_order_relaxed)) capture_stack(call);
+    std::chrono::nanoseconds began{};
+    if (is_watching_.load(std::memory_order_relaxed)) {
+      capture_stack(call);
+      began = std::chrono::steady_clock::now().time_since_epoch();
+    }
     const CUresult result = next().invoke(call);
     if (call.injected != CUDA_SUCCESS) is_watching_.store(true, std::memory_order_relaxed);
-    if (is_watching_.load(std::memory_order_relaxed)) record(call, result);
+    if (is_watching_.load(std::memory_order_relaxed)) record(call, result, began);
     return result;
   }
 
  private:
-  [[gnu::noinline]] void record(Call& call, CUresult result) {
-    CallEvent event{
-        .entry = call.entry, .result = result, .injected = call.injected, .thread = observed_thread()};
+  [[gnu::noinline]] void record(Call& call, CUresult result, std::chrono::nanoseconds began) {
+    CallEvent event{.entry = call.entry,
+                    .result = result,
+                    .injected = call.injected,
+                    .thread = observed_thread(),
+                    .began = began};
     if (const auto stream = call.stream()) {
       event.has_stream = true;
       event.stream = reinterpret_cast<std::uintptr_t>(*stream);

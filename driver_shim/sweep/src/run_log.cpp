@@ -36,7 +36,7 @@ RunLog::SiteId RunLog::add_site(Site site) {
 
 void RunLog::add(const CallEvent& event, SiteId site) {
   if (processes_.empty()) add_process({}, std::nullopt);
-  ++call_count_;
+  if (++call_count_ == 1) first_call_ = {1, event.began};
   const auto [place, is_new] =
       calls_by_place_.try_emplace({site, event.process, info(event.entry).name}, calls_.size());
   if (is_new) calls_.push_back({event.entry, site, event.process, call_count_});
@@ -67,7 +67,8 @@ Finding::Step RunLog::step_for(const Calls& calls, std::string_view role) const 
 
 void RunLog::count(const CallEvent& event, Calls& calls) {
   const Occurrence occurrence{++processes_[event.process].counts_by_name[info(event.entry).name],
-                              ++calls.count};
+                              ++calls.count,
+                              {call_count_, event.began}};
   if (is_sticky(event.result)) ++calls.fatal_count;
   if (event.injected != CUDA_SUCCESS) {
     if (faults_.empty()) std::ranges::for_each(calls_, [](Calls& each) { each.occurrences.clear(); });

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "fault_choice.h"
+#include "forking.h"
 #include "judge.h"
 
 namespace misfire::detail {
@@ -21,6 +22,8 @@ struct Verdict {
   Faults further;
   bool has_timed_out = false;
   double share_of_time_limit = 0;
+  /// The snapshot from which the run started, or 0.
+  std::uint64_t started_at = 0;
 
   [[nodiscard]] bool has(FindingKind kind) const {
     return std::ranges::count(findings, kind, &Finding::kind) != 0;
@@ -59,6 +62,7 @@ class Sweep {
     const bool has_swept = learn_clean_run();
     if (has_swept) {
       std::vector<Faults> faults = first_round();
+      take_snapshots(faults);
       for (unsigned depth = 1; !faults.empty(); ++depth)
         faults = run_round({std::move(faults), depth < settings_.depth});
       std::ranges::move(clean_->notes(), std::back_inserter(report_.notes));
@@ -131,12 +135,22 @@ class Sweep {
     return round;
   }
 
+  void take_snapshots(const std::vector<Faults>& round) {
+    forking_.emplace(settings_, runner_, *clean_, trial_with({}, usual_counting()));
+    if (!settings_.only.empty()) return;
+    std::vector<Moment> moments;
+    moments.reserve(round.size());
+    for (const Faults& faults : round) moments.push_back(faults.front().occurrence.moment);
+    std::ranges::move(forking_->take_snapshots(std::move(moments)), std::back_inserter(report_.notes));
+  }
+
   /// Gives the next round's faults. The verdicts are taken in order, so the report does not depend on the
   /// jobs.
   std::vector<Faults> run_round(Round round) {
     round.verdicts.resize(round.faults.size());
     in_parallel(round.faults.size(), [&](std::size_t index) { judge_run(round, index); });
     allow_for_new_noise(round);
+    repeat_spoiled_forks(round);
     repeat_time_outs(round);
 
     std::vector<Faults> next;
@@ -151,9 +165,23 @@ class Sweep {
     return next;
   }
 
-  void judge_run(Round& round, std::size_t index) {
-    if (auto verdict = try_faults(round.faults[index], usual_counting(), round.goes_deeper))
+  void judge_run(Round& round, std::size_t index, bool may_fork = true) {
+    const Faults& faults = round.faults[index];
+    const std::uint64_t start = may_fork ? forking_->start_for(faults.front().occurrence.moment) : 0;
+    if (auto verdict = try_faults(faults, usual_counting(), round.goes_deeper, start))
       round.verdicts[index] = std::move(verdict);
+  }
+
+  void repeat_spoiled_forks(Round& round) {
+    const std::set<std::uint64_t> spoiled = stopped_ ? std::set<std::uint64_t>{} : forking_->drop_spoiled();
+    std::vector<std::size_t> doubtful;
+    for (std::size_t index = 0; index < round.verdicts.size(); ++index) {
+      if (round.verdicts[index] && spoiled.contains(round.verdicts[index]->started_at))
+        doubtful.push_back(index);
+    }
+    if (!doubtful.empty())
+      report_.notes.push_back(std::string{"runs were made again, since in the end "} + kUnlikeFreshProcess);
+    in_parallel(doubtful.size(), [&](std::size_t index) { judge_run(round, doubtful[index], false); });
   }
 
   /// Two clean runs in a row agree on much that is noise, such as the minute. So before a difference counts,
@@ -183,13 +211,15 @@ class Sweep {
       if (!verdict || !verdict->has_timed_out || is_true_hang_.contains(cause_of(verdict->findings.back())))
         continue;
       if (!is_overloaded) is_overloaded = has_clean_run_slowed_down();
-      judge_run(round, index);
+      const bool was_forked = verdict->started_at != 0;
+      judge_run(round, index, false);
       if (verdict->has_timed_out) {
         is_true_hang_[cause_of(verdict->findings.back())] = !*is_overloaded && !stopped_;
         if (*is_overloaded)
           leave_unjudged(
               "runs timed out on a machine so busy that a clean run was slow too; raise --timeout");
-      } else if (!*is_overloaded && !is_near_limit(verdict->share_of_time_limit * settings_.jobs)) {
+      } else if (!was_forked && !*is_overloaded &&
+                 !is_near_limit(verdict->share_of_time_limit * settings_.jobs)) {
         // Even a processor shared with all the other jobs would not account for the time-out.
         leave_unjudged("a run timed out and was quick when repeated, so it may hang only sometimes: " +
                        verdict->run.plan);
@@ -209,21 +239,30 @@ class Sweep {
       report_.unjudged.push_back(std::move(why));
   }
 
-  std::optional<Verdict> try_faults(const Faults& faults, PlannedFault::Counting counting, bool go_deeper) {
+  Trial trial_with(const Faults& faults, PlannedFault::Counting counting) const {
     // Well past what a program would do that only ignores its errors.
     constexpr std::uint64_t kFatalCallAllowance = 10'000;
     Trial trial{settings_.base, settings_.per_site, 2 * clean_->run.log.call_count() + kFatalCallAllowance,
                 numbers_processes_};
     for (const PlannedFault& fault : faults) trial.plan.rules.push_back(fault.rule(counting));
+    return trial;
+  }
+
+  std::optional<Verdict> try_faults(const Faults& faults, PlannedFault::Counting counting, bool go_deeper,
+                                    std::uint64_t start = 0) {
+    Trial trial = trial_with(faults, counting);
+    trial.starts_at = start;
     std::optional<Run> run = make_run(trial);
     if (!run) return std::nullopt;
+    if (run->was_forked && run->fired_rules == 0) return try_faults(faults, counting, go_deeper);
     allow_aborts(*run, [&](const Finding& abort) {
       return (settings_.allows_aborts && run->fired_rules != 0) || expected_aborts_.contains(cause_of(abort));
     });
 
     Verdict verdict{.findings = first_of_each_kind(findings_in(*run)),
                     .has_timed_out = run->ending == Run::Ending::timed_out,
-                    .share_of_time_limit = run->share_of_time_limit};
+                    .share_of_time_limit = run->share_of_time_limit,
+                    .started_at = run->was_forked ? start : 0};
     std::ranges::move(compare_runs(*clean_, *run, trial.plan), std::back_inserter(verdict.findings));
     verdict.run.plan = to_string(trial.plan);
     if (!verdict.run.plan.empty()) verdict.run.plan.pop_back();
@@ -349,6 +388,7 @@ class Sweep {
   const Runner& runner_;
   SweepReport report_;
   std::optional<Baseline> clean_;
+  std::optional<Forking> forking_;
   /// Set if command lines differ between runs, as when one names a temporary file.
   bool numbers_processes_ = false;
   // These hold causes.

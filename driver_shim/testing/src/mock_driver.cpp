@@ -12,6 +12,8 @@ class detail::MockLayer final : public Layer {
   using Layer::Layer;
   using Entries = std::map<Entry, std::shared_ptr<MockedEntry>>;
 
+  bool wants_runtime_calls() const override { return true; }
+
   CUresult handle(Call& call) override {
     const auto mocked = with_entries([&](Entries& entries) {
       const auto found = entries.find(call.entry);
@@ -35,7 +37,9 @@ class detail::MockLayer final : public Layer {
 MockDriver::MockDriver() : MockDriver{FakeDriver{}.driver()} {}
 
 MockDriver::MockDriver(Driver next)
-    : layer_{std::make_shared<detail::MockLayer>(std::move(next))}, driver_{Layer::stack(layer_)} {}
+    : layer_{std::make_shared<detail::MockLayer>(std::move(next))},
+      driver_{Layer::stack(layer_)},
+      redirection_{driver_} {}
 
 // The entries go outside the lock, since their actions may own things that call the driver as they go.
 MockDriver::~MockDriver() {

@@ -1,6 +1,7 @@
 #include <misfire/detail/mutex.h>
 #include <misfire/detail/sweep_engine.h>
 #include <misfire/injector.h>
+#include <misfire/testing/redirection.h>
 #include <misfire/testing/sweep.h>
 
 #include <atomic>
@@ -67,8 +68,10 @@ Run run_callable(const std::function<CallableResult(Driver)>& callable, const Tr
 
   Run run{.ending = Run::Ending::failed, .how = "threw an exception", .ends_process = false};
   try {
+    const Driver driver = observe(injector.driver(), sink, trial.fatal_call_limit);
+    const Redirection redirection{driver, back_end.fake.driver_version};
     const StackFloor floor{__builtin_frame_address(0)};
-    const CallableResult result = callable(observe(injector.driver(), sink, trial.fatal_call_limit));
+    const CallableResult result = callable(driver);
     if (result.succeeded) run.ending = Run::Ending::succeeded;
     run.how = result.succeeded ? "reported success" : "reported an error";
     if (result.is_usual) run.outputs["return value"] = *result.is_usual ? "usual" : "other";

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <misfire/detail/plan_settings.h>
+#include <misfire/detail/runtime_entries.h>
 #include <misfire/testing/testbed.h>
 
 #include <algorithm>
@@ -32,7 +33,8 @@ Testbed::Testbed(const Plan& plan, const BackEnd& back_end)
     : fake_{detail::make_fake(back_end, plan)},
       injector_{fake_ ? fake_->driver() : *back_end.driver, plan},
       parking_{injector_.driver()},
-      trace_{parking_.driver()} {}
+      trace_{parking_.driver()},
+      redirection_{trace_.driver(), plan.driver_version.value_or(back_end.fake.driver_version)} {}
 
 Testbed::~Testbed() {
   // A test that has ended early has its own story to tell.
@@ -61,8 +63,12 @@ std::vector<std::string_view> Testbed::call_names() const {
   return names;
 }
 
-std::size_t Testbed::count(Entry entry) const {
-  return static_cast<std::size_t>(std::ranges::count(call_names(), info(entry).name));
+std::size_t Testbed::count(Entry entry) const { return count(info(entry).name); }
+
+std::size_t Testbed::count(std::string_view name) const {
+  if (detail::find_call(name) == nullptr)
+    throw std::invalid_argument{"there is no call named " + std::string{name}};
+  return static_cast<std::size_t>(std::ranges::count(call_names(), name));
 }
 
 std::vector<Finding> Testbed::findings() const { return fake_ ? fake_->findings() : std::vector<Finding>{}; }

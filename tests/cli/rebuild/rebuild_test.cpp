@@ -31,12 +31,12 @@ TEST(BuildTools, AreKnownByTheirNames) {
 }
 
 TEST(CompileLine, IsLeftAloneIfItKeepsPtxOrTakesOneTarget) {
-  for (const char* line : {"a.cu", "--version", "-arch=sm_80 a.cu", "--gpu-architecture compute_75",
-                           "-arch=sm_90a", "-arch=compute_80 -code=sm_80,compute_80",
-                           "--generate-code=arch=compute_75,code=[compute_75,sm_75] "
-                           "--generate-code=arch=compute_90,code=[sm_90]",
-                           R"(-gencode arch=compute_80,code=\"sm_80,compute_80\")",
-                           "-cubin -gencode=arch=compute_80,code=sm_80", "-ptx -arch=sm_120"}) {
+  for (const char* line :
+       {"a.cu", "--version", "-arch=sm_80 a.cu", "--gpu-architecture compute_75", "-arch=sm_90a",
+        "-arch=compute_80 -code=sm_80,compute_80",
+        "--generate-code=arch=compute_75,code=[compute_75,sm_75] -gencode=arch=compute_90,code=sm_90",
+        R"(-gencode arch=compute_80,code=\"sm_80,compute_80\")", "-cubin -gencode=arch=compute_80,code=sm_80",
+        "-ptx -arch=sm_120"}) {
     EXPECT_EQ(added_to(line), "") << line;
   }
 }

@@ -4,6 +4,7 @@ project(outside LANGUAGES C CXX)
 
 set(OUTSIDE_MISFIRE_URL "" CACHE STRING "Fetch Misfire from this git URL, in place of finding it installed")
 option(OUTSIDE_KERNELS "Embed a kernel, which needs nvcc" OFF)
+option(OUTSIDE_CUDA_LIBRARY "Test a library in CMake's CUDA language" OFF)
 option(OUTSIDE_TESTS "Use the kit and the command too" ON)
 
 if(OUTSIDE_MISFIRE_URL)
@@ -50,6 +51,16 @@ target_include_directories(round_trip PRIVATE $<TARGET_PROPERTY:misfire::driver_
 target_link_libraries(round_trip PRIVATE driver_stub ${CMAKE_DL_LIBS})
 set_target_properties(round_trip PROPERTIES SKIP_BUILD_RPATH ON)
 
+add_library(legacy_c SHARED legacy/tiles.c)
+target_compile_options(legacy_c PRIVATE -g)
+target_include_directories(legacy_c SYSTEM PRIVATE "${MISFIRE_CUDA_INCLUDE_DIR}")
+target_include_directories(legacy_c PRIVATE $<TARGET_PROPERTY:misfire::driver_shim,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(legacy_c PRIVATE driver_stub ${CMAKE_DL_LIBS})
+
+add_executable(c_library_test c_library_test.cpp)
+target_link_libraries(c_library_test PRIVATE legacy_c misfire::redirect GTest::gmock_main)
+add_test(NAME c_library COMMAND c_library_test)
+
 misfire_add_sweep(NAME sweep.runtime COMMAND runtime_user)
 misfire_add_sweep(NAME sweep.correct COMMAND round_trip "" OPTIONS --report "correct sweep.json")
 misfire_add_sweep(NAME sweep.bug_fails_the_test COMMAND round_trip unchecked)
@@ -58,3 +69,14 @@ misfire_add_sweep(NAME sweep.bug_is_named COMMAND round_trip unchecked)
 set_tests_properties(sweep.bug_is_named PROPERTIES PASS_REGULAR_EXPRESSION "swallowed-error.*round_trip.c:")
 add_test(NAME annotations COMMAND misfire::command run -- $<TARGET_FILE:round_trip> early)
 set_tests_properties(annotations PROPERTIES PASS_REGULAR_EXPRESSION "use-after-free")
+
+if(OUTSIDE_CUDA_LIBRARY)
+  enable_language(CUDA)
+  add_library(legacy_cu STATIC legacy/scale.cu)
+  target_compile_options(legacy_cu PRIVATE -g)
+  set_target_properties(legacy_cu PROPERTIES CUDA_ARCHITECTURES 80)
+
+  add_executable(cu_library_test cu_library_test.cpp)
+  target_link_libraries(cu_library_test PRIVATE legacy_cu misfire::redirect GTest::gmock_main)
+  add_test(NAME cu_library COMMAND cu_library_test)
+endif()

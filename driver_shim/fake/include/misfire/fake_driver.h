@@ -93,6 +93,14 @@ class FakeDriver {
   /// points into. Runs nothing.
   [[nodiscard]] bool is_in_use(CUdeviceptr address, std::size_t bytes) const;
 
+  /// Runs all queued work, so that `findings` has judged it.
+  void finish_work() const;
+
+  /// Does what no real driver can: undoes a device fault, ends any capture, and forgets the findings. Handles
+  /// and memory stay as they are. It lets one test follow another that failed, in a process whose libraries
+  /// keep their handles.
+  void recover() const;
+
   /// Does what a real driver's exit handler does: from now on calls return CUDA_ERROR_DEINITIALIZED, and no
   /// host function runs unless a wait is already under way. It is safe in any exit handler. A program that
   /// has succeeded is also checked for contexts that it pushed and never popped.

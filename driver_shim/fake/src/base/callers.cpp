@@ -1,7 +1,5 @@
 #include "base/callers.h"
 
-#include <misfire/detail/runtime_entries.h>
-
 #include <utility>
 
 namespace misfire::fake {
@@ -12,7 +10,7 @@ thread_local const Call* served_call = nullptr;
 }  // namespace
 
 std::string_view name_for_program(const Call& call) noexcept {
-  return info(detail::made_by_program(call).entry).name;
+  return info(call.outer != nullptr ? call.outer->entry : call.entry).name;
 }
 
 Serving::Serving(const Call& call) noexcept : outer_{std::exchange(served_call, &call)} {}

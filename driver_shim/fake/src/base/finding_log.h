@@ -33,6 +33,12 @@ class FindingLog {
   [[nodiscard]] bool has_pending() const noexcept { return !pending_.empty(); }
   [[nodiscard]] std::vector<PendingFinding> take_pending() noexcept { return std::exchange(pending_, {}); }
 
+  /// The same mistake can then be reported again.
+  void clear() noexcept {
+    reported_.clear();
+    kept_.clear();
+  }
+
   void keep(Finding finding) { kept_.push_back(std::move(finding)); }
   [[nodiscard]] const std::vector<Finding>& kept() const noexcept { return kept_; }
 

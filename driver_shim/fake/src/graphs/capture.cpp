@@ -66,6 +66,10 @@ void Captures::end_all(CUcontext context) {
   }
 }
 
+void Captures::end_all() {
+  while (!live_.empty()) end(live_.front());
+}
+
 void Captures::end_begun_on(const Stream& stream) {
   if (stream.capture != nullptr && &stream.capture->origin() == &stream) end(*stream.capture);
 }

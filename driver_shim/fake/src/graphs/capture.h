@@ -40,6 +40,7 @@ class Captures {
   /// Frees its streams, and discards the graph if the capture owns it.
   void end(const Capture& capture);
   void end_all(CUcontext context);
+  void end_all();
   /// Ends the capture that began on a stream, if there is one.
   void end_begun_on(const Stream& stream);
 

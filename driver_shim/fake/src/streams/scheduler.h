@@ -50,6 +50,7 @@ class Scheduler {
   /// Keeps the first fault, and drops all queued work but stream callbacks.
   void raise(DeviceFault fault);
   [[nodiscard]] const DeviceFault& fault() const noexcept { return fault_; }
+  void forget_fault() noexcept { fault_ = {}; }
 
   /// Drops all queued work, and ends the watcher's thread. It returns with the lock released.
   void stop(Lock& lock);

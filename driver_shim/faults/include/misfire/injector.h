@@ -62,6 +62,10 @@ class Injector {
   /// device stays: a sticky fault, and a deferred one that no call has met yet.
   void clear();
 
+  /// Does what `clear` does, and also stops imitating faults of the device. It does not undo one in the
+  /// driver below.
+  void reset();
+
  private:
   class State;
 

@@ -6,4 +6,5 @@
 #include <misfire/testing/mock_driver.h>
 #include <misfire/testing/parking.h>
 #include <misfire/testing/sweep.h>
+#include <misfire/testing/sweep_process.h>
 #include <misfire/testing/testbed.h>

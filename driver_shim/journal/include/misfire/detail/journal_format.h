@@ -54,6 +54,7 @@ struct JournalHeader {
 
   std::uint64_t end = sizeof(JournalHeader);  ///< of the last whole record
   bool has_exited = false;
+  bool has_left_span = false;
   int exit_status = 0;
   /// The signal of which the process is dying, or 0. Only then does `crash` mean anything.
   int fatal_signal = 0;

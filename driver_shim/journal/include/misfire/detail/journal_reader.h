@@ -37,6 +37,7 @@ struct Journals {
   /// Whether one of them ended without running its exit handlers.
   bool has_sudden_end = false;
   bool has_looped = false;
+  bool has_left_span = false;
   bool is_cut_short = false;
   std::set<std::size_t> fired_rules;
   std::array<std::vector<std::string>, kRemarkCount> all_remarks;

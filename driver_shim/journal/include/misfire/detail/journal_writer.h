@@ -28,6 +28,9 @@ class JournalWriter {
 
   [[nodiscard]] const ProcessNames& process() const noexcept { return process_; }
 
+  /// For a fork of a snapshot, which has no other thread: goes on in a copy in another run's folder.
+  void move_to(const std::string& folder);
+
   void add_call(const CallEvent& event, const CallStack& stack);
   void add_failed_wait(const BusyObjects& busy);
   void add_finding(const Finding& finding);
@@ -40,6 +43,7 @@ class JournalWriter {
 
   // These take no lock and do not allocate, so a signal handler may call them.
 
+  void note_end_of_span() noexcept { header_->has_left_span = true; }
   void note_exit(int status) noexcept;
   /// Records the calling thread's stack, unless a crash is on record already; then it gives false.
   bool note_crash(int signal) noexcept;
@@ -55,8 +59,8 @@ class JournalWriter {
   [[nodiscard]] bool make_room(std::size_t bytes) MISFIRE_REQUIRES(mutex_);
 
   Mutex mutex_;
-  const std::string whole_record_path_;
-  const std::string path_;
+  std::string whole_record_path_;
+  std::string path_;
   const Orders::Calls calls_;
   const ProcessNames process_;
   /// Stands in for the file's header when there is no file.

@@ -29,6 +29,10 @@ struct Orders {
   std::uint64_t size = sizeof(Orders);
   Calls calls = Calls::none;
   bool skips_kernels = false;
+  /// Whether only the calls in a marked span are failed and recorded.
+  bool waits_for_span = false;
+  /// The number of the recorded call before which it is to become a snapshot, or 0.
+  std::uint64_t stops_at = 0;
   std::uint64_t kernel_budget = 0;
   std::uint64_t fatal_call_limit = 0;
   /// Either may be empty.

@@ -8,7 +8,12 @@
 #include <misfire/detail/source_finder.h>
 #include <misfire/detail/stack.h>
 
+#include <atomic>
+
 namespace misfire::detail {
+
+/// Set by the kit when it takes the drop-in's calls, since no command will look their offsets up.
+inline std::atomic<bool> names_every_stack_by_source{false};
 
 class CallStack final : public Stack {
  public:

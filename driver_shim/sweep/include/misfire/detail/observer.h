@@ -4,6 +4,7 @@
 #include <misfire/detail/call_stack.h>
 #include <misfire/driver.h>
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,6 +23,8 @@ struct CallEvent {
   std::uint64_t object = 0;  ///< what the call created, or tried to release
   std::uint64_t stream = 0;
   std::uint64_t bytes = 0;  ///< of an allocation
+  /// On the steady clock, which processes share.
+  std::chrono::nanoseconds began{};
 };
 
 /// As `Hooks::busy_objects` gives them.

@@ -37,6 +37,14 @@ struct Run {
   bool is_wholly_recorded = true;
   /// False for a function that returns to its caller, and so cannot leave anything to the end of its process.
   bool ends_process = true;
+  /// Whether it was only a marked span of its process, which came to its end. All that it has left behind
+  /// then is lost.
+  bool has_left_span = false;
+  /// Whether it started from a snapshot.
+  bool was_forked = false;
+  /// On the clock of `CallEvent::began`.
+  std::chrono::nanoseconds start{};
+  std::chrono::nanoseconds end{};
   /// How much of the time that it was allowed it took; 0 if there was no limit.
   double share_of_time_limit = 0;
   /// For `Finding::output`.

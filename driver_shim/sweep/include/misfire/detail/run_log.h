@@ -19,6 +19,12 @@ namespace misfire::detail {
 [[nodiscard]] Finding::Step step_at(const Site& site, std::string_view role, std::string_view call,
                                     std::string detail = {});
 
+/// The start of one of a run's calls.
+struct Moment {
+  std::uint64_t call = 0;  ///< its number among all that the log has, from 1
+  std::chrono::nanoseconds time{};
+};
+
 /// Not thread-safe.
 class RunLog {
  public:
@@ -29,6 +35,7 @@ class RunLog {
   struct Occurrence {
     std::uint64_t of_name = 0;
     std::uint64_t of_site = 0;
+    Moment moment{};
   };
 
   /// A time is a call's number among all that the log has, from 1.
@@ -100,6 +107,7 @@ class RunLog {
 
   [[nodiscard]] const std::vector<Finding>& findings() const noexcept { return findings_; }
   [[nodiscard]] std::uint64_t call_count() const noexcept { return call_count_; }
+  [[nodiscard]] Moment first_call() const noexcept { return first_call_; }
   [[nodiscard]] bool is_threaded() const noexcept { return is_threaded_; }
   [[nodiscard]] bool uses_both_apis() const noexcept { return apis_.size() > 1; }
   [[nodiscard]] bool met_sticky_fault() const noexcept { return met_sticky_fault_; }
@@ -135,6 +143,7 @@ class RunLog {
 
   std::size_t per_site_ = 0;
   std::uint64_t call_count_ = 0;
+  Moment first_call_;
   std::vector<Process> processes_;
   std::map<std::string, std::uint32_t> process_by_name_;
   std::vector<Site> sites_;

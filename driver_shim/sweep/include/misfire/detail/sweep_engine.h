@@ -18,6 +18,8 @@ struct Trial {
   std::uint64_t fatal_call_limit = std::numeric_limits<std::uint64_t>::max();
   /// Whether its log is to call processes by their numbers, and not by their names.
   bool numbers_processes = false;
+  /// The snapshot from which it may start, or 0. The runner is free to start it afresh.
+  std::uint64_t starts_at = 0;
 };
 
 /// Gives nothing once the sweep is to stop. With more than one job, it runs on that many threads at once, and
@@ -43,6 +45,9 @@ struct SweepSettings {
   std::size_t shard = 0;
   std::size_t shards = 1;
   unsigned jobs = 1;
+  /// Makes a run without faults stop before the call with this number, for later trials to start there. Gives
+  /// nothing, or why it cannot, such as "the program has other threads". Without it, every run starts afresh.
+  std::function<std::string(const Trial& trial, std::uint64_t call)> take_snapshot;
   /// Called by one thread at a time. The total grows as second faults and findings come up.
   std::function<void(std::size_t done, std::size_t total)> on_progress;
 };

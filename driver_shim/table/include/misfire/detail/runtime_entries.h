@@ -58,9 +58,4 @@ class RuntimeCall : public Call {
   ~RuntimeCall() = default;
 };
 
-/// The call that the program made: this one, or the runtime call that it serves.
-[[nodiscard]] inline const Call& made_by_program(const Call& call) noexcept {
-  return call.outer != nullptr ? *call.outer : call;
-}
-
 }  // namespace misfire::detail

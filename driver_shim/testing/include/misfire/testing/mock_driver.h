@@ -5,6 +5,12 @@
 #include <misfire/detail/signature.h>
 #include <misfire/driver.h>
 #include <misfire/testing/printers.h>
+#include <misfire/testing/redirection.h>
+
+#ifdef MISFIRE_REDIRECT
+#include <cuda_runtime_api.h>
+#include <misfire/detail/runtime_entries.h>
+#endif
 
 #include <memory>
 #include <optional>
@@ -16,6 +22,9 @@ class MockAnswer {
  public:
   MockAnswer() = default;
   MockAnswer(CUresult code) noexcept : code_{code} {}
+#ifdef MISFIRE_REDIRECT
+  MockAnswer(cudaError_t code) noexcept : code_{static_cast<CUresult>(code)} {}
+#endif
 
   [[nodiscard]] std::optional<CUresult> code() const noexcept { return code_; }
 
@@ -33,6 +42,12 @@ class MockAnswer {
 namespace detail {
 
 class MockLayer;
+
+/// Keeps a mocker from being instantiated until a test names it.
+template <class Function, class...>
+struct Delayed {
+  using type = Function;
+};
 
 struct MockedEntry {
   virtual ~MockedEntry() = default;
@@ -70,7 +85,8 @@ struct TypedMockedEntry<CUresult(Arguments...)> final : MockedEntry {
 ///
 /// A call with no action goes to the next table, and so does any call to an entry point that no EXPECT_CALL
 /// or ON_CALL has named, even under StrictMock. The destructor verifies the expectations; copies of
-/// `driver()` then go on working. Calls may come from any thread.
+/// `driver()` then go on working. Calls may come from any thread. With misfire::redirect the mock also gets
+/// the process's own calls, and has the entry points of the Runtime API too.
 class MockDriver {
  public:
   /// A mock over a new fake.
@@ -92,6 +108,23 @@ class MockDriver {
 #include <misfire/detail/entries.inc>
 #undef MISFIRE_ENTRY
 
+#ifdef MISFIRE_REDIRECT
+// CUDA 12's own forms have types that these headers lack.
+#define MISFIRE_MOCK_IF_0(...)
+#define MISFIRE_MOCK_IF_1(member, parameters)                                                  \
+  template <class... Matchers>                                                                 \
+  auto gmock_cuda##member(const Matchers&... matchers) {                                       \
+    using Function = typename detail::Delayed<CUresult parameters, Matchers...>::type;         \
+    return mocked<Function>(detail::entry_of(detail::RuntimeEntry::member)).with(matchers...); \
+  }
+#define MISFIRE_RUNTIME_ENTRY(member, symbol, name, in_12, in_13, parameters, ...) \
+  MISFIRE_MOCK_IF_##in_13(member, parameters)
+#include <misfire/detail/runtime_entries.inc>
+#undef MISFIRE_RUNTIME_ENTRY
+#undef MISFIRE_MOCK_IF_0
+#undef MISFIRE_MOCK_IF_1
+#endif
+
  private:
   template <class Function>
   detail::TypedMockedEntry<Function>& mocked(Entry entry) {
@@ -107,6 +140,7 @@ class MockDriver {
 
   std::shared_ptr<detail::MockLayer> layer_;
   Driver driver_;
+  detail::Redirection redirection_;
 };
 
 }  // namespace misfire

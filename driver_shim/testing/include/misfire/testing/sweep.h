@@ -4,6 +4,10 @@
 #include <misfire/sweep_report.h>
 #include <misfire/testing/back_end.h>
 
+#ifdef MISFIRE_REDIRECT
+#include <cuda_runtime_api.h>
+#endif
+
 #include <concepts>
 #include <functional>
 #include <limits>
@@ -33,6 +37,40 @@ struct CallableResult {
 [[nodiscard]] SweepReport sweep_callable(const std::function<CallableResult(Driver)>& callable,
                                          const SweepOptions& options);
 
+/// What a callable gives that only says whether it has succeeded.
+struct NoValue {};
+
+template <class Type>
+inline constexpr bool kIsResultCode = std::is_same_v<Type, CUresult>;
+#ifdef MISFIRE_REDIRECT
+template <>
+inline constexpr bool kIsResultCode<cudaError_t> = true;
+#endif
+
+/// Calls it, and gives an optional that is empty if it reported an error.
+template <class Callable, class... Arguments>
+auto value_from(Callable& callable, Arguments... arguments) {
+  using Returned = std::remove_cvref_t<std::invoke_result_t<Callable&, Arguments...>>;
+  const auto call = [&] { return callable(std::move(arguments)...); };
+  const auto status = [](bool succeeded) { return succeeded ? std::optional{NoValue{}} : std::nullopt; };
+  if constexpr (std::is_void_v<Returned>) {
+    call();
+    return status(true);
+  } else if constexpr (std::is_same_v<Returned, bool>) {
+    return status(call());
+  } else if constexpr (kIsResultCode<Returned>) {
+    return status(call() == Returned{});
+  } else if constexpr (!requires(Returned result) { result.has_value(); }) {
+    return std::optional<Returned>{call()};
+  } else if constexpr (std::is_void_v<typename Returned::value_type>) {
+    return status(call().has_value());
+  } else {
+    Returned result = call();
+    return result.has_value() ? std::optional<typename Returned::value_type>{std::move(*result)}
+                              : std::nullopt;
+  }
+}
+
 /// Remembers the first value that it is shown.
 template <class Value>
 class FirstValue {
@@ -58,32 +96,23 @@ class FirstValue {
 /// The callable reports an error by throwing, or by returning `false`, a failing `CUresult`, or an empty
 /// optional or expected. Any other value is compared with the clean run's, if it has `==`.
 ///
+/// With misfire::redirect the process's own calls are failed too. The callable then needs no parameter, and a
+/// failing `cudaError_t` is an error as well.
+///
 /// If no fault fires in any run, the sweep has tested nothing, and the report says so in `unjudged`.
 template <class Callable>
 [[nodiscard]] SweepReport sweep(Callable&& callable, const SweepOptions& options = {}) {
-  using Returned = std::remove_cvref_t<std::invoke_result_t<Callable&, Driver>>;
-  using detail::CallableResult;
-  const auto run = [&](auto judge) {
-    return detail::sweep_callable([&](const Driver& driver) { return judge(callable(Driver{driver})); },
-                                  options);
-  };
-
-  if constexpr (std::is_void_v<Returned>) {
-    return sweep([&](const Driver& driver) { return callable(Driver{driver}), true; }, options);
-  } else if constexpr (std::is_same_v<Returned, bool>) {
-    return run([](bool succeeded) { return CallableResult{succeeded}; });
-  } else if constexpr (std::is_same_v<Returned, CUresult>) {
-    return run([](CUresult code) { return CallableResult{code == CUDA_SUCCESS}; });
-  } else if constexpr (!requires(Returned result) { result.has_value(); }) {
-    detail::FirstValue<Returned> first;
-    return run([&](Returned value) { return first.compare(std::move(value)); });
-  } else if constexpr (std::is_void_v<typename Returned::value_type>) {
-    return run([](const Returned& result) { return CallableResult{result.has_value()}; });
+  if constexpr (std::invocable<Callable&, Driver>) {
+    const auto run = [&](const Driver& driver) { return detail::value_from(callable, Driver{driver}); };
+    detail::FirstValue<typename std::invoke_result_t<decltype(run), Driver>::value_type> first;
+    return detail::sweep_callable(
+        [&](const Driver& driver) {
+          auto value = run(driver);
+          return value ? first.compare(std::move(*value)) : detail::CallableResult{false};
+        },
+        options);
   } else {
-    detail::FirstValue<typename Returned::value_type> first;
-    return run([&](Returned result) {
-      return result.has_value() ? first.compare(std::move(*result)) : CallableResult{false};
-    });
+    return sweep([&](const Driver& /*driver*/) { return callable(); }, options);
   }
 }
 

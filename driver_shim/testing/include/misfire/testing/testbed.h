@@ -6,6 +6,7 @@
 #include <misfire/testing/back_end.h>
 #include <misfire/testing/failing_memory.h>
 #include <misfire/testing/parking.h>
+#include <misfire/testing/redirection.h>
 #include <misfire/trace.h>
 
 #include <iosfwd>
@@ -17,7 +18,8 @@ namespace misfire {
 /// A trace, over parking, over an injector, over a new fake. Declare it before what uses it.
 ///
 /// A test whose fault never fired has tested nothing, so the destructor fails the test for each such rule.
-/// Safe to use from any thread.
+/// With misfire::redirect it also gets the process's own `cu*` and `cuda*` calls. Safe to use from any
+/// thread.
 class Testbed {
  public:
   /// Takes the text of a plan: one rule or setting a line. Throws std::invalid_argument if it does not parse.
@@ -55,6 +57,8 @@ class Testbed {
   [[nodiscard]] std::vector<std::string_view> call_names() const;
   /// How many of them were to any form of the entry point.
   [[nodiscard]] std::size_t count(Entry entry) const;
+  /// The same by a name of either API, such as "cudaMalloc". Throws std::invalid_argument for an unknown one.
+  [[nodiscard]] std::size_t count(std::string_view name) const;
   /// Forgets the calls so far, such as those of a test's set-up.
   void forget_calls() { trace_.clear(); }
 
@@ -70,6 +74,7 @@ class Testbed {
   Injector injector_;
   Parking parking_;
   TraceLog trace_;
+  detail::Redirection redirection_;
   bool allows_unfired_rules_ = false;
 };
 

@@ -1,0 +1,1 @@
+"""Internals, which may change in any release."""

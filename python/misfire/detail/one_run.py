@@ -1,0 +1,77 @@
+"""One run of a sweep: marks the test's body as the span, and ends the process as a program would that had done the same."""
+
+from __future__ import annotations
+
+import gc
+import os
+import re
+import traceback
+from collections.abc import Generator
+from typing import NoReturn
+
+import pytest
+
+from .control import Control
+
+
+def failed_check(error: BaseException, item: pytest.Item) -> str | None:
+    """Gives the place, if the exception is a check of the test's own. Those of numpy.testing and its like count as the test's."""
+    if not isinstance(error, (AssertionError, pytest.fail.Exception)):
+        return None
+    place = None
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_filename == str(item.path):
+            place = f"{item.path.name}:{line}"
+        elif "test" not in frame.f_globals.get("__name__", ""):
+            place = None
+    return place
+
+
+def end(status: int, text: str) -> NoReturn:
+    """Fixtures are not torn down, since runs that were forked share what those made."""
+    os.write(1 if status == 0 else 2, f"{text}\n".encode(errors="replace"))
+    os._exit(status)
+
+
+class OneRun:
+    def __init__(self, control: Control) -> None:
+        self.control = control
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        failure, place = None, None
+        gc.freeze()
+        self.control.begin_span()
+        try:
+            yield
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+            failure, place = (
+                "".join(traceback.format_exception_only(type(error), error)),
+                failed_check(error, item),
+            )
+            traceback.clear_frames(error.__traceback__)
+        # What Python frees by itself is no leak.
+        gc.collect()
+        code = self.control.end_span()
+
+        if failure is None:
+            end(0, "the test passed")
+        marker = item.get_closest_marker("misfire_sweep")
+        asserts_report = marker is not None and marker.kwargs.get("asserts_report", False)
+        # A check that met the injected code has been told of the error. Any other has met a wrong result.
+        if (
+            place is None
+            or code == 0
+            or asserts_report
+            or re.search(rf"(?<![\w.]){code} [=!]= 0\b|\b0 [=!]= {code}\b|CUDA_ERROR|cudaError", failure)
+        ):
+            end(1, failure)
+        end(0, f"the check at {place} met a wrong result")
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not report.passed:
+            end(1, report.longreprtext)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            end(1, report.longreprtext)
