@@ -74,11 +74,11 @@ class Running {
       poll(watched.data(), watched.size(), nap);
       read_pipes();
       if ((watched[0].revents & POLLIN) != 0)
-        return {.stopped = StoppedProcess{process_, {pipes_[0].inode, pipes_[1].inode}, piped_bytes_}};
+        return {.stopped = StoppedProcess{process_, {pipes_[0].inode, pipes_[1].inode}, known_bytes_}};
     }
     forward_signals_to(0);
     read_pipes();
-    const bool has_written = child_.watches_writes && has_written_elsewhere(process_, piped_bytes_);
+    const bool has_written = child_.watches_writes && has_written_elsewhere(process_, known_bytes_);
 
     // It has not been waited for yet, so its number is still its own.
     kill(process_, SIGKILL);
@@ -155,7 +155,7 @@ class Running {
         const ssize_t count = read(reader.get(), buffer, sizeof buffer);
         if (count == 0) reader = Descriptor{};
         if (count <= 0) break;
-        piped_bytes_ += static_cast<std::uint64_t>(count);
+        known_bytes_ += static_cast<std::uint64_t>(count);
         (index == 0 ? child_.on_output : child_.on_errors)({buffer, static_cast<std::size_t>(count)});
       }
     }
@@ -164,7 +164,8 @@ class Running {
   const Child& child_;
   std::vector<Pipe> pipes_;
   pid_t process_ = 0;
-  std::uint64_t piped_bytes_ = 0;
+  /// The drop-in writes two bytes to enrol a fresh process.
+  std::uint64_t known_bytes_ = child_.fork ? 0 : 2;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <misfire/detail/journal_format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -38,6 +39,13 @@ bool has_shared_memory(pid_t process) {
   return false;
 }
 
+/// Whether it came from whatever started the command, as a job server's pipe does. Fresh runs share it too.
+bool is_inherited(int descriptor, const struct stat& file) noexcept {
+  struct stat own {};
+  return descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0 && fstat(descriptor, &own) == 0 &&
+         own.st_dev == file.st_dev && own.st_ino == file.st_ino;
+}
+
 /// Nothing for one that forks can share.
 tl::expected<std::optional<ForkRequest::Source>, std::string> source_for(const StoppedProcess& process,
                                                                          const fs::path& link) {
@@ -47,6 +55,7 @@ tl::expected<std::optional<ForkRequest::Source>, std::string> source_for(const S
   stat(link.c_str(), &file);
   if (S_ISFIFO(file.st_mode) && file.st_ino == process.pipes[0]) return ForkRequest::Source::output;
   if (S_ISFIFO(file.st_mode) && file.st_ino == process.pipes[1]) return ForkRequest::Source::errors;
+  if (is_inherited(std::stoi(link.filename()), file)) return std::nullopt;
   if (name == "/dev/null" || name == "/dev/zero" || name == "/dev/urandom" || name == "/dev/random")
     return std::nullopt;
   if (!S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode))
@@ -59,10 +68,8 @@ tl::expected<std::optional<ForkRequest::Source>, std::string> source_for(const S
 
 }  // namespace
 
-bool has_written_elsewhere(pid_t process, std::uint64_t piped_bytes) {
-  // The drop-in writes two bytes to enrol the process.
-  constexpr std::uint64_t kOwnBytes = 2;
-  return number_in(folder_of(process) / "io", "wchar:").value_or(0) > piped_bytes + kOwnBytes;
+bool has_written_elsewhere(pid_t process, std::uint64_t known_bytes) {
+  return number_in(folder_of(process) / "io", "wchar:").value_or(0) > known_bytes;
 }
 
 tl::expected<ForkRequest, std::string> plan_fork(const StoppedProcess& process,
@@ -85,7 +92,7 @@ tl::expected<ForkRequest, std::string> plan_fork(const StoppedProcess& process,
   }
   if (error) return refuse("hides its open files");
   if (has_shared_memory(process.id)) return refuse("has shared memory");
-  if (has_written_elsewhere(process.id, process.piped_bytes)) return refuse("has written to a file");
+  if (has_written_elsewhere(process.id, process.known_bytes)) return refuse("has written to a file");
   return request;
 }
 

@@ -14,8 +14,8 @@ struct StoppedProcess {
   pid_t id = 0;
   /// Of the pipes that it was given for its standard output and its standard error.
   std::array<ino_t, 2> pipes{};
-  /// How much has come through those.
-  std::uint64_t piped_bytes = 0;
+  /// What has come through those, and what the drop-in has written.
+  std::uint64_t known_bytes = 0;
 };
 
 /// What a fork of it has to replace. The error says what two forks would share, or what one would lack, as in
@@ -24,6 +24,6 @@ struct StoppedProcess {
                                                                        const detail::Arrival& arrival);
 
 /// Whether a process that has not been waited for has written anywhere but to its pipes.
-[[nodiscard]] bool has_written_elsewhere(pid_t process, std::uint64_t piped_bytes);
+[[nodiscard]] bool has_written_elsewhere(pid_t process, std::uint64_t known_bytes);
 
 }  // namespace misfire::cli

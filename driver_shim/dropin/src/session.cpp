@@ -47,18 +47,20 @@ std::string json_list(const Items& items, Write write) {
 
 std::string json_texts(const auto& texts) { return json_list(texts, text::json_string); }
 
-/// Innermost first, with source lines where there are any.
+/// Innermost first, with source lines where there are any. Callers in installed packages, such as a test
+/// runner, are left out.
 std::vector<std::string> places_of(const Finding::Step& step) {
   std::map<std::string_view, const detail::Frame*> frames;
   for (const detail::Frame* frame : detail::frames_after(0)) frames.emplace(frame->name, frame);
-  std::vector<std::string> places{step.site};
-  places.insert(places.end(), step.callers.begin(), step.callers.end());
-  for (std::string& name : places) {
+  std::vector<std::string> names{step.site};
+  names.insert(names.end(), step.callers.begin(), step.callers.end());
+  std::vector<std::string> places;
+  for (const std::string& name : names) {
     const auto frame = frames.find(name);
     if (frame == frames.end()) continue;
     detail::SourcePlace place = flattened(place_of(*frame->second)).back();
     if (place.line == 0) place.file = name;
-    name = to_string(place);
+    if (places.empty() || !detail::is_installed_source(place.file)) places.push_back(to_string(place));
   }
   return places;
 }

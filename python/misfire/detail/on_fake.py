@@ -14,7 +14,6 @@ from .control import Control
 SETTING = re.compile(r"\s*[\w-]+\s*=")
 OWN_FAKE = pytest.StashKey[bool]()
 RULES = pytest.StashKey[list[str]]()
-FRAMES_SHOWN = 6
 
 
 def lines_of(item: pytest.Item) -> list[str]:
@@ -36,10 +35,7 @@ def finding_text(finding: dict[str, Any]) -> str:
     lines = [f"{finding['kind']}: {finding['message']}"]
     for step in finding["steps"]:
         lines.append(f"  {step['role']}  {step['call']}  {step['detail']}".rstrip())
-        own = [
-            frame for frame in step["stack"] if frame and not re.search(r"/(_pytest|pluggy|pytest)/", frame)
-        ]
-        lines += [f"      at {frame}" for frame in own[:FRAMES_SHOWN]]
+        lines += [f"      at {frame}" for frame in step["stack"]]
     return "\n".join(lines)
 
 
@@ -50,6 +46,7 @@ class OnFake:
 
     def judged(self, item: pytest.Item, phase: str) -> Generator[None, None, None]:
         """Wraps a phase. One that fails by itself keeps its own failure, and gets the fake's account beside it."""
+        __tracebackhide__ = True
         try:
             yield
         except BaseException:

@@ -6,7 +6,6 @@ import gc
 import os
 import re
 import traceback
-from collections.abc import Generator
 from typing import NoReturn
 
 import pytest
@@ -27,6 +26,12 @@ def failed_check(error: BaseException, item: pytest.Item) -> str | None:
     return place
 
 
+def release_locals(error: BaseException | None) -> None:
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
+
+
 def end(status: int, text: str) -> NoReturn:
     """Fixtures are not torn down, since runs that were forked share what those made."""
     os.write(1 if status == 0 else 2, f"{text}\n".encode(errors="replace"))
@@ -37,19 +42,19 @@ class OneRun:
     def __init__(self, control: Control) -> None:
         self.control = control
 
-    @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        failure, place = None, None
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self) -> None:
         gc.freeze()
         self.control.begin_span()
-        try:
-            yield
-        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-            failure, place = (
-                "".join(traceback.format_exception_only(type(error), error)),
-                failed_check(error, item),
-            )
-            traceback.clear_frames(error.__traceback__)
+
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        """Only here does the failure of a unittest.TestCase show."""
+        if call.when != "call":
+            return
+        failure, place = None, None
+        if call.excinfo is not None:
+            failure, place = call.excinfo.exconly(), failed_check(call.excinfo.value, item)
+            release_locals(call.excinfo.value)
         # What Python frees by itself is no leak.
         gc.collect()
         code = self.control.end_span()

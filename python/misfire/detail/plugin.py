@@ -46,4 +46,4 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker(pytest.mark.skip(reason="needs --misfire"))
     elif isinstance(active, OnFake) and (marker := item.get_closest_marker("misfire_sweep")):
         # Each run sets up the fixtures for itself.
-        vars(item).update(setup=lambda: None, runtest=partial(sweep, item, marker))
+        vars(item).update(setup=lambda: None, teardown=lambda: None, runtest=partial(sweep, item, marker))

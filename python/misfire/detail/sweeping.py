@@ -46,10 +46,13 @@ def inner_pytest(item: pytest.Item) -> list[str]:
 def is_tests_own_leak(finding: dict[str, Any], report: dict[str, Any], test_file: Path) -> bool:
     """Whether one line of the test got the object and a later line met the fault. No test cleans up after an exception that it does not expect."""
 
+    lines: dict[str, int] = {
+        place["site"]: place["line"] for place in report["places"] if place["file"] == str(test_file)
+    }
+
     def line_in_test(step: dict[str, Any]) -> int | None:
-        places = [report["places"].get(frame, {}) for frame in [step["site"], *step.get("callers", [])]]
-        lines: list[int] = [place["line"] for place in places if place.get("file") == str(test_file)]
-        return lines[-1] if lines else None
+        frames = [step["site"], *step.get("callers", [])]
+        return next((lines[frame] for frame in reversed(frames) if frame in lines), None)
 
     return finding["kind"] == "leak" and len({line_in_test(step) for step in finding["steps"]} - {None}) > 1
 
