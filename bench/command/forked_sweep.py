@@ -1,4 +1,4 @@
-"""Times a sweep of a script that imports NumPy, against its runs as fresh processes. Run it with a Python that has NumPy."""
+"""Times a sweep of a script that imports NumPy, against fresh processes. This Python needs NumPy."""
 
 import argparse
 import json

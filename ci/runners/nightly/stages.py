@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import runtime_api
+import questions
 from processes import ROOT, Command, Runner, program
 from suites import Suite
 from verdicts import Case, Verdict
@@ -134,7 +134,7 @@ DIFFERENTIAL = Suite(
 STAGES = [
     Stage("conformance", CONFORMANCE.run, CONFORMANCE.confirm_drift),
     Stage("differential", DIFFERENTIAL.run),
-    Stage("runtime-api", runtime_api.ask_all, runtime_api.ask_again),
+    Stage("runtime-api", questions.ask_all, questions.ask_again),
     Stage("kernels", KERNELS.run),
     Stage("sanitizer", sanitizer),
     Stage("runtime", Suite(program("runtime_test"), settings=REAL).run),

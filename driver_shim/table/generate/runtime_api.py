@@ -91,7 +91,8 @@ OTHER_HEADERS = """
     EGLStreamConsumerConnectWithFlags EGLStreamConsumerDisconnect EGLStreamConsumerReleaseFrame
     EGLStreamProducerConnect EGLStreamProducerDisconnect EGLStreamProducerPresentFrame
     EGLStreamProducerReturnFrame EventCreateFromEGLSync GLGetDevices GLMapBufferObject GLMapBufferObjectAsync
-    GLRegisterBufferObject GLSetBufferObjectMapFlags GLSetGLDevice GLUnmapBufferObject GLUnmapBufferObjectAsync
+    GLRegisterBufferObject GLSetBufferObjectMapFlags GLSetGLDevice GLUnmapBufferObject
+    GLUnmapBufferObjectAsync
     GLUnregisterBufferObject GraphicsEGLRegisterImage GraphicsGLRegisterBuffer GraphicsGLRegisterImage
     GraphicsResourceGetMappedEglFrame GraphicsVDPAURegisterOutputSurface GraphicsVDPAURegisterVideoSurface
     VDPAUGetDevice VDPAUSetVDPAUDevice

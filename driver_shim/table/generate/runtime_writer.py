@@ -82,8 +82,10 @@ class RuntimeWriter:
         self.check_layouts()
         lines = [
             self.driver.banner,
-            "// MISFIRE_RUNTIME_ENTRY(member, symbol, name, in CUDA 12, in CUDA 13, (parameters), (arguments),",
-            "//                       the driver's counterpart, whether that takes the same arguments, needs,",
+            "// MISFIRE_RUNTIME_ENTRY(member, symbol, name, in CUDA 12, in CUDA 13,"
+            " (parameters), (arguments),",
+            "//                       the driver's counterpart,"
+            " whether that takes the same arguments, needs,",
             "//                       (errors), (descriptions of the parameters))",
             *map(self.line, self.header.functions()),
         ]

@@ -13,4 +13,4 @@ def main() -> None:
     # Python ignores these, and the user's program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(COMMAND, [COMMAND, *sys.argv[1:]])
+    os.execv(COMMAND, [str(COMMAND), *sys.argv[1:]])

@@ -13,7 +13,7 @@ from .control import Control
 
 SETTING = re.compile(r"\s*[\w-]+\s*=")
 OWN_FAKE = pytest.StashKey[bool]()
-RULES = pytest.StashKey[list[str]]()
+RULES = pytest.StashKey[str]()
 
 
 def lines_of(item: pytest.Item) -> list[str]:
@@ -45,7 +45,7 @@ class OnFake:
         control.start(b"")
 
     def judged(self, item: pytest.Item, phase: str) -> Generator[None, None, None]:
-        """Wraps a phase. One that fails by itself keeps its own failure, and gets the fake's account beside it."""
+        """Wraps a phase. One that fails by itself keeps its failure, with the fake's account beside it."""
         __tracebackhide__ = True
         try:
             yield
@@ -71,7 +71,7 @@ class OnFake:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         lines = lines_of(item)
-        item.stash[RULES] = [line for line in lines if not SETTING.match(line)]
+        item.stash[RULES] = "\n".join(line for line in lines if not SETTING.match(line))
         if settings := [line for line in lines if SETTING.match(line)]:
             require(self.control.start("\n".join(settings).encode()))
             item.stash[OWN_FAKE] = True
@@ -80,7 +80,7 @@ class OnFake:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         if item.get_closest_marker("misfire_sweep") is None:
-            require(self.control.arm("\n".join(item.stash[RULES]).encode()))
+            require(self.control.arm(item.stash[RULES].encode()))
         yield from self.judged(item, "call")
 
     @pytest.hookimpl(wrapper=True)

@@ -1,4 +1,4 @@
-"""One run of a sweep: marks the test's body as the span, and ends the process as a program would that had done the same."""
+"""One run of a sweep: marks the test's body as the span, and turns its outcome into an exit status."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .control import Control
 
 
 def failed_check(error: BaseException, item: pytest.Item) -> str | None:
-    """Gives the place, if the exception is a check of the test's own. Those of numpy.testing and its like count as the test's."""
+    """Gives the place, if it is a check of the test's own, or of a module such as numpy.testing."""
     if not isinstance(error, (AssertionError, pytest.fail.Exception)):
         return None
     place = None

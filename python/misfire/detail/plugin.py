@@ -12,7 +12,7 @@ from .sweeping import sweep
 
 MARKERS = {
     "misfire": "misfire(rule, ...): inject these faults into the test, which fails if one never fires",
-    "misfire_sweep": "misfire_sweep(option, ..., asserts_report=False): fail each CUDA call of the test in turn",
+    "misfire_sweep": "misfire_sweep(option, ..., asserts_report=False): fail each CUDA call in turn",
 }
 ACTIVE = "misfire-active"
 

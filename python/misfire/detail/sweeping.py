@@ -44,7 +44,7 @@ def inner_pytest(item: pytest.Item) -> list[str]:
 
 
 def is_tests_own_leak(finding: dict[str, Any], report: dict[str, Any], test_file: Path) -> bool:
-    """Whether one line of the test got the object and a later line met the fault. No test cleans up after an exception that it does not expect."""
+    """Whether the test held the object when a later line met the fault. It need not clean up then."""
 
     lines: dict[str, int] = {
         place["site"]: place["line"] for place in report["places"] if place["file"] == str(test_file)

@@ -1,4 +1,4 @@
-"""Builds CUDA programs as their authors would, under an installed `misfire build`, and runs them on the fake."""
+"""Builds CUDA programs as their authors would, under `misfire build`, and runs them on the fake."""
 
 import os
 import shutil
@@ -82,7 +82,8 @@ class Builds(unittest.TestCase):
 
     def test_a_sweep_of_a_cuda_target_needs_no_misfire_build(self) -> None:
         self.shell(
-            f"cmake -S . -B build -G Ninja -DWITH_SWEEPS=ON '-DCMAKE_PREFIX_PATH={BIN.parent}' && cmake --build build"
+            f"cmake -S . -B build -G Ninja -DWITH_SWEEPS=ON '-DCMAKE_PREFIX_PATH={BIN.parent}'"
+            " && cmake --build build"
         )
         self.assertIn("0 tests failed out of 2", self.shell("ctest --test-dir build --output-on-failure"))
 

@@ -1,4 +1,4 @@
-"""Runs suite.py with the installed package. ci/package runs this in an environment that has pytest and pytest-xdist."""
+"""Runs suite.py with the installed package. It needs pytest and pytest-xdist."""
 
 import shutil
 import subprocess
@@ -16,7 +16,7 @@ FAILURES = {
     "test_never_meets_its_fault": ["cuLaunchKernel", "never fired"],
     "test_misspells_its_rule": ["cuMemAloc"],
     "test_races": ["race", f"test_suite.py:{RACE_LINE}"],
-    "test_sweep[leak]": ["leak", "cuMemsetD32", "gpu.py:"],
+    "test_sweep[leak]": ["leak", "cuMemsetD32", "tiles.py:"],
     "test_sweep[crash]": ["crash", "cuMemsetD32"],
     "test_sweep[swallow]": ["swallowed-error", "cuMemcpyDtoH", "test_suite.py:"],
     "test_sweep_of_a_failing_test": ["7 == 8"],
@@ -29,7 +29,7 @@ FAILURES = {
 def folder(tmp_path):
     folder = tmp_path / "déjà vu"
     folder.mkdir()
-    shutil.copy(HERE / "gpu.py", folder)
+    shutil.copy(HERE / "tiles.py", folder)
     shutil.copy(HERE / "suite.py", folder / "test_suite.py")
     return folder
 

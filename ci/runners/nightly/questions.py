@@ -1,4 +1,4 @@
-"""Puts the Runtime API's questions to NVIDIA's library, to ours over the real driver, and to ours over the fake."""
+"""Puts the Runtime API's questions to NVIDIA's library, and to ours over the real driver and the fake."""
 
 import os
 from collections import defaultdict
