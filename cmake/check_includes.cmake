@@ -16,7 +16,7 @@ set(sweep_uses support table sites faults trace hazards)
 set(journal_uses ${sweep_uses} sweep)
 set(testing_uses support table sites faults trace ptx hazards fake sweep)
 set(dropin_uses ${testing_uses} cudart journal)
-set(cli_uses ${dropin_uses})
+set(cli_uses ${dropin_uses} testing)
 set(runtime_uses support table)
 set(kernels_uses runtime)
 

@@ -1,4 +1,4 @@
-misfire_add_test(wavelet TOGETHER
+misfire_add_test(wavelet
   SOURCES job_properties_test.cpp job_test.cpp pgm_test.cpp
   LIBRARIES wavelet_job misfire::testing rapidcheck)
 

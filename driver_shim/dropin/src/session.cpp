@@ -47,8 +47,7 @@ std::string json_list(const Items& items, Write write) {
 
 std::string json_texts(const auto& texts) { return json_list(texts, text::json_string); }
 
-/// Innermost first, with source lines where there are any. Callers in installed packages, such as a test
-/// runner, are left out.
+/// The innermost frame, and then the callers that have a line in the user's own source.
 std::vector<std::string> places_of(const Finding::Step& step) {
   std::map<std::string_view, const detail::Frame*> frames;
   for (const detail::Frame* frame : detail::frames_after(0)) frames.emplace(frame->name, frame);
@@ -60,7 +59,8 @@ std::vector<std::string> places_of(const Finding::Step& step) {
     if (frame == frames.end()) continue;
     detail::SourcePlace place = flattened(place_of(*frame->second)).back();
     if (place.line == 0) place.file = name;
-    if (places.empty() || !detail::is_installed_source(place.file)) places.push_back(to_string(place));
+    if (places.empty() || (place.line != 0 && !detail::is_installed_source(place.file)))
+      places.push_back(to_string(place));
   }
   return places;
 }
