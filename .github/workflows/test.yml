@@ -25,7 +25,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, lint, package]
+        script: [test, fuzz, lint, package]
     steps:
       # Without Git, the next step gives a plain folder, and ci/lint finds no files in it.
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git

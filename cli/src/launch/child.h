@@ -42,7 +42,7 @@ struct Exit {
   Kind kind = Kind::exited;
   int number = 0;  ///< the status, or the signal
   /// Set if it has not ended after all, but has written to its channel.
-  std::optional<StoppedProcess> stopped{};
+  std::optional<StoppedProcess> stopped;
   /// Whether it wrote to more than its standard output and standard error, if that was watched.
   bool has_written_elsewhere = false;
 };

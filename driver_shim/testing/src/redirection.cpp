@@ -46,12 +46,12 @@ Redirection::Redirection(const Driver& driver, int driver_version) {
   names_every_stack_by_source = true;
   const misfire_control& control = redirected_control();
   const auto capture_site = [](CallSite& site) { (void)capture_stack(site); };
-  route_.reset(
-      new Route{Layer::stack(std::make_shared<ExceptionBarrier>(driver)), capture_site, driver_version},
-      [&control](const Route* route) {
-        control.unroute(route);
-        delete route;
-      });
+  const auto end = [&control](const Route* route) {
+    control.unroute(route);
+    delete route;
+  };
+  route_ = {new Route{Layer::stack(std::make_shared<ExceptionBarrier>(driver)), capture_site, driver_version},
+            end};
   if (control.route(route_.get(), MISFIRE_VERSION) == 0)
     throw std::runtime_error{"the kit and the drop-in libcuda.so.1 are of different releases"};
 }
