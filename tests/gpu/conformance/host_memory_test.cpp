@@ -31,10 +31,14 @@ std::int64_t flags_when_registered_with(const Driver& cu, unsigned flags) {
   return seen;
 }
 
-CONFORMANCE(PinnedMemory, IsPortableOnlyInAPrimaryContext) {
-  const Gpu gpu{cu, ContextKind::primary};
-  ANSWERS(flags_when_allocated_with(cu, 0), 2);
+CONFORMANCE(PinnedMemory, IsPortableIfTheFirstAllocationOfItsBlockWas) {
+  const Gpu gpu{cu};
   ANSWERS(flags_when_allocated_with(cu, CU_MEMHOSTALLOC_PORTABLE), 3);
+  ANSWERS(flags_when_allocated_with(cu, 0), 3);
+  ANSWERS(flags_when_allocated_with(cu, CU_MEMHOSTALLOC_WRITECOMBINED), 6);
+  void* large = nullptr;
+  SUCCEEDS(cu.cuMemHostAlloc(&large, 4 << 20, 0));
+  ANSWERS(host_flags(cu, large), 2);
 }
 
 CONFORMANCE(PinnedMemory, RemembersItsFlags) {

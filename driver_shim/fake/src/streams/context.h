@@ -5,6 +5,7 @@
 #include "base/threads.h"
 #include "streams/stream.h"
 
+#include <array>
 #include <unordered_map>
 
 namespace misfire::fake {
@@ -37,6 +38,8 @@ struct Context : std::enable_shared_from_this<Context> {
   hazards::Actor created{};
   hazards::Actor ended{};
   Limits limits;
+  /// The allocations that began its blocks of pinned memory, for the plain kind and the write-combined.
+  std::array<CUdeviceptr, 2> pinned_blocks{};
   std::shared_ptr<Stream> legacy_stream;
   std::unordered_map<ThreadId, std::shared_ptr<Stream>> thread_streams;
   /// Holds the recordings of cuCtxRecordEvent. Made on first use.

@@ -9,6 +9,16 @@
 namespace misfire::fake {
 namespace {
 
+/// The driver carves small allocations from a block of 2 MiB, and reports the flags of the one that began it.
+unsigned flags_of_block(Memory& memory, Context& current, Range range, unsigned flags) {
+  constexpr std::size_t kBlock = std::size_t{2} << 20;
+  CUdeviceptr& block = current.pinned_blocks[(flags & CU_MEMHOSTALLOC_WRITECOMBINED) != 0 ? 1 : 0];
+  const auto& first = memory.find(block);
+  if (first && range.bytes <= kBlock / 2) return first->host_flags;
+  if (!first && range.bytes < kBlock) block = range.address;
+  return flags;
+}
+
 CUresult allocate_host_with_flags(Request& request, Context& current, void** output, std::size_t bytes,
                                   unsigned flags) {
   constexpr unsigned kKnown =
@@ -18,8 +28,7 @@ CUresult allocate_host_with_flags(Request& request, Context& current, void** out
   Memory& memory = request.system.memory;
   const auto address = memory.allocate_shared(bytes, current.handle, current.device, Home::host);
   if (!address) return CUDA_ERROR_OUT_OF_MEMORY;
-  memory.find(*address)->host_flags |=
-      flags & (CU_MEMHOSTALLOC_WRITECOMBINED | (current.is_primary ? CU_MEMHOSTALLOC_PORTABLE : 0));
+  memory.find(*address)->host_flags |= flags_of_block(memory, current, {*address, bytes}, flags);
   return answer(output, reinterpret_cast<void*>(*address));
 }
 
