@@ -12,7 +12,8 @@ Glob::Glob(std::string_view glob, Case letter_case)
 }
 
 bool Glob::matches(const std::string& text) const noexcept {
-  return fnmatch(pattern_.c_str(), text.c_str(), flags_) == 0;
+  // fnmatch would take a null character for the end.
+  return pattern_.find('\0') == std::string::npos && fnmatch(pattern_.c_str(), text.c_str(), flags_) == 0;
 }
 
 bool is_glob(std::string_view text) noexcept { return text.find_first_of("*?") != std::string_view::npos; }

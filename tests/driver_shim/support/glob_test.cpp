@@ -19,6 +19,8 @@ TEST(Glob, BracketsAndBackslashesStandForThemselves) {
   EXPECT_TRUE(Glob{R"(src\*)"}.matches(R"(src\a.cpp)"));
 }
 
+TEST(Glob, ANullCharacterDoesNotEndIt) { EXPECT_FALSE((Glob{std::string_view{"a\0?", 3}}.matches("a"))); }
+
 TEST(Glob, IgnoresCaseOnlyOnRequest) {
   EXPECT_FALSE(Glob{"MAIN"}.matches("main"));
   EXPECT_TRUE((Glob{"MAIN", Glob::Case::ignored}.matches("main")));
