@@ -64,7 +64,9 @@ def build_all(folder):
     yield [sys.executable, "-S", HERE / "fills.py"]
 
     nvcc = Path(os.environ["CUDA_INCLUDE"]).parent / "bin" / "nvcc"
-    dropin = f"-Xlinker={BIN.parent / 'lib' / 'misfire' / 'libcuda.so.1'}"
+    # nvcc splits a linker's option at spaces, which the installation's path may have.
+    (folder / "libraries").symlink_to(BIN.parent / "lib" / "misfire")
+    dropin = f"-Xlinker={folder / 'libraries' / 'libcuda.so.1'}"
     subprocess.run(
         [BIN / "misfire", "build", "--", nvcc, "-g", RUNTIME_SUBJECT, dropin, "-o", folder / "runtime"],
         check=True,
