@@ -43,7 +43,9 @@ const Bindings& all_bindings() {
 
 void Bindings::add(RuntimeEntry bound, Function function) {
   const EntryInfo& model = info(detail::entry_of(bound));
-  const auto forms = std::ranges::equal_range(detail::runtime_entries(), model.name, {}, &EntryInfo::name);
+  const auto entries = detail::runtime_entries();
+  const std::span forms{std::ranges::lower_bound(entries, model.name, {}, &EntryInfo::name),
+                        std::ranges::upper_bound(entries, model.name, {}, &EntryInfo::name)};
   for (const EntryInfo& form : forms) {
     if (std::ranges::equal(form.parameters, model.parameters, {}, &Parameter::type, &Parameter::type))
       functions_[index_of(form.entry) - kEntryCount] = function;
