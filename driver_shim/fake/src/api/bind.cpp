@@ -76,35 +76,9 @@ CUresult enter_too_new(void* /*state*/, Call& call) noexcept {
 
 Bindings bind_all() {
   Bindings bindings;
-  for (const auto bind_family : {bind_array_calls,
-                                 bind_batch_calls,
-                                 bind_capture_calls,
-                                 bind_context_calls,
-                                 bind_copy_calls,
-                                 bind_device_calls,
-                                 bind_event_calls,
-                                 bind_function_calls,
-                                 bind_graph_calls,
-                                 bind_graph_exec_calls,
-                                 bind_graph_node_calls,
-                                 bind_host_memory_calls,
-                                 bind_launch_calls,
-                                 bind_library_calls,
-                                 bind_limit_calls,
-                                 bind_link_calls,
-                                 bind_managed_calls,
-                                 bind_memory_calls,
-                                 bind_module_calls,
-                                 bind_occupancy_calls,
-                                 bind_peer_calls,
-                                 bind_pitched_calls,
-                                 bind_pointer_calls,
-                                 bind_pool_calls,
-                                 bind_stream_attribute_calls,
-                                 bind_stream_calls,
-                                 bind_texture_calls,
-                                 bind_virtual_calls}) {
-    bind_family(bindings);
+  for (const auto bind_folder : {bind_context_families, bind_execution_families, bind_graphs_families,
+                                 bind_memory_families, bind_modules_families, bind_textures_families}) {
+    bind_folder(bindings);
   }
   // A per-thread form differs only in what the null stream means, which Request::stream settles.
   for (const EntryInfo& entry : all_entries()) {

@@ -61,35 +61,13 @@ struct Bindings {
   std::array<SlotFunction, kEntryCount> functions{};
 };
 
-// One for each *_calls.cpp.
-void bind_array_calls(Bindings& bindings);
-void bind_batch_calls(Bindings& bindings);
-void bind_capture_calls(Bindings& bindings);
-void bind_context_calls(Bindings& bindings);
-void bind_copy_calls(Bindings& bindings);
-void bind_device_calls(Bindings& bindings);
-void bind_event_calls(Bindings& bindings);
-void bind_function_calls(Bindings& bindings);
-void bind_graph_calls(Bindings& bindings);
-void bind_graph_exec_calls(Bindings& bindings);
-void bind_graph_node_calls(Bindings& bindings);
-void bind_host_memory_calls(Bindings& bindings);
-void bind_launch_calls(Bindings& bindings);
-void bind_library_calls(Bindings& bindings);
-void bind_limit_calls(Bindings& bindings);
-void bind_link_calls(Bindings& bindings);
-void bind_managed_calls(Bindings& bindings);
-void bind_memory_calls(Bindings& bindings);
-void bind_module_calls(Bindings& bindings);
-void bind_occupancy_calls(Bindings& bindings);
-void bind_peer_calls(Bindings& bindings);
-void bind_pitched_calls(Bindings& bindings);
-void bind_pointer_calls(Bindings& bindings);
-void bind_pool_calls(Bindings& bindings);
-void bind_stream_attribute_calls(Bindings& bindings);
-void bind_stream_calls(Bindings& bindings);
-void bind_texture_calls(Bindings& bindings);
-void bind_virtual_calls(Bindings& bindings);
+// One for each folder, in its families.cpp.
+void bind_context_families(Bindings& bindings);
+void bind_execution_families(Bindings& bindings);
+void bind_graphs_families(Bindings& bindings);
+void bind_memory_families(Bindings& bindings);
+void bind_modules_families(Bindings& bindings);
+void bind_textures_families(Bindings& bindings);
 
 [[nodiscard]] bool is_modelled(Entry entry);
 

@@ -9,14 +9,10 @@
 
 namespace misfire::fake {
 
-template <class Object, std::uint8_t tag>
-Found<Object> Request::find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
-                            const char* noun, CUresult code) {
-  if (Object* object = registry.find(handle)) return object;
-  if (registry.was_issued(handle)) check_missing_handle(*this, noun, handle);
-  return tl::unexpected{
-      fail(code, std::string{noun} + " " + text::hex(address_of(handle)) +
-                     (registry.was_issued(handle) ? " no longer exists" : " never existed"))};
+CUresult Request::fail_for_missing(const void* handle, bool was_issued, const char* noun, CUresult code) {
+  if (was_issued) check_missing_handle(*this, noun, handle);
+  return fail(code, std::string{noun} + " " + text::hex(address_of(handle)) +
+                        (was_issued ? " no longer exists" : " never existed"));
 }
 
 Found<Device> Request::device(CUdevice ordinal) {

@@ -39,6 +39,13 @@ class Request {
   [[nodiscard]] Found<Library> library(CUlibrary handle);
   [[nodiscard]] Found<Kernel> kernel(CUkernel handle);
   [[nodiscard]] Found<Link> link(CUlinkState handle);
+  /// For any other kind of object. A handle that has been released is a finding.
+  template <class Object, std::uint8_t tag>
+  [[nodiscard]] Found<Object> find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
+                                   const char* noun, CUresult code = CUDA_ERROR_INVALID_HANDLE) {
+    if (Object* object = registry.find(handle)) return object;
+    return tl::unexpected{fail_for_missing(handle, registry.was_issued(handle), noun, code)};
+  }
 
   /// Leaves work queued, and with it any fault that the call asked to defer. It must be the last step that
   /// can fail. On a capturing stream it adds a node instead, and the point is empty.
@@ -61,9 +68,8 @@ class Request {
 
  private:
   const Serving serving_{call};
-  template <class Object, std::uint8_t tag>
-  [[nodiscard]] Found<Object> find(const Registry<Object, tag>& registry, decltype(Object::handle) handle,
-                                   const char* noun, CUresult code = CUDA_ERROR_INVALID_HANDLE);
+  [[nodiscard]] CUresult fail_for_missing(const void* handle, bool was_issued, const char* noun,
+                                          CUresult code);
 };
 
 /// For the hooks, which cannot fail. Null if there is none.

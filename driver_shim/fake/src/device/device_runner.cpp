@@ -7,6 +7,15 @@ namespace misfire::fake {
 
 void DeviceRunner::run(const Operation& operation, std::uint64_t& clock) {
   const Work& work = operation.work;
+  if (const auto* compound = std::get_if<Compound>(&work)) {
+    for (std::size_t round = 0; scheduler_.fault().code == CUDA_SUCCESS; ++round) {
+      const auto chosen = compound->script->choose(round);
+      if (!chosen) break;
+      for (const Work& part : compound->script->sequences[*chosen])
+        run({.work = part, .actor = operation.actor, .stamp = operation.stamp}, clock);
+    }
+    return;
+  }
   try {
     parts_.checks.before_running(operation);
     execute(work, clock);

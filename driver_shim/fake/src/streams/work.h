@@ -5,6 +5,9 @@
 
 #include <misfire/kernel_launch.h>
 
+#include <functional>
+#include <optional>
+
 #include <array>
 #include <memory>
 #include <optional>
@@ -53,7 +56,23 @@ struct Release {
   std::shared_ptr<Allocation> allocation;
 };
 
-using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall, Release>;
+struct Script;
+
+/// Work that decides what to do when its turn comes.
+struct Compound {
+  std::shared_ptr<const Script> script;
+};
+
+using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall, Release, Compound>;
+
+/// Its parts run one after another, in the place and with the stamp of the operation that holds it. None is a
+/// host call.
+struct Script {
+  std::vector<std::vector<Work>> sequences;
+  /// Gives the index of the sequence to run next, or nothing to end. `round` counts from 0. It is called
+  /// under the fake's lock.
+  std::function<std::optional<std::size_t>(std::size_t round)> choose;
+};
 
 struct DeviceFault {
   CUresult code = CUDA_SUCCESS;

@@ -1,6 +1,6 @@
 // Initialisation, versions, error names and device queries.
 #include "api/bind.h"
-#include "api/memory/array_format.h"
+#include "api/textures/array_format.h"
 #include "base/device_facts.h"
 
 #include <misfire/detail/result_words.h>

@@ -1,4 +1,4 @@
-#include "api/memory/array_format.h"
+#include "api/textures/array_format.h"
 
 #include <misfire/detail/text.h>
 

@@ -1,6 +1,6 @@
 // Creating and destroying arrays.
 #include "api/bind.h"
-#include "api/memory/array_format.h"
+#include "api/textures/array_format.h"
 
 #include <misfire/detail/text.h>
 

@@ -1,0 +1,18 @@
+#include "api/bind.h"
+
+namespace misfire::fake {
+
+// One for each *_calls.cpp of this folder.
+void bind_capture_calls(Bindings& bindings);
+void bind_graph_calls(Bindings& bindings);
+void bind_graph_exec_calls(Bindings& bindings);
+void bind_graph_node_calls(Bindings& bindings);
+
+void bind_graphs_families(Bindings& bindings) {
+  bind_capture_calls(bindings);
+  bind_graph_calls(bindings);
+  bind_graph_exec_calls(bindings);
+  bind_graph_node_calls(bindings);
+}
+
+}  // namespace misfire::fake
