@@ -8,6 +8,7 @@
 #include <misfire/launch_report.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -42,7 +43,7 @@ inline constexpr std::size_t kHostPageBytes = 4096;
 enum class Home { device, host, managed };
 
 /// What made an allocation, and so what can end it.
-enum class Use { buffer, pooled, registered, mapping, variable, constant, heap };
+enum class Use { buffer, pooled, registered, mapping, variable, constant, heap, graph };
 
 /// What each device may do. One that is not listed may do nothing.
 class Grants {
@@ -72,6 +73,8 @@ struct Allocation {
   }
 
   [[nodiscard]] bool is_pinned() const noexcept { return home == Home::host; }
+  /// Whether the host or another process can read or write its bytes without a call.
+  [[nodiscard]] bool is_host_visible() const noexcept { return home != Home::device; }
   /// Whether the program asked for it, and has yet to give it back.
   [[nodiscard]] bool is_held() const noexcept {
     return !is_freed && use != Use::variable && use != Use::constant && use != Use::heap;
@@ -102,6 +105,8 @@ struct Allocation {
   std::shared_ptr<Physical> physical;
   Grants grants;     ///< of a mapping
   AdviceMap advice;  ///< of managed memory
+  /// For Use::graph, which keeps its addresses: called in place of ending it, when a free takes effect.
+  std::function<void()> on_free;
 };
 
 /// What cuMemCreate makes. It lasts while it has a reference or a mapping.

@@ -51,7 +51,9 @@ bool Memory::back(Allocation& allocation, std::size_t alignment) {
   Range& range = allocation.range;
   allocation.storage = std::make_shared<Storage>(range.bytes);
   if (allocation.home == Home::device) {
-    range.address = place(range.bytes, alignment).value_or(0);
+    range.address =
+        place(range.bytes, range.bytes < kGranularity ? alignment : std::max(alignment, kGranularity))
+            .value_or(0);
   } else {
     const std::size_t patterned = pinned_.used + managed_.used < kPatternBytesInAll ? kPatternBytesEach : 0;
     range.address = address_of(allocation.storage->expose(std::min(range.bytes, patterned)));
@@ -106,18 +108,33 @@ void Memory::map(CUdeviceptr address, Physical& physical) {
        .physical = physical.shared_from_this()});
 }
 
+std::shared_ptr<Allocation> Memory::add_for_graph(std::size_t bytes, CUdevice device) {
+  Allocation made{
+      .range = {0, bytes}, .device = device, .use = Use::graph, .is_freed = true, .is_gone = true};
+  if (!back(made, Storage::kAlignment)) return nullptr;
+  return find(add(std::move(made)).range.address);
+}
+
+bool Memory::charge(CUdevice device, std::uint64_t bytes) {
+  Account& account = account_of(Home::device, device);
+  if (!make_room(account, bytes)) return false;
+  account.used += bytes;
+  return true;
+}
+
 Allocation& Memory::add(Allocation made) {
   made.created = callers_.current();
   made.shadow = made.physical ? made.physical->shadow : std::make_shared<Shadow>();
   const auto added = std::make_shared<Allocation>(std::move(made));
   insert(added);
   added->id = ++last_id_;
+  if (added->home != Home::device) ++host_allocations_;
   Account& account = account_of(added->home, added->device);
   if (added->pool) {
     added->pool->take(added->range.bytes, account);
   } else if (added->physical) {
     ++added->physical->mappings;
-  } else {
+  } else if (added->use != Use::graph) {
     account.used += added->range.bytes;
   }
   return *added;
@@ -131,6 +148,7 @@ void Memory::queue_free(Allocation& allocation) {
 }
 
 void Memory::finish_free(const Allocation& allocation) {
+  if (allocation.use == Use::graph) return allocation.on_free();
   if (find(allocation.range.address).get() == &allocation) release(allocation.range.address);
 }
 
@@ -138,6 +156,11 @@ bool Memory::release(CUdeviceptr address) {
   const std::shared_ptr<Allocation> released = find(address);
   if (!released || released->range.address != address) return false;
   queue_free(*released);
+  if (released->use == Use::graph) {
+    released->on_free();
+    return true;
+  }
+  if (released->home != Home::device) --host_allocations_;
   Account& account = account_of(released->home, released->device);
   if (released->pool) {
     released->pool->finish_free(released->range.bytes, account);
@@ -209,6 +232,13 @@ void Memory::trim(Pool& pool, std::uint64_t kept) noexcept {
   pool.trim(kept, account_of(pool.place.home(), pool.place.device));
 }
 
+void Memory::give_back_idle_pool_memory(const hazards::Order& /*order*/) {
+  pools_.for_each([&](Pool& pool) {
+    if (pool.reserved.now > pool.release_threshold)
+      trim(pool, pool.release_threshold / Pool::kStep * Pool::kStep);
+  });
+}
+
 void Memory::destroy_pool(Pool& pool) {
   pool.release_threshold = 0;
   trim(pool, 0);
@@ -221,14 +251,13 @@ bool Memory::has_peers(CUcontext owner) const {
 }
 
 CUmemAccess_flags Memory::rights(const Allocation& allocation, Accessor accessor) const {
-  if (allocation.physical) return allocation.grants.of(accessor.device);
+  if (allocation.physical || allocation.use == Use::graph) return allocation.grants.of(accessor.device);
   if (allocation.pool) return allocation.pool->rights_of(accessor.device);
   if (allocation.home == Home::device && allocation.device != accessor.device &&
       !peers_.contains({accessor.context, allocation.context})) {
     return CU_MEM_ACCESS_FLAGS_PROT_NONE;
   }
-  return allocation.is_read_only || allocation.use == Use::constant ? CU_MEM_ACCESS_FLAGS_PROT_READ
-                                                                    : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+  return allocation.is_read_only ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
 }
 
 std::string Memory::explain_refusal(Range access, Accessor accessor) const {
@@ -237,9 +266,7 @@ std::string Memory::explain_refusal(Range access, Accessor accessor) const {
   if (!holder || !holder->range.contains(access)) return where;
   const CUmemAccess_flags allowed = rights(*holder, accessor);
   if (allowed == CU_MEM_ACCESS_FLAGS_PROT_READWRITE) return where;
-  if (allowed == CU_MEM_ACCESS_FLAGS_PROT_READ) {
-    return where + (holder->use == Use::constant ? ", which is constant" : ", which is read-only");
-  }
+  if (allowed == CU_MEM_ACCESS_FLAGS_PROT_READ) return where + ", which is read-only";
   const char* remedy = holder->physical ? "cuMemSetAccess"
                        : holder->pool   ? "cuMemPoolSetAccess"
                                         : "cuCtxEnablePeerAccess";

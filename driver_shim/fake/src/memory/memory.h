@@ -32,6 +32,14 @@ class Memory : public AddressSpace {
   [[nodiscard]] Allocation* register_host(Range range, CUcontext context, CUdevice device);
   void map(CUdeviceptr address, Physical& physical);
 
+  /// Device addresses and bytes that are charged to nobody. The allocation starts as freed and gone, and its
+  /// graph brings it to life any number of times.
+  [[nodiscard]] std::shared_ptr<Allocation> add_for_graph(std::size_t bytes, CUdevice device);
+  void erase_for_graph(Allocation& allocation) { erase(allocation); }
+  /// For device memory that belongs to no one allocation.
+  [[nodiscard]] bool charge(CUdevice device, std::uint64_t bytes);
+  void refund(CUdevice device, std::uint64_t bytes) { account_of(Home::device, device).used -= bytes; }
+
   /// The first half of a release, for a free that takes effect in stream order.
   void queue_free(Allocation& allocation);
   /// The second half, unless its context has ended it since.
@@ -51,6 +59,8 @@ class Memory : public AddressSpace {
   [[nodiscard]] Pool& current_pool(PoolPlace place);
   void make_current(Pool& pool) { current_pools_[pool.place] = &pool; }
   void trim(Pool& pool, std::uint64_t kept) noexcept;
+  /// Trims each pool to its release threshold. A wait for a stream, an event or a context ends with this.
+  void give_back_idle_pool_memory(const hazards::Order& order);
   /// It is not a default pool.
   void destroy_pool(Pool& pool);
 
@@ -69,6 +79,8 @@ class Memory : public AddressSpace {
   [[nodiscard]] std::string explain_refusal(Range access, Accessor accessor) const;
 
   [[nodiscard]] std::uint64_t free_bytes(CUdevice device) const;
+  /// False only if no allocation `is_host_visible`.
+  [[nodiscard]] bool has_host_visible() const noexcept { return host_allocations_ != 0; }
 
  private:
   [[nodiscard]] Account& account_of(Home home, CUdevice device);
@@ -84,6 +96,7 @@ class Memory : public AddressSpace {
   Account pinned_;
   Account managed_;
   std::uint64_t last_id_ = 0;
+  std::size_t host_allocations_ = 0;
   Registry<Physical, 0xb0> physicals_{callers_, released_};
   Registry<Pool, 0xb1> pools_{callers_, released_};
   std::map<PoolPlace, Pool*> default_pools_;

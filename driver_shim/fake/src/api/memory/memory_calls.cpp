@@ -29,7 +29,7 @@ CUresult allocate_pitched(Request& request, Context& current, CUdeviceptr* outpu
 CUresult free_device(Request& request, CUdeviceptr address) {
   if (address == 0) return CUDA_SUCCESS;
   const Allocation* allocation = allocation_starting_at(request, address);
-  if (allocation != nullptr && allocation->use == Use::pooled) {
+  if (allocation != nullptr && (allocation->use == Use::pooled || allocation->use == Use::graph)) {
     // The driver takes the program's word that all work on it is done.
     request.system.checks.before_release(*allocation);
     request.system.memory.release(address);

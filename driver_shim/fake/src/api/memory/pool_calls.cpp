@@ -2,6 +2,7 @@
 #include "api/bind.h"
 
 #include <misfire/detail/text.h>
+#include "api/captured_memory.h"
 #include "api/memory/freeing.h"
 #include "api/memory/locations.h"
 #include "base/raw_values.h"
@@ -30,7 +31,8 @@ std::optional<PoolPlace> pool_place(Request& request, const CUmemLocation* locat
 }
 
 CUresult take_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes, Pool& pool,
-                        const Stream& stream) {
+                        Stream& stream) {
+  if (stream.capture != nullptr) return capture_allocation(request, stream, output, bytes, pool);
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (bytes == 0) return answer(output, CUdeviceptr{0});
   if (const auto address = request.system.memory.allocate_from(pool, bytes)) {
@@ -63,10 +65,11 @@ CUresult allocate_from_pool(Request& request, CUdeviceptr* output, std::size_t b
 CUresult free_in_order(Request& request, CUdeviceptr address, CUstream handle) {
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
+  if ((*stream)->capture != nullptr) return capture_free(request, **stream, address);
   if (address == 0) return CUDA_SUCCESS;
   Allocation* allocation = allocation_starting_at(request, address);
-  if (allocation == nullptr ||
-      (!allocation->pool && (allocation->is_pinned() || allocation->use != Use::buffer))) {
+  if (allocation == nullptr || (!allocation->pool && allocation->use != Use::graph &&
+                                (allocation->is_pinned() || allocation->use != Use::buffer))) {
     return refuse_free(request, "device allocation", address);
   }
   if (!allocation->pool && allocation->home == Home::managed) {
