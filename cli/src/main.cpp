@@ -118,6 +118,8 @@ class ProgramArguments {
     app.add_flag("--allow-abort", options.allows_aborts,
                  "Count a deliberate abort after a fault as reporting it");
     app.add_flag("--marked", options.is_marked, "Fail only the calls in the span that the program marks");
+    app.add_flag("--tolerate-overruns", options.tolerates_overruns,
+                 "Let a kernel go on after an overrun that hardware would not notice");
     add_value(app, "--kernel-budget", "N", "Warp instructions until a kernel on the fake times out",
               [&options](Text text) { options.kernel_budget = read_number("--kernel-budget", text, 1); });
     add_report_options(app, options.reports);
@@ -132,9 +134,10 @@ class ProgramArguments {
     if (!options_.replaces_cudart && std::ranges::any_of(plan.rules, names_only_runtime_calls))
       std::cerr
           << "misfire: a rule for a cuda* call cannot fire in NVIDIA's libcudart; add --cudart misfire\n";
-    if (options_.uses_real_driver &&
-        (plan.devices || plan.device_memory || options_.skips_kernels || options_.kernel_budget)) {
-      std::cerr << "misfire: devices, device-memory, --skip-kernels and --kernel-budget have no effect on a "
+    if (options_.uses_real_driver && (plan.devices || plan.device_memory || options_.skips_kernels ||
+                                      options_.tolerates_overruns || options_.kernel_budget)) {
+      std::cerr << "misfire: devices, device-memory, --skip-kernels, --tolerate-overruns and --kernel-budget "
+                   "have no effect on a "
                    "real driver\n";
     }
   }

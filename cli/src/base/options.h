@@ -29,6 +29,7 @@ struct ProgramOptions {
   /// Whether only the calls in the span that the program marks are failed.
   bool is_marked = false;
   bool skips_kernels = false;
+  bool tolerates_overruns = false;
   bool allows_aborts = false;
   std::optional<std::uint64_t> kernel_budget;
   std::optional<std::chrono::nanoseconds> timeout;

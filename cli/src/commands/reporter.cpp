@@ -42,6 +42,7 @@ Report report_for(Report::Mode mode, const ProgramOptions& options) {
     add({"--cudart", options.replaces_cudart ? "misfire" : "nvidia"});
   if (options.is_marked) add({"--marked"});
   if (options.skips_kernels) add({"--skip-kernels"});
+  if (options.tolerates_overruns) add({"--tolerate-overruns"});
   if (options.allows_aborts) add({"--allow-abort"});
   if (options.kernel_budget) add({"--kernel-budget", std::to_string(*options.kernel_budget)});
   if (options.timeout) add({"--timeout", detail::duration_text(*options.timeout)});

@@ -62,6 +62,7 @@ void Launcher::write_orders(const Attempt& attempt, const std::filesystem::path&
   write_scratch(folder / detail::kWholeRecordFile, {});
   detail::Orders orders{.calls = attempt.calls,
                         .skips_kernels = options_.skips_kernels,
+                        .tolerates_overruns = options_.tolerates_overruns,
                         .waits_for_span = options_.is_marked,
                         .stops_at = attempt.stops_at,
                         .kernel_budget = options_.kernel_budget.value_or(0),

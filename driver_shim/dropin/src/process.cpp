@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <misfire/detail/plan_settings.h>
+#include <misfire/detail/suspended_watchers.h>
 #include <misfire/detail/trace_json.h>
 #include <misfire/fake_driver.h>
 #include <misfire/injector.h>
@@ -102,7 +103,9 @@ Driver fake_back_end(Process& self) {
                       .skip_unrunnable_kernels = self.orders.skips_kernels,
                       .on_skipped_kernel = remark_of(Remark::skipped_kernel),
                       .on_refusal = remark_of(Remark::refusal),
-                      .on_refused_kernel = remark_of(Remark::refused_kernel)};
+                      .on_refused_kernel = remark_of(Remark::refused_kernel),
+                      .tolerate_overruns = self.orders.tolerates_overruns,
+                      .reads_environment = true};
   if (self.folder.empty()) options.on_finding = [](const Finding& finding) { tell_user(to_string(finding)); };
   if (self.orders.kernel_budget != 0) options.kernel_budget = self.orders.kernel_budget;
   detail::apply_settings(self.plan, options);
@@ -142,6 +145,8 @@ class SnapshotPoint final : public Layer {
   CUresult handle(Call& call) override {
     Process& self = process();
     if (call.outer == nullptr && self.is_in_span && ++calls_ == self.orders.stops_at) {
+      std::optional<detail::SuspendedWatchers> suspended;
+      if (self.fake) suspended.emplace(*self.fake);
       self.folder = serve_as_snapshot();
       setenv(detail::kRunFolderVariable, self.folder.c_str(), 1);
       journal().move_to(self.folder);

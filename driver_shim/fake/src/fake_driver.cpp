@@ -1,4 +1,5 @@
 #include <misfire/detail/call_stack.h>
+#include <misfire/detail/suspended_watchers.h>
 #include <misfire/fake_driver.h>
 
 #include "api/bind.h"
@@ -122,7 +123,7 @@ bool FakeDriver::is_in_use(CUdeviceptr address, std::size_t bytes) const {
 void FakeDriver::finish_work() const {
   if (fake_->is_forked() || fake::InsideWork::of(*fake_)) return;
   detail::MutexLock lock{fake_->mutex};
-  fake_->system.scheduler.wait(lock, CUcontext{nullptr});
+  fake_->system.scheduler.finish(lock);
   fake_->system.outbox.deliver(lock);
 }
 
@@ -138,7 +139,7 @@ void FakeDriver::recover() const {
 void FakeDriver::shut_down(bool has_succeeded) const {
   fake_->is_shut_down = true;
   if (!has_succeeded || fake_->is_forked() || fake::InsideWork::of(*fake_)) return;
-  // Another thread may be in a long kernel, and exit must not wait for that.
+  // Another thread may be in a long stand-in, and exit must not wait for that.
   detail::MutexLock lock{fake_->mutex, std::try_to_lock};
   if (!lock) return;
   fake::check_pushes_left(fake_->system, fake_->system.thread());
@@ -169,6 +170,16 @@ FakeCounts FakeDriver::counts() const {
 std::vector<Finding> FakeDriver::findings() const {
   const detail::MutexLock lock{fake_->mutex};
   return fake_->system.findings.kept();
+}
+
+detail::SuspendedWatchers::SuspendedWatchers(const FakeDriver& fake) : fake_{*fake.fake_} {
+  if (fake_.is_forked()) return;
+  MutexLock lock{fake_.mutex};
+  fake_.system.scheduler.suspend_watchers(lock);
+}
+
+detail::SuspendedWatchers::~SuspendedWatchers() {
+  under_lock(fake_, [](fake::System& system) { system.scheduler.resume_watchers(); });
 }
 
 std::vector<Entry> FakeDriver::modelled_entries() {

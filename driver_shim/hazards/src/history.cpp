@@ -5,15 +5,28 @@ namespace {
 
 bool is_shared(Access::Kind kind) { return kind == Access::Kind::read || kind == Access::Kind::atomic; }
 
+/// Thousands of streams may read the same bytes, so a long list is thinned only when it is full.
+void add_shared(std::vector<Access>& shared, const Access& access) {
+  constexpr std::size_t kShort = 32;
+  if (shared.size() <= kShort || shared.size() == shared.capacity()) {
+    std::erase_if(shared, [&](const Access& earlier) { return access.stamp.covers(earlier.stamp); });
+    if (shared.size() > kShort) shared.reserve(2 * shared.size());
+  }
+  shared.push_back(access);
+}
+
 }  // namespace
 
 template <class Clashes>
-std::optional<Conflict> History::find(Span span, Clashes clashes) const {
+std::optional<Conflict> History::find(Span span, Access::Kind kind, Clashes clashes) const {
   std::optional<Conflict> conflict;
   cells_.visit(span, [&](Span part, const Cell& cell) {
     if (!conflict && cell.write && clashes(*cell.write)) conflict = {*cell.write, part};
-    for (const Access& earlier : cell.shared) {
-      if (!conflict && clashes(earlier)) conflict = {earlier, part};
+    for (const std::vector<Access>* shared : {&cell.reads, &cell.atomics}) {
+      if (shared->empty() || shared->front().kind == kind) continue;
+      for (const Access& earlier : *shared) {
+        if (!conflict && clashes(earlier)) conflict = {earlier, part};
+      }
     }
   });
   return conflict;
@@ -28,10 +41,8 @@ std::optional<Conflict> History::add(Span span, const Access& access) {
       conflict = {*loan.release, part};
   });
   if (!conflict) {
-    conflict = find(span, [&](const Access& earlier) {
-      const bool get_on = is_shared(access.kind) && earlier.kind == access.kind;
-      return !get_on && !access.stamp.is_ordered_with(earlier.stamp);
-    });
+    conflict = find(span, access.kind,
+                    [&](const Access& earlier) { return !access.stamp.is_ordered_with(earlier.stamp); });
   }
 
   if (!is_shared(access.kind)) {
@@ -39,12 +50,18 @@ std::optional<Conflict> History::add(Span span, const Access& access) {
     return conflict;
   }
   cells_.change(span, [&](Cell& cell) {
-    std::erase_if(cell.shared, [&](const Access& earlier) {
-      return earlier.kind == access.kind && access.stamp.covers(earlier.stamp);
-    });
-    cell.shared.push_back(access);
+    add_shared(access.kind == Access::Kind::read ? cell.reads : cell.atomics, access);
   });
   return conflict;
+}
+
+std::vector<Stamp> History::writers_of(Span span) const {
+  std::vector<Stamp> writers;
+  cells_.visit(span, [&](Span /*part*/, const Cell& cell) {
+    if (cell.write) writers.push_back(cell.write->stamp);
+    for (const Access& atomic : cell.atomics) writers.push_back(atomic.stamp);
+  });
+  return writers;
 }
 
 std::optional<Conflict> History::give_back(Span span, const Access& release) {
@@ -54,7 +71,8 @@ std::optional<Conflict> History::give_back(Span span, const Access& release) {
   });
   loans_.assign(span, {release});
   if (conflict) return conflict;
-  return find(span, [&](const Access& earlier) { return !release.stamp.covers(earlier.stamp); });
+  return find(span, release.kind,
+              [&](const Access& earlier) { return !release.stamp.covers(earlier.stamp); });
 }
 
 void History::take(Span span, const Stamp& now) {

@@ -6,8 +6,6 @@
 namespace misfire::hazards {
 namespace {
 
-constexpr std::uint64_t kMostBytesAtPause = std::uint64_t{4} << 20;
-
 /// The runs of bytes that differ. Less than a word between two does not part them: those bytes were written
 /// too.
 std::vector<Span> differences(const std::byte* a, const std::byte* b, Span span) {
@@ -37,7 +35,7 @@ HostWatch::Handle HostWatch::begin(Span span) {
     for (const Span part : {Span{span.start, known.start}, Span{known.end, span.end}})
       std::copy_n(bytes_ + part.start, part.size(), copy_.get() + part.start);
   }
-  hull_ = uses_.empty() ? span : Span{std::min(span.start, hull_.start), std::max(span.end, hull_.end)};
+  hull_ = hull_.is_empty() ? span : Span{std::min(span.start, hull_.start), std::max(span.end, hull_.end)};
   return uses_.insert(uses_.end(), Use{.span = span, .era = era_});
 }
 
@@ -46,21 +44,22 @@ void HostWatch::end(Handle use) noexcept {
   if (uses_.empty()) hull_ = {};
 }
 
-void HostWatch::pause() {
-  if (hull_.size() <= kMostBytesAtPause) compare(hull_);
+void HostWatch::stop_watching() noexcept {
+  ++era_;
+  hull_ = {};
 }
 
-void HostWatch::resume() noexcept {
-  if (hull_.size() <= kMostBytesAtPause) return accept(hull_);
-  ++era_;
+void HostWatch::excuse_changes() noexcept {
+  stop_watching();
+  first_unexcused_era_ = era_;
 }
 
 void HostWatch::compare(Span span) {
   span = span.within(hull_);
   if (span.is_empty() || std::memcmp(&copy_[span.start], bytes_ + span.start, span.size()) == 0) return;
   const std::vector<Span> runs = differences(copy_.get(), bytes_, span);
-  for (Use& use : uses_) {
-    if (use.era != era_) continue;
+  for (auto each = uses_.rbegin(); each != uses_.rend() && each->era == era_; ++each) {
+    Use& use = *each;
     auto run =
         std::partition_point(runs.begin(), runs.end(), [&](Span each) { return each.end <= use.span.start; });
     for (; run != runs.end() && run->start < use.span.end; ++run)

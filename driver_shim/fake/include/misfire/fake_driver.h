@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,9 @@ namespace misfire {
 
 namespace fake {
 struct GuardedSystem;
+}
+namespace detail {
+class SuspendedWatchers;
 }
 
 /// How a fake behaves. The fake keeps a copy, so whatever a listener refers to must outlive the fake and all
@@ -54,6 +58,14 @@ struct FakeOptions {
   std::function<void(std::string_view)> on_refusal{};
   /// Hears the name of a kernel whose launch failed because it cannot be run here.
   std::function<void(std::string_view)> on_refused_kernel{};
+  /// As `host_function_grace`, for work that may write pinned or managed memory, which the host may be
+  /// polling. With none, such work runs only for a wait or a query, and starts no thread.
+  std::optional<std::chrono::milliseconds> work_grace{250};
+  /// Whether a kernel goes on after an access past the end of an allocation, where hardware would not notice
+  /// it. It is a finding either way.
+  bool tolerate_overruns = false;
+  /// Whether cuInit heeds CUDA_VISIBLE_DEVICES and CUDA_LAUNCH_BLOCKING, as it does under the command.
+  bool reads_environment = false;
   // NOLINTEND(readability-redundant-member-init)
 };
 
@@ -93,7 +105,8 @@ class FakeDriver {
   /// points into. Runs nothing.
   [[nodiscard]] bool is_in_use(CUdeviceptr address, std::size_t bytes) const;
 
-  /// Runs all queued work, so that `findings` has judged it.
+  /// Runs all queued work, so that `findings` has judged it. It leaves a stream that waits for a value which
+  /// nothing queued will write.
   void finish_work() const;
 
   /// Does what no real driver can: undoes a device fault, ends any capture, and forgets the findings. Handles
@@ -117,6 +130,8 @@ class FakeDriver {
   [[nodiscard]] static std::vector<Entry> modelled_entries();
 
  private:
+  friend class detail::SuspendedWatchers;
+
   std::shared_ptr<fake::GuardedSystem> fake_;
   Driver driver_;
 };

@@ -102,9 +102,15 @@ Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
                         {type, std::move(work), std::exchange(call.deferred_fault, CUDA_SUCCESS)});
     return {};
   }
+  const bool is_launch = std::holds_alternative<Launch>(work);
   Point point = system.scheduler.submit(stream, {std::move(work), std::move(after), call.deferred_fault});
   call.deferred_fault = CUDA_SUCCESS;
+  if (is_launch && system.blocks_launches) launched_ = point;
   return point;
+}
+
+CUresult Request::block_for_launch() {
+  return launched_.stream ? system.scheduler.wait(lock, std::move(launched_)) : CUDA_SUCCESS;
 }
 
 CUresult Request::perform(Stream& stream, Work work) {

@@ -50,6 +50,8 @@ class Request {
   /// Leaves work queued, and with it any fault that the call asked to defer. It must be the last step that
   /// can fail. On a capturing stream it adds a node instead, and the point is empty.
   Point enqueue(Stream& stream, Work work, std::vector<Point> after = {});
+  /// With CUDA_LAUNCH_BLOCKING, waits for what a launch has queued.
+  [[nodiscard]] CUresult block_for_launch();
   /// Does work in its turn on the stream, before the call returns.
   [[nodiscard]] CUresult perform(Stream& stream, Work work);
 
@@ -68,6 +70,7 @@ class Request {
 
  private:
   const Serving serving_{call};
+  Point launched_;
   [[nodiscard]] CUresult fail_for_missing(const void* handle, bool was_issued, const char* noun,
                                           CUresult code);
 };

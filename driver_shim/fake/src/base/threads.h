@@ -28,7 +28,7 @@ void watch_forks();
 /// Marks this thread as running queued work, from which driver calls are not permitted.
 class InsideWork {
  public:
-  /// Device work runs under the fake's lock, and a host function without it.
+  /// A stand-in runs under the fake's lock, and a host function without it.
   enum class Kind { device, host_function };
 
   InsideWork(const SharedState& fake, Kind kind) noexcept;

@@ -1,39 +1,112 @@
 #include "device/device_runner.h"
 
 #include "code/module.h"
-#include "device/launch.h"
+#include "device/ptx_launch.h"
 
 namespace misfire::fake {
+namespace {
 
-void DeviceRunner::run(const Operation& operation, std::uint64_t& clock) {
-  const Work& work = operation.work;
-  if (const auto* compound = std::get_if<Compound>(&work)) {
-    for (std::size_t round = 0; scheduler_.fault().code == CUDA_SUCCESS; ++round) {
-      const auto chosen = compound->script->choose(round);
-      if (!chosen) break;
-      for (const Work& part : compound->script->sequences[*chosen])
-        run({.work = part, .actor = operation.actor, .stamp = operation.stamp}, clock);
-    }
-    return;
-  }
+/// A loop in a graph may be waiting for another stream, so it gives way after this many rounds.
+constexpr std::size_t kRoundsInOneGo = 1024;
+
+/// How far a `Compound` has got.
+struct ScriptPlace final : Activity {
+  std::size_t round = 0;
+  /// Of the chosen sequence, what has not started.
+  std::span<const Work> rest;
+  std::optional<Operation> part;
+};
+
+}  // namespace
+
+void DeviceRunner::before_queueing(Operation& operation) {
+  parts_.checks.pinned.watch(operation);
+  const auto* launch = std::get_if<Launch>(&operation.work);
+  const std::size_t frame =
+      launch != nullptr && launch->code ? ptx::footprint_of(*launch->code).local_bytes : 0;
+  if (frame == 0) return;
+  // The driver raises the limit for a kernel that needs more, and leaves it there.
+  std::size_t& limit = contexts_.find(launch->function->context)->limits.stack_bytes;
+  limit = std::max(limit, rounded_up(frame, 16));
+}
+
+Progress DeviceRunner::run(Lock& lock, Operation& operation, Attention attention, std::uint64_t& clock) {
   try {
-    parts_.checks.before_running(operation);
-    execute(work, clock);
-    if (const auto* launch = std::get_if<Launch>(&work)) return run_launch(operation, *launch, clock);
-    parts_.checks.after_running(operation);
-    if (const auto* release = std::get_if<Release>(&work)) parts_.memory.finish_free(*release->allocation);
+    if (!operation.activity) parts_.checks.before_running(operation);
+    if (std::holds_alternative<Compound>(operation.work))
+      return run_script(lock, operation, attention, clock);
+    if (std::holds_alternative<Launch>(operation.work)) return run_launch(lock, operation, attention, clock);
+    if (const auto* wait = std::get_if<ValueWait>(&operation.work)) {
+      if (!wait->is_over()) return Progress::idle;
+      parts_.checks.follow_flag_writers(operation, {&wait->word.range, 1});
+    }
+    run_at_once(operation, attention, clock);
   } catch (const std::bad_alloc&) {
     // The call that queued the work has already reported success, so nothing milder can tell of the loss.
     scheduler_.raise({CUDA_ERROR_LAUNCH_FAILED, "the host has no memory left to stand for the device's"});
   }
+  return Progress::done;
 }
 
-void DeviceRunner::run_launch(const Operation& operation, const Launch& launch, std::uint64_t& clock) {
-  if (!launch.stand_in && !launch.code) return;
-  // A context is not destroyed while it has work.
-  LaunchOutcome outcome =
-      launch.stand_in ? run_stand_in(launch, parts_.memory)
-                      : run_ptx(launch, parts_, *contexts_.find(launch.function->context), clock, ++grids_);
+void DeviceRunner::run_at_once(Operation& operation, Attention attention, std::uint64_t& clock) {
+  const Work& work = operation.work;
+  execute(work, clock);
+  parts_.checks.after_running(operation);
+  if (const auto* release = std::get_if<Release>(&work)) parts_.memory.finish_free(*release->allocation);
+  if (attention != Attention::awaited && may_show_to_host(work, parts_.memory))
+    parts_.checks.show_to_host(operation);
+}
+
+Progress DeviceRunner::run_script(Lock& lock, Operation& operation, Attention attention,
+                                  std::uint64_t& clock) {
+  const Script& script = *std::get<Compound>(operation.work).script;
+  if (!operation.activity) operation.activity = std::make_unique<ScriptPlace>();
+  auto& place = static_cast<ScriptPlace&>(*operation.activity);
+  while (!operation.is_dropped && scheduler_.fault().code == CUDA_SUCCESS) {
+    if (place.part) {
+      const Progress progress = run(lock, *place.part, attention, clock);
+      if (progress != Progress::done) return progress;
+      place.part.reset();
+    } else if (!place.rest.empty()) {
+      place.part.emplace(
+          Operation{.work = place.rest.front(), .actor = operation.actor, .stamp = operation.stamp});
+      place.rest = place.rest.subspan(1);
+    } else if (const auto chosen = script.choose(place.round++)) {
+      place.rest = script.sequences[*chosen];
+      if (place.round % kRoundsInOneGo == 0) return Progress::polling;
+    } else {
+      break;
+    }
+  }
+  return Progress::done;
+}
+
+Progress DeviceRunner::run_launch(Lock& lock, Operation& operation, Attention attention,
+                                  std::uint64_t& clock) {
+  const Launch& launch = std::get<Launch>(operation.work);
+  if (!operation.activity) {
+    execute(operation.work, clock);
+    if (launch.stand_in) {
+      LaunchOutcome outcome = run_stand_in(launch, parts_.memory);
+      const auto is_host_visible = [&](Range range) {
+        return parts_.memory.find(range.address)->is_host_visible();
+      };
+      if (attention != Attention::awaited && std::ranges::any_of(outcome.report.writes, is_host_visible))
+        parts_.checks.show_to_host(operation);
+      end_launch(operation, std::move(outcome), clock);
+    }
+    if (!launch.code) return Progress::done;
+    // A context is not destroyed while it has work.
+    operation.activity = std::make_unique<PtxLaunch>(
+        operation, parts_, *contexts_.find(launch.function->context), clock, ++grids_);
+  }
+  auto& running = static_cast<PtxLaunch&>(*operation.activity);
+  const Progress progress = running.run(lock, attention);
+  if (progress == Progress::done) end_launch(operation, running.finish(), clock);
+  return progress;
+}
+
+void DeviceRunner::end_launch(Operation& operation, LaunchOutcome outcome, std::uint64_t& clock) {
   clock += outcome.nanoseconds;
   parts_.checks.after_launch(operation, outcome);
   scheduler_.raise({outcome.report.fault, std::move(outcome.message)});

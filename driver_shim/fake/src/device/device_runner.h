@@ -11,13 +11,19 @@ class DeviceRunner final : public WorkRunner {
   DeviceRunner(const DeviceParts& parts, const Contexts& contexts, Scheduler& scheduler) noexcept
       : parts_{parts}, contexts_{contexts}, scheduler_{scheduler} {}
 
-  void before_queueing(Operation& operation) override { parts_.checks.watch_host_memory(operation); }
-  void run(const Operation& operation, std::uint64_t& clock) override;
-  void before_host_call() override { parts_.checks.before_host_call(); }
-  void after_host_call() noexcept override { parts_.checks.after_host_call(); }
+  void before_queueing(Operation& operation) override;
+  [[nodiscard]] Progress run(Lock& lock, Operation& operation, Attention attention,
+                             std::uint64_t& clock) override;
+  void before_host_call() override { parts_.checks.pinned.before_host_call(); }
+  void after_host_call() noexcept override { parts_.checks.pinned.after_host_call(); }
 
  private:
-  void run_launch(const Operation& operation, const Launch& launch, std::uint64_t& clock);
+  [[nodiscard]] Progress run_script(Lock& lock, Operation& operation, Attention attention,
+                                    std::uint64_t& clock);
+  [[nodiscard]] Progress run_launch(Lock& lock, Operation& operation, Attention attention,
+                                    std::uint64_t& clock);
+  void end_launch(Operation& operation, LaunchOutcome outcome, std::uint64_t& clock);
+  void run_at_once(Operation& operation, Attention attention, std::uint64_t& clock);
 
   const DeviceParts parts_;
   const Contexts& contexts_;

@@ -25,28 +25,49 @@ void write_output(const DeviceParts& parts, std::string text, std::FILE* file) {
 }  // namespace
 
 KernelDevice::~KernelDevice() {
+  for (const auto& allocation : reached_) --allocation->shadow->launches;
   for (const auto& [bytes, address] : freed_) parts_.memory.release(address);
 }
 
 std::optional<ptx::Device::Piece> KernelDevice::map(std::uint64_t address) {
+  const std::scoped_lock locked{*lock_};
   const auto& allocation = parts_.memory.find(address);
   if (!allocation) return std::nullopt;
-  const CUmemAccess_flags rights = parts_.memory.rights(*allocation, {context_.handle, context_.device});
+  const CUmemAccess_flags rights = parts_.memory.rights(*allocation, {context_->handle, context_->device});
   if (rights == CU_MEM_ACCESS_FLAGS_PROT_NONE) return std::nullopt;
+  if (reached_.insert(allocation).second) ++allocation->shadow->launches;
   const Range whole = allocation->range;
   const CUdeviceptr page = address / kPageBytes * kPageBytes;
   const CUdeviceptr start = std::max(page, whole.address);
   const std::size_t bytes = std::min(page + kPageBytes, whole.address + whole.bytes) - start;
   Piece piece{.range = {start, bytes},
               .data = allocation->touch({start, bytes}),
-              .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+              .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+              .is_host_visible = allocation->is_host_visible()};
   for (const Range gap : parts_.checks.unwritten(*allocation, {start, bytes}))
     piece.unwritten.push_back({gap.address, gap.bytes});
   return piece;
 }
 
+/// Hardware maps memory in whole granules, and notices nothing within the last.
+bool KernelDevice::tolerates_overrun(std::uint64_t address) {
+  if (!parts_.options.tolerate_overruns) return false;
+  const std::scoped_lock locked{*lock_};
+  const auto& allocations = parts_.memory.allocations();
+  const auto above = allocations.upper_bound(address);
+  if (above == allocations.begin()) return false;
+  const Allocation& below = *std::prev(above)->second;
+  const std::size_t granule = below.home == Home::device ? kGranularity : kHostPageBytes;
+  return !below.range.contains(address) &&
+         address - below.range.address < rounded_up(below.range.bytes, granule) &&
+         parts_.memory.rights(below, {context_->handle, context_->device}) != CU_MEM_ACCESS_FLAGS_PROT_NONE;
+}
+
 const ptx::Texture* KernelDevice::texture(std::uint64_t handle) {
-  return parts_.textures.find_for_kernel(handle);
+  if (const auto known = textures_.find(handle); known != textures_.end()) return &known->second;
+  const std::scoped_lock locked{*lock_};
+  const ptx::Texture* found = parts_.textures.find_for_kernel(handle);
+  return found != nullptr ? &textures_.emplace(handle, *found).first->second : nullptr;
 }
 
 void KernelDevice::print(Output output, std::string_view text) {
@@ -65,7 +86,8 @@ void KernelDevice::flush() {
 }
 
 std::uint64_t KernelDevice::allocate(std::size_t bytes) {
-  Limits& limits = context_.limits;
+  const std::scoped_lock locked{*lock_};
+  Limits& limits = context_->limits;
   limits.is_heap_fixed = true;
   const std::size_t room = limits.heap_bytes - limits.heap_used;
   if (bytes == 0 || bytes > room || heap_cost(bytes) > room) return 0;
@@ -76,7 +98,7 @@ std::uint64_t KernelDevice::allocate(std::size_t bytes) {
     address = spare->second;
     freed_.erase(spare);
   } else {
-    address = parts_.memory.allocate(bytes, context_.handle, context_.device);
+    address = parts_.memory.allocate(bytes, context_->handle, context_->device);
   }
   if (!address) return 0;
   parts_.memory.find(*address)->use = Use::heap;
@@ -85,12 +107,13 @@ std::uint64_t KernelDevice::allocate(std::size_t bytes) {
 }
 
 bool KernelDevice::release(std::uint64_t address) {
+  const std::scoped_lock locked{*lock_};
   const auto& block = parts_.memory.find(address);
   if (!block || block->use != Use::heap || block->range.address != address ||
-      block->context != context_.handle || !freed_.emplace(block->range.bytes, address).second) {
+      block->context != context_->handle || !freed_.emplace(block->range.bytes, address).second) {
     return false;
   }
-  context_.limits.heap_used -= heap_cost(block->range.bytes);
+  context_->limits.heap_used -= heap_cost(block->range.bytes);
   return true;
 }
 

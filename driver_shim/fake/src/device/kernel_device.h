@@ -7,6 +7,9 @@
 
 #include <misfire/ptx/execute.h>
 
+#include <map>
+#include <set>
+
 namespace misfire::fake {
 
 /// The parts of the fake that running work uses.
@@ -18,15 +21,20 @@ struct DeviceParts {
   WorkChecks& checks;
 };
 
-/// Lives for one launch.
+/// Lives for one launch, which runs without the fake's lock. Its members take that when they need it.
 class KernelDevice final : public ptx::Device {
  public:
-  KernelDevice(const DeviceParts& parts, Context& context) noexcept : parts_{parts}, context_{context} {}
+  KernelDevice(const DeviceParts& parts, Context& context)
+      : parts_{parts}, context_{context.shared_from_this()} {}
   KernelDevice(const KernelDevice&) = delete;
   KernelDevice& operator=(const KernelDevice&) = delete;
   ~KernelDevice();
 
+  /// That of the thread which runs the next slice.
+  void use_lock(Lock& lock) noexcept { lock_ = &lock; }
+
   [[nodiscard]] std::optional<Piece> map(std::uint64_t address) override;
+  [[nodiscard]] bool tolerates_overrun(std::uint64_t address) override;
   [[nodiscard]] const ptx::Texture* texture(std::uint64_t handle) override;
   void print(Output output, std::string_view text) override;
   [[nodiscard]] std::uint64_t allocate(std::size_t bytes) override;
@@ -37,7 +45,11 @@ class KernelDevice final : public ptx::Device {
 
  private:
   const DeviceParts& parts_;
-  Context& context_;
+  const std::shared_ptr<Context> context_;
+  Lock* lock_ = nullptr;
+  /// All that the executor points into, which the program may free while the launch is paused.
+  std::set<std::shared_ptr<Allocation>> reached_;
+  std::map<std::uint64_t, ptx::Texture> textures_;
   std::string printed_;
   std::string errors_;
   bool lost_output_ = false;

@@ -7,9 +7,6 @@
 
 namespace misfire::fake {
 
-struct Context;
-struct DeviceParts;
-
 struct LaunchOutcome {
   /// Faults the device, in words that follow the kernel's name.
   void fail(CUresult code, const std::string& what) {
@@ -22,11 +19,15 @@ struct LaunchOutcome {
   std::uint64_t nanoseconds = 0;
   /// As `ptx::Outcome::synchronised`.
   std::vector<Range> synchronised;
+  std::vector<Range> flags_read;
+  /// An access out of bounds that did not fault.
+  struct Overrun {
+    std::string message;
+    std::optional<Range> access;  ///< if in global memory
+  };
+  std::optional<Overrun> overrun;
 };
 
 [[nodiscard]] LaunchOutcome run_stand_in(const Launch& launch, const Memory& memory);
-/// `start_time` is on the virtual clock, and `grid_id` counts launches from 1.
-[[nodiscard]] LaunchOutcome run_ptx(const Launch& launch, const DeviceParts& parts, Context& context,
-                                    std::uint64_t start_time, std::uint64_t grid_id);
 
 }  // namespace misfire::fake

@@ -12,17 +12,9 @@ namespace {
 using hazards::Access;
 using hazards::Span;
 
-/// How far past a pointer in its parameters a kernel is expected to use pinned memory.
-constexpr std::size_t kKernelWindow = std::size_t{1} << 20;
 /// A kernel that writes one field of each struct makes a range for each. Past this many, races are not looked
 /// for.
 constexpr std::size_t kMostRanges = 65536;
-
-Span span_in(const Allocation& allocation, Range range) {
-  const CUdeviceptr base = allocation.range.address;
-  return {std::max(range.address, base) - base,
-          std::min<std::uint64_t>(range.address + range.bytes - base, allocation.range.bytes)};
-}
 
 bool starts_unwritten(const Allocation& allocation) {
   return allocation.home == Home::device &&
@@ -69,33 +61,8 @@ void for_each_part(const Region& region, Range range, Visit visit) {
 
 }  // namespace
 
-void WorkChecks::watch(Operation& operation, const Allocation& allocation, Range range) {
-  if (!allocation.is_pinned() || allocation.physical) return;
-  Shadow& shadow = *allocation.shadow;
-  if (!shadow.watch)
-    shadow.watch = std::make_unique<hazards::HostWatch>(allocation.touch({allocation.range.address, 1}),
-                                                        allocation.range.bytes);
-  if (shadow.watch->is_idle()) {
-    std::erase_if(watched_, [](const std::weak_ptr<Shadow>& other) {
-      return other.expired() || other.lock()->watch->is_idle();
-    });
-    watched_.push_back(allocation.shadow);
-  }
-  operation.watched.emplace_back(allocation.shadow, allocation.range.address, span_in(allocation, range));
-}
-
-void WorkChecks::watch_host_memory(Operation& operation) {
-  for (const Region* region : regions_of(operation.work)) {
-    if (region != nullptr && !region->is_pageable()) watch(operation, *region->allocation, region->range);
-  }
-  const auto* launch = std::get_if<Launch>(&operation.work);
-  for (const CUdeviceptr pointer : launch != nullptr ? words_of(*launch) : std::vector<CUdeviceptr>{}) {
-    if (const auto& allocation = memory_.find(pointer))
-      watch(operation, *allocation, {pointer, kKernelWindow});
-  }
-}
-
-void WorkChecks::before_running(const Operation& operation) {
+void WorkChecks::before_running(Operation& operation) const {
+  order_.widen(operation.stamp);
   for (const Watched& watched : operation.watched) watched.compare();
 }
 
@@ -118,7 +85,7 @@ void WorkChecks::after_running(const Operation& operation) {
 
 std::vector<Range> WorkChecks::gaps_of(const Copy& copy) const {
   std::vector<Range> gaps;
-  if (!copy.to.is_on_device() || !copy.from.is_on_device()) return gaps;
+  if (!copy.to.is_on_device() || !copy.from.is_on_device() || !unfinished_.empty()) return gaps;
   for (std::size_t index = 0; index < copy.from.row_count(); ++index) {
     const Range row = copy.from.row(index);
     for_each_part(copy.from, row, [&](const Allocation& part) {
@@ -129,10 +96,34 @@ std::vector<Range> WorkChecks::gaps_of(const Copy& copy) const {
   return gaps;
 }
 
-void WorkChecks::after_launch(const Operation& operation, const LaunchOutcome& outcome) {
+void WorkChecks::follow_flag_writers(Operation& operation, std::span<const Range> flags) {
+  if (flags.empty()) return;
+  const auto follow = [&](const hazards::Stamp& writer) {
+    if (!operation.stamp.covers(writer)) order_.add_late_edge(writer, operation.stamp);
+  };
+  bool may_be_from_host = false;
+  for (const Range flag : flags.first(std::min(flags.size(), kMostRanges))) {
+    const auto& allocation = memory_.find(flag.address);
+    if (!allocation) continue;
+    may_be_from_host |= allocation->is_host_visible();
+    std::ranges::for_each(allocation->shadow->history.writers_of(span_in(*allocation, flag)), follow);
+  }
+  // What these have written is not known before they end.
+  std::ranges::for_each(unfinished_, follow);
+  if (may_be_from_host) {
+    follow(order_.now());
+    pinned.excuse_changes();
+  }
+  order_.widen(operation.stamp);
+}
+
+void WorkChecks::after_launch(Operation& operation, const LaunchOutcome& outcome) {
   const LaunchReport& report = outcome.report;
-  if (const auto& first = report.computed_from_unwritten) {
-    if (const auto& allocation = memory_.find(first->address)) {
+  follow_flag_writers(operation, outcome.flags_read);
+  // Other work may have written the bytes while the launch was paused.
+  if (const auto& first = report.computed_from_unwritten; first && unfinished_.size() <= 1) {
+    if (const auto& allocation = memory_.find(first->address);
+        allocation && !unwritten(*allocation, *first).empty()) {
       findings_.report(FindingKind::uninitialized_read,
                        "kernel " + report.kernel + " computed from memory that nothing had written: " +
                            part_text(*allocation, span_in(*allocation, *first)),
@@ -143,13 +134,14 @@ void WorkChecks::after_launch(const Operation& operation, const LaunchOutcome& o
   touch(operation, sifted(report.reads, outcome.synchronised, false), Kind::read);
   touch(operation, sifted(report.writes, outcome.synchronised, false), Kind::write);
   touch(operation, sifted(report.writes, outcome.synchronised, true), Kind::atomic);
+  if (outcome.overrun) report_stray_access(operation, outcome.overrun->access, outcome.overrun->message);
   if (report.illegal_access || report.overran_own_memory)
-    report_stray_access(operation, report, outcome.message);
+    report_stray_access(operation, report.illegal_access, outcome.message);
 }
 
-void WorkChecks::report_stray_access(const Operation& operation, const LaunchReport& report,
+void WorkChecks::report_stray_access(const Operation& operation, std::optional<Range> access,
                                      const std::string& message) {
-  const CUdeviceptr address = report.illegal_access.value_or(Range{}).address;
+  const CUdeviceptr address = access.value_or(Range{}).address;
   if (const ReleasedObject* object = released_.find(address)) {
     if (callers_.is_excused(object->released)) return;
     return findings_.report(
@@ -252,18 +244,6 @@ void WorkChecks::report_conflict(const Allocation& allocation, const Access& acc
   findings_.report(is_host_race ? FindingKind::host_race : FindingKind::use_after_free,
                    "the release of " + part + " is not ordered after work that uses it",
                    {{"allocated", allocation.created}, {"released", release.actor}, {"used", use.actor}});
-}
-
-void WorkChecks::before_host_call() {
-  for (const std::weak_ptr<Shadow>& each : watched_) {
-    if (const auto shadow = each.lock()) shadow->watch->pause();
-  }
-}
-
-void WorkChecks::after_host_call() noexcept {
-  for (const std::weak_ptr<Shadow>& each : watched_) {
-    if (const auto shadow = each.lock()) shadow->watch->resume();
-  }
 }
 
 /// This does not wait for the work to run, which after a fault it never would. A pointer to a part of an

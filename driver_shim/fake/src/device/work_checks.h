@@ -2,9 +2,12 @@
 #pragma once
 
 #include "base/finding_log.h"
+#include "device/pinned_watch.h"
 #include "streams/scheduler.h"
 
 #include <misfire/hooks.h>
+
+#include <list>
 
 namespace misfire::fake {
 
@@ -15,7 +18,8 @@ class WorkChecks {
  public:
   WorkChecks(Callers& callers, const ReleasedObjects& released, FindingLog& findings, hazards::Order& order,
              const Memory& memory, Scheduler& scheduler) noexcept
-      : callers_{callers},
+      : pinned{memory},
+        callers_{callers},
         released_{released},
         findings_{findings},
         order_{order},
@@ -25,17 +29,28 @@ class WorkChecks {
   /// A kernel that was skipped might have written anything, so from now on no memory counts as unwritten.
   void note_skipped_kernel() noexcept { has_skipped_kernel_ = true; }
 
-  /// The operation is about to be queued, and its call will return before it has run.
-  void watch_host_memory(Operation& operation);
+  /// A launch from its first slice to its last.
+  class Unfinished {
+   public:
+    Unfinished(WorkChecks& checks, const hazards::Stamp& stamp)
+        : list_{checks.unfinished_}, place_{list_.insert(list_.end(), stamp)} {}
+    Unfinished(const Unfinished&) = delete;
+    Unfinished& operator=(const Unfinished&) = delete;
+    ~Unfinished() { list_.erase(place_); }
 
-  void before_running(const Operation& operation);
+   private:
+    std::list<hazards::Stamp>& list_;
+    std::list<hazards::Stamp>::iterator place_;
+  };
+
+  void before_running(Operation& operation) const;
   /// For a copy, a fill or a release.
   void after_running(const Operation& operation);
-  void after_launch(const Operation& operation, const LaunchOutcome& outcome);
-
-  /// A host function is ordered, so what it writes is no race.
-  void before_host_call();
-  void after_host_call() noexcept;
+  void after_launch(Operation& operation, const LaunchOutcome& outcome);
+  /// The operation has read these flags, so it and the work behind it come after whatever set them.
+  void follow_flag_writers(Operation& operation, std::span<const Range> flags);
+  /// The host may have seen what the operation wrote, and so know that the work before it is done.
+  void show_to_host(const Operation& operation) { order_.learn(operation.stamp); }
 
   /// The host is about to release the allocation without waiting.
   void before_release(const Allocation& allocation);
@@ -47,10 +62,11 @@ class WorkChecks {
   /// The parts of the range that nothing has written.
   [[nodiscard]] std::vector<Range> unwritten(const Allocation& allocation, Range range) const;
 
+  PinnedWatch pinned;
+
  private:
   using Kind = hazards::Access::Kind;
 
-  void watch(Operation& operation, const Allocation& allocation, Range range);
   void touch(const Operation& operation, const Allocation& allocation, Range range, Kind kind);
   void touch(const Operation& operation, const Region& region, Kind kind);
   void touch(const Operation& operation, std::span<const Range> ranges, Kind kind);
@@ -61,7 +77,7 @@ class WorkChecks {
   [[nodiscard]] std::vector<Range> gaps_of(const Copy& copy) const;
   void report_conflict(const Allocation& allocation, const hazards::Access& access,
                        const hazards::Conflict& conflict);
-  void report_stray_access(const Operation& operation, const LaunchReport& report,
+  void report_stray_access(const Operation& operation, std::optional<Range> access,
                            const std::string& message);
   /// Gives whether it found any.
   bool report_queued_use(const Allocation& allocation, Range range, const hazards::Access& release);
@@ -73,8 +89,7 @@ class WorkChecks {
   const Memory& memory_;
   Scheduler& scheduler_;
   bool has_skipped_kernel_ = false;
-  /// Those with a watch that has uses, and perhaps others.
-  std::vector<std::weak_ptr<Shadow>> watched_;
+  std::list<hazards::Stamp> unfinished_;
 };
 
 }  // namespace misfire::fake

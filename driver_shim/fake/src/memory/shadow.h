@@ -5,6 +5,7 @@
 #include <misfire/detail/host_watch.h>
 
 #include <memory>
+#include <span>
 
 namespace misfire::fake {
 
@@ -17,6 +18,9 @@ struct Shadow {
   hazards::SpanMap<bool> is_written;
   /// For pinned memory, once work has been queued on it.
   std::unique_ptr<hazards::HostWatch> watch;
+  bool is_in_watch_list = false;
+  /// How many unfinished launches have reached it. What they write cannot be told from what the host does.
+  unsigned launches = 0;
 };
 
 /// Pinned bytes that one queued operation uses, or may use.
@@ -30,10 +34,14 @@ class Watched {
     if (shadow_) shadow_->watch->end(use_);
   }
 
-  void compare() const { shadow_->watch->compare(use_->span); }
+  void compare() const {
+    if (shadow_->launches == 0) shadow_->watch->compare(use_->span);
+  }
   /// The address of the allocation.
   [[nodiscard]] std::uint64_t base() const noexcept { return base_; }
-  [[nodiscard]] const std::vector<hazards::Span>& changed() const noexcept { return use_->changed; }
+  [[nodiscard]] std::span<const hazards::Span> changed() const noexcept {
+    return shadow_->watch->is_excused(*use_) ? std::span<const hazards::Span>{} : use_->changed;
+  }
 
  private:
   std::shared_ptr<Shadow> shadow_;

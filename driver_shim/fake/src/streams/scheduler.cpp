@@ -12,9 +12,29 @@ namespace {
 
 /// Two, so that a query followed by cuEventElapsedTime sees what it would on hardware.
 constexpr unsigned kUnreadyPolls = 2;
+/// What a later query runs, which doubles a few times, so that a program which sleeps between queries gets
+/// on.
+constexpr unsigned kSlicesInPoll = 16;
+constexpr unsigned kMostDoublings = 4;
 
-/// How long a query waits for a host call that it has set off.
-constexpr std::chrono::milliseconds kHandOverPatience{250};
+/// Keeps those of a legacy stream's followers that `stays`.
+template <class Predicate>
+void keep_followers(Stream& legacy, Predicate stays) noexcept {
+  std::erase_if(legacy.followers, [&](const std::weak_ptr<Stream>& each) {
+    const std::shared_ptr<Stream> follower = each.lock();
+    return !follower || !(follower->is_follower = stays(*follower));
+  });
+}
+
+/// A consumer is usually submitted after its producer, so this order shows when nothing links the two.
+void sort_latest_first(std::vector<Point>& points) {
+  std::sort(points.begin(), points.end(),
+            [](const Point& a, const Point& b) { return a.stream->last_ticket > b.stream->last_ticket; });
+}
+
+void drop_idle_followers(Stream& legacy) noexcept {
+  keep_followers(legacy, [](const Stream& follower) { return !follower.is_idle(); });
+}
 
 }  // namespace
 
@@ -23,9 +43,9 @@ void Scheduler::add_implicit_order(const Stream& stream, std::vector<Point>& poi
     if (context == stream.context && !until.reached()) points.push_back(until);
   }
   if (stream.legacy && !stream.legacy->is_idle()) points.push_back(stream.legacy->tail());
-  if (!stream.is_legacy) return;
-  for (const auto& other : busy_) {
-    if (other->legacy.get() == &stream) points.push_back(other->tail());
+  for (const std::weak_ptr<Stream>& follower : stream.followers) {
+    const std::shared_ptr<Stream> other = follower.lock();
+    if (other && !other->is_idle()) points.push_back(other->tail());
   }
 }
 
@@ -44,6 +64,7 @@ bool Scheduler::is_clear(const Stream& stream) const {
 }
 
 Point Scheduler::submit(Stream& stream, Operation operation) {
+  if (busy_.empty()) order_.drop_known_late_edges();
   for (const Point& earlier : operation.after) order_.follow(lane_of(stream), earlier.stamp);
   operation.stamp = mark(stream);
   if (!std::holds_alternative<Marker>(operation.work)) {
@@ -54,10 +75,24 @@ Point Scheduler::submit(Stream& stream, Operation operation) {
   Point point{stream.shared_from_this(), stream.submitted + 1, operation.stamp};
   // Whatever can throw comes before the stream changes.
   if (busy_.size() == busy_.capacity()) busy_.reserve(2 * busy_.size() + 1);
-  const bool is_host_call = std::holds_alternative<HostCall>(operation.work);
-  stream.queue.push_back(std::move(operation));
+  if (stream.legacy && !stream.is_follower) {
+    std::vector<std::weak_ptr<Stream>>& followers = stream.legacy->followers;
+    if (followers.size() == followers.capacity()) {
+      drop_idle_followers(*stream.legacy);
+      followers.reserve(2 * followers.size());
+    }
+    followers.push_back(point.stream);
+    stream.is_follower = true;
+  }
+  const Operation& queued = stream.queue.emplace_back(std::move(operation));
   try {
-    if (is_host_call) watcher_.watch(point);
+    host_calls_.note(Watcher::Slowdown::queueing);
+    visible_work_.note(Watcher::Slowdown::queueing);
+    if (std::holds_alternative<HostCall>(queued.work)) {
+      host_calls_.watch(point, queued.actor);
+    } else if (!queued.is_awaited && may_show_to_host(queued.work, memory_)) {
+      visible_work_.watch(point, queued.actor);
+    }
   } catch (...) {
     stream.queue.pop_back();
     throw;
@@ -66,6 +101,7 @@ Point Scheduler::submit(Stream& stream, Operation operation) {
     stream.busy_index = busy_.size();
     busy_.push_back(point.stream);
   }
+  keep_followers(stream, [](const Stream& /*follower*/) { return false; });
   stream.submitted = point.sequence;
   stream.last_ticket = ++tickets_;
   return point;
@@ -74,6 +110,7 @@ Point Scheduler::submit(Stream& stream, Operation operation) {
 std::vector<Point> Scheduler::frontier(Stream& stream) const {
   std::vector<Point> points;
   if (!stream.is_idle()) points.push_back(stream.tail());
+  drop_idle_followers(stream);
   if (stream.is_legacy) add_implicit_order(stream, points);
   return points;
 }
@@ -97,6 +134,14 @@ CUresult Scheduler::wait(Lock& lock, CUcontext context) {
   return code;
 }
 
+void Scheduler::finish(Lock& lock) {
+  std::vector<Point> points = frontier(nullptr);
+  sort_latest_first(points);
+  for (Point& point : points) advance(lock, std::move(point), Demand::finish);
+  if (survivors_) advance(lock, survivors_->tail(), Demand::wait);
+  if (busy_.empty() && fault_.code == CUDA_SUCCESS) order_.learn_group(std::nullopt);
+}
+
 std::vector<Point> Scheduler::frontier(CUcontext context) const {
   std::vector<Point> points;
   for (const auto& stream : busy_) {
@@ -105,26 +150,23 @@ std::vector<Point> Scheduler::frontier(CUcontext context) const {
   return points;
 }
 
-/// A consumer is usually submitted after its producer, so this order shows when nothing links the two.
 CUresult Scheduler::wait_latest_first(Lock& lock, std::vector<Point> points) {
-  std::sort(points.begin(), points.end(),
-            [](const Point& a, const Point& b) { return a.stream->last_ticket > b.stream->last_ticket; });
+  sort_latest_first(points);
   for (Point& point : points) wait(lock, std::move(point));
   return fault_.code;
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the caller's point may go while the lock is released
 CUresult Scheduler::poll(Lock& lock, Point point) {
-  if (point.reached()) return learn(fault_.code, point.stamp);
+  if (point.reached() || fault_.code != CUDA_SUCCESS) return learn(fault_.code, point.stamp);
   Stream& stream = *point.stream;
-  if (point.sequence > stream.started()) {
-    unsigned& polls = stream.queue[point.sequence - stream.started() - 1].polls;
-    if (polls < kUnreadyPolls) {
-      ++polls;
-    } else {
-      advance(lock, point, Demand::poll);
-    }
-  }
+  // Counted from the back, since the operations behind a dropped one have gone.
+  const std::size_t behind =
+      std::min<std::size_t>(stream.submitted - point.sequence, stream.queue.size() - 1);
+  unsigned& polls = stream.queue[stream.queue.size() - 1 - behind].polls;
+  const unsigned earlier = std::exchange(polls, std::min(polls + 1, kUnreadyPolls + kMostDoublings));
+  if (earlier >= kUnreadyPolls)
+    advance(lock, point, Demand::poll, kSlicesInPoll << (earlier - kUnreadyPolls));
   return point.reached() || fault_.code != CUDA_SUCCESS ? learn(fault_.code, point.stamp)
                                                         : CUDA_ERROR_NOT_READY;
 }
@@ -136,98 +178,10 @@ CUresult Scheduler::poll(Lock& lock, Stream& stream) {
   return ready || fault_.code != CUDA_SUCCESS ? learn(fault_.code, stream) : CUDA_ERROR_NOT_READY;
 }
 
-/// Chains of dependencies are as long as a program makes them, so this keeps its own stack.
-void Scheduler::advance(Lock& lock, Point goal, Demand demand) {
-  std::vector<Point> postponed;
-  for (;;) {
-    if (goal.reached()) {
-      if (postponed.empty()) return;
-      goal = std::move(postponed.back());
-      postponed.pop_back();
-      continue;
-    }
-    Stream& stream = *goal.stream;
-    if (stream.in_host_call) {
-      if (demand == Demand::poll) return;
-      progress_.wait(lock);
-      continue;
-    }
-    Operation& next = stream.queue.front();
-    while (!next.after.empty() && next.after.back().reached()) next.after.pop_back();
-    if (!next.after.empty()) {
-      postponed.push_back(goal);
-      goal = next.after.back();
-    } else if (next.fault != CUDA_SUCCESS) {
-      raise({next.fault, "a fault was injected into queued work"});
-    } else if (demand == Demand::poll && std::holds_alternative<HostCall>(next.work)) {
-      if (!hand_over(lock, {goal.stream, stream.completed + 1})) return;
-    } else {
-      const std::shared_ptr<Stream> rival = rival_of(stream);
-      run_next(lock, rival ? *rival : stream);
-    }
-  }
-}
-
-std::shared_ptr<Stream> Scheduler::rival_of(const Stream& stream) {
-  if (!chance_) return nullptr;
-  // The generator's first numbers follow its seed too closely to be used as they are.
-  const std::uint64_t draw = (*chance_)() * 0x9e3779b97f4a7c15 >> 32;
-  const std::shared_ptr<Stream>& other = busy_[draw % busy_.size()];
-  if (other.get() == &stream || other->in_host_call) return nullptr;
-  const Operation& next = other->queue.front();
-  const bool can_run = next.fault == CUDA_SUCCESS && !std::holds_alternative<HostCall>(next.work) &&
-                       std::ranges::all_of(next.after, &Point::reached);
-  return can_run ? other : nullptr;
-}
-
-/// A host call may block until the polling thread does something, so a query must not run it itself. Waiting
-/// a little keeps the number of queries repeatable for all other host calls.
-bool Scheduler::hand_over(Lock& lock, const Point& host_call) {
-  if (!watcher_.hurry(host_call)) return false;
-  return progress_.wait_for(lock, kHandOverPatience, [&] { return host_call.reached(); });
-}
-
-void Scheduler::run_next(Lock& lock, Stream& stream) {
-  const Operation operation = std::move(stream.queue.front());
-  stream.queue.pop_front();
-  if (const auto* call = std::get_if<HostCall>(&operation.work)) {
-    // It may tell the program's other threads that the work before it is done.
-    learn(fault_.code, operation.stamp);
-    run_host_call(lock, stream, *call);
-  } else {
-    const InsideWork inside{shared_, InsideWork::Kind::device};
-    runner_.run(operation, clock_);
-  }
-  settle(stream);
-}
-
-void Scheduler::run_host_call(Lock& lock, Stream& stream, const HostCall& call) {
-  const CUresult status = fault_.code;
-  bool threw = false;
-  runner_.before_host_call();
-  stream.in_host_call = true;
-  try {
-    const Unlocked unlocked{lock};
-    const InsideWork inside{shared_, InsideWork::Kind::host_function};
-    if (call.callback != nullptr) {
-      call.callback(call.stream, status, call.data);
-    } else {
-      call.function(call.data);
-    }
-  } catch (...) {
-    threw = true;
-  }
-  stream.in_host_call = false;
-  runner_.after_host_call();
-  progress_.notify_all();
-  watcher_.wake();
-  if (threw) raise({CUDA_ERROR_LAUNCH_FAILED, "a host function threw an exception"});
-}
-
 /// Counts all that has left the queue as complete. The caller keeps the stream alive.
 void Scheduler::settle(Stream& stream) noexcept {
-  if (stream.is_idle() || stream.in_host_call) return;
-  stream.completed = stream.started();
+  if (stream.is_idle() || stream.is_claimed) return;
+  stream.completed = stream.submitted - stream.queue.size();
   if (!stream.is_idle()) return;
   busy_.back()->busy_index = stream.busy_index;
   std::swap(busy_[stream.busy_index], busy_.back());
@@ -241,7 +195,8 @@ void Scheduler::raise(DeviceFault fault) {
   for (const auto& stream : busy_) {
     for (const Operation& operation : stream->queue) {
       const auto* call = std::get_if<HostCall>(&operation.work);
-      if (call != nullptr && call->callback != nullptr) callbacks.push_back(*call);
+      const bool is_running = stream->is_claimed && &operation == &stream->queue.front();
+      if (call != nullptr && call->callback != nullptr && !is_running) callbacks.push_back(*call);
     }
   }
   abandon();
@@ -252,18 +207,29 @@ void Scheduler::raise(DeviceFault fault) {
 
 void Scheduler::stop(Lock& lock) {
   abandon();
-  watcher_.stop(lock);
+  visible_work_.stop(lock);
+  host_calls_.stop(lock);
+}
+
+void Scheduler::suspend_watchers(Lock& lock) {
+  visible_work_.suspend(lock);
+  host_calls_.suspend(lock);
+}
+
+void Scheduler::resume_watchers() {
+  visible_work_.resume();
+  host_calls_.resume();
 }
 
 void Scheduler::abandon() noexcept {
   // From the back, since settling a stream moves the last one into its place.
   for (std::size_t index = busy_.size(); index-- > 0;) {
     const std::shared_ptr<Stream> stream = busy_[index];
-    stream->queue.clear();
+    while (stream->queue.size() > (stream->is_claimed ? 1U : 0U)) stream->queue.pop_back();
+    if (stream->is_claimed) stream->queue.front().is_dropped = true;
     settle(*stream);
   }
   progress_.notify_all();
-  watcher_.wake();
 }
 
 bool Scheduler::has_work(CUcontext context) const {
@@ -288,18 +254,20 @@ const Operation* Scheduler::find_queued(const hazards::Stamp& stamp,
 
 std::vector<std::uint64_t> Scheduler::busy_objects() const {
   std::vector<std::uint64_t> objects;
-  for (const auto& [address, allocation] : memory_.allocations()) {
-    if (is_in_use(allocation->range)) objects.push_back(address);
-  }
   for (const auto& stream : busy_) {
     objects.push_back(address_of(stream->handle));
     for (const Operation& operation : stream->queue) {
-      if (const auto* launch = std::get_if<Launch>(&operation.work))
-        objects.push_back(address_of(launch->function->module));
-      const auto* marker = std::get_if<Marker>(&operation.work);
-      if (marker != nullptr && marker->event) objects.push_back(address_of(marker->event->handle));
+      for_each_part_of(operation.work, [&](const Work& work) {
+        for (const CUdeviceptr start : allocations_of(work, memory_)) objects.push_back(start);
+        if (const auto* launch = std::get_if<Launch>(&work))
+          objects.push_back(address_of(launch->function->module));
+        const auto* marker = std::get_if<Marker>(&work);
+        if (marker != nullptr && marker->event) objects.push_back(address_of(marker->event->handle));
+      });
     }
   }
+  std::sort(objects.begin(), objects.end());
+  objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
   return objects;
 }
 

@@ -11,8 +11,8 @@
 
 namespace misfire::fake {
 
-/// A member that takes the `Lock` releases it while a host call runs. Those that return a code return the
-/// device's fault, if it has one by then.
+/// A member that takes the `Lock` releases it while a kernel or a host call runs. Those that return a code
+/// return the device's fault, if it has one by then.
 class Scheduler {
  public:
   Scheduler(SharedState& shared, Callers& callers, Outbox& outbox, hazards::Order& order,
@@ -43,17 +43,27 @@ class Scheduler {
   CUresult wait(Lock& lock, Stream& stream);
   CUresult wait(Lock& lock, CUcontext context);
 
-  /// CUDA_ERROR_NOT_READY for the first few queries of some work, which is then run.
+  /// As a wait for all, but it leaves the streams that wait for a value which nothing queued will write.
+  void finish(Lock& lock);
+
+  /// CUDA_ERROR_NOT_READY for the first few queries of some work. Each of the rest runs some of it.
   [[nodiscard]] CUresult poll(Lock& lock, Point point);
   [[nodiscard]] CUresult poll(Lock& lock, Stream& stream);
 
   /// Keeps the first fault, and drops all queued work but stream callbacks.
   void raise(DeviceFault fault);
   [[nodiscard]] const DeviceFault& fault() const noexcept { return fault_; }
-  void forget_fault() noexcept { fault_ = {}; }
+  /// Also drops all queued work.
+  void forget_fault() noexcept {
+    abandon();
+    fault_ = {};
+  }
 
-  /// Drops all queued work, and ends the watcher's thread. It returns with the lock released.
+  /// Drops all queued work, and ends the watchers' threads.
   void stop(Lock& lock);
+  /// As `Watcher::suspend` and `resume`.
+  void suspend_watchers(Lock& lock);
+  void resume_watchers();
 
   /// Nanoseconds on the virtual clock, which only work moves.
   [[nodiscard]] std::uint64_t now() const noexcept { return clock_; }
@@ -68,7 +78,9 @@ class Scheduler {
   [[nodiscard]] std::size_t queued() const noexcept;
 
  private:
-  enum class Demand { wait, poll };
+  /// The first two block until their goal is reached, and the others do a limited amount of work.
+  enum class Demand { wait, finish, poll, grace_over };
+  class Claim;
 
   [[nodiscard]] hazards::Lane lane_of(Stream& stream);
   /// Each gives the code, and takes success for the host's knowledge that the work is done.
@@ -82,9 +94,13 @@ class Scheduler {
   /// What a wait for the stream covers.
   [[nodiscard]] std::vector<Point> frontier(Stream& stream) const;
   CUresult wait_latest_first(Lock& lock, std::vector<Point> points);
-  void advance(Lock& lock, Point goal, Demand demand);
-  void run_next(Lock& lock, Stream& stream);
-  void run_host_call(Lock& lock, Stream& stream, const HostCall& call);
+  /// False if it stops short because the work is held up. `slices` limits a demand that does not block.
+  bool advance(Lock& lock, Point goal, Demand demand, unsigned slices = 0);
+  /// Lets each other stream have that many slices, since one of them may be what the waiter waits for. False
+  /// if none could use any.
+  bool give_way(Lock& lock, const Stream& waiter, unsigned slices, Attention attention);
+  [[nodiscard]] Progress run_slice(Lock& lock, Stream& stream, Attention attention);
+  void run_host_call(Lock& lock, Stream& stream);
   [[nodiscard]] bool hand_over(Lock& lock, const Point& host_call);
   /// Drops all queued work.
   void abandon() noexcept;
@@ -96,16 +112,27 @@ class Scheduler {
   hazards::Order& order_;
   const Memory& memory_;
   WorkRunner& runner_;
-  Watcher watcher_{shared_, [this](Lock& lock, Point host_call) {
-                     wait(lock, std::move(host_call));
-                     outbox_.deliver(lock);
-                   }};
+  // A host function may block until a kernel has run, so the two need a thread each.
+  Watcher host_calls_{shared_, shared_.options.host_function_grace,
+                      [this](Lock& lock, const Point& host_call) {
+                        wait(lock, host_call);
+                        outbox_.deliver(lock);
+                        return true;
+                      }};
+  Watcher visible_work_{shared_, shared_.options.work_grace, [this](Lock& lock, const Point& point) {
+                          const bool has_moved = advance(lock, point, Demand::grace_over, 1);
+                          outbox_.deliver(lock);
+                          return has_moved;
+                        }};
   /// The streams that have unfinished work.
   std::vector<std::shared_ptr<Stream>> busy_;
   std::vector<std::pair<CUcontext, Point>> holds_;
   /// Holds the stream callbacks that outlived a fault.
   std::shared_ptr<Stream> survivors_;
   std::condition_variable progress_;
+  /// The device runs one slice at a time, and threads take turns at it.
+  std::uint64_t turns_taken_ = 0;
+  std::uint64_t turns_ended_ = 0;
   std::uint64_t tickets_ = 0;
   std::uint64_t clock_ = 0;
   DeviceFault fault_;

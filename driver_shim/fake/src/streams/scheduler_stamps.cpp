@@ -18,7 +18,7 @@ hazards::Stamp Scheduler::mark(Stream& stream, const hazards::Stamp& after) {
   for (const auto& [context, until] : holds_) {
     if (context == stream.context) order_.follow(lane, until.stamp);
   }
-  return order_.submit(lane, stream.is_legacy);
+  return order_.submit(lane);
 }
 
 void Scheduler::follow_context(Stream& stream) {
@@ -31,7 +31,7 @@ CUresult Scheduler::learn(CUresult code, const hazards::Stamp& finished) {
 }
 
 CUresult Scheduler::learn(CUresult code, Stream& stream) {
-  if (code == CUDA_SUCCESS && stream.hold) order_.learn_lane(stream.hold->lane, stream.is_legacy);
+  if (code == CUDA_SUCCESS && stream.hold) order_.learn_lane(stream.hold->lane);
   return code;
 }
 

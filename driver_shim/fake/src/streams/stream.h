@@ -22,6 +22,11 @@ struct Point {
   [[nodiscard]] bool reached() const noexcept;
 };
 
+/// What the device keeps for work that it has started and not finished.
+struct Activity {
+  virtual ~Activity() = default;
+};
+
 struct Operation {
   Work work;
   /// Points of other streams that come first.
@@ -37,6 +42,9 @@ struct Operation {
   unsigned polls = 0;
   hazards::Stamp stamp;
   std::vector<Watched> watched;
+  std::unique_ptr<Activity> activity;
+  /// A fault has ended it while a thread was running it.
+  bool is_dropped = false;
 };
 
 /// A stream's lane, which it gives back at its end.
@@ -65,8 +73,6 @@ struct StreamAttributes {
 struct Stream : std::enable_shared_from_this<Stream> {
   [[nodiscard]] Point tail() { return {shared_from_this(), submitted}; }
   [[nodiscard]] bool is_idle() const noexcept { return completed == submitted; }
-  /// How many operations have left the queue. One more than `completed` while a host call runs.
-  [[nodiscard]] std::uint64_t started() const noexcept { return submitted - queue.size(); }
 
   CUstream handle = nullptr;  ///< null for a default stream, and for one that the fake made for itself
   CUcontext context = nullptr;
@@ -86,7 +92,11 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::uint64_t completed = 0;
   std::uint64_t last_ticket = 0;  ///< orders the latest submissions of different streams
   std::size_t busy_index = 0;
-  bool in_host_call = false;
+  /// A thread is running the first operation, perhaps without the lock.
+  bool is_claimed = false;
+  /// For a legacy stream: the blocking streams that were given work after its latest operation.
+  std::vector<std::weak_ptr<Stream>> followers;
+  bool is_follower = false;
   std::optional<LaneHold> hold;  ///< taken on first use
 };
 

@@ -56,6 +56,15 @@ struct Release {
   std::shared_ptr<Allocation> allocation;
 };
 
+/// Holds its stream until a word of memory meets a condition.
+struct ValueWait {
+  [[nodiscard]] bool is_over() const;
+
+  Region word;  ///< of 4 or 8 bytes
+  std::uint64_t value = 0;
+  CUstreamWaitValue_flags condition = CU_STREAM_WAIT_VALUE_GEQ;
+};
+
 struct Script;
 
 /// Work that decides what to do when its turn comes.
@@ -63,7 +72,7 @@ struct Compound {
   std::shared_ptr<const Script> script;
 };
 
-using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall, Release, Compound>;
+using Work = std::variant<Marker, Copy, StagedCopy, Fill, Launch, HostCall, Release, ValueWait, Compound>;
 
 /// Its parts run one after another, in the place and with the stamp of the operation that holds it. None is a
 /// host call.
@@ -72,6 +81,8 @@ struct Script {
   /// Gives the index of the sequence to run next, or nothing to end. `round` counts from 0. It is called
   /// under the fake's lock.
   std::function<std::optional<std::size_t>(std::size_t round)> choose;
+  /// For a batch of memory operations: as the program described them.
+  std::vector<CUstreamBatchMemOpParams> operations;
 };
 
 struct DeviceFault {
@@ -90,6 +101,15 @@ void execute(const Work& work, std::uint64_t& clock);
 /// Its name, or empty if the work is no launch.
 [[nodiscard]] std::string_view kernel_of(const Work& work) noexcept;
 
+/// Whether it is a `ValueWait`, or a batch that may hold one.
+[[nodiscard]] bool waits_for_value(const Work& work) noexcept;
+/// Whether the host could see the work's effect on memory without a call.
+[[nodiscard]] bool may_show_to_host(const Work& work, const Memory& memory) noexcept;
+/// Calls `visit` for the work, or for each part of compound work.
+void for_each_part_of(const Work& work, const std::function<void(const Work&)>& visit);
+/// The allocations that it refers to, some perhaps twice. A launch refers to those that its parameters point
+/// into.
+[[nodiscard]] std::vector<CUdeviceptr> allocations_of(const Work& work, const Memory& memory);
 [[nodiscard]] bool refers_to(const Work& work, Range range, const Memory& memory);
 
 }  // namespace misfire::fake

@@ -29,6 +29,9 @@ struct System {
   hazards::Order order;
 
   std::vector<Device> devices = std::vector<Device>(static_cast<std::size_t>(std::max(options.devices, 0)));
+  /// Which of the machine's boards each device is, once cuInit has been called.
+  std::vector<int> boards;
+  bool blocks_launches = false;
   Memory memory{callers, released, devices.size(), options.device_memory};
   Registry<Array, 0xa0> arrays{callers, released};
   Textures textures{[this](CUcontext context) { return scheduler.has_work(context); }};

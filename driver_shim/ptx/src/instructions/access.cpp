@@ -2,6 +2,8 @@
 
 #include "instructions/numbers.h"
 
+#include <atomic>
+
 namespace misfire::ptx {
 namespace accesses {
 namespace {
@@ -138,8 +140,22 @@ class Transfer {
   [[gnu::noinline]] void lane_by_lane(Mask lanes) const {
     const auto space = static_cast<Space>(instruction_.options);
     for_each_lane(lanes, [&](unsigned lane) {
-      serve_lane(lane, warp_.memory(space, bases_[lane] + instruction_.immediate, bytes_, access, lane));
+      std::byte* data = warp_.memory(space, bases_[lane] + instruction_.immediate, bytes_, access, lane);
+      instruction_.synchronises&& warp_.grid().memory.is_shared_with_host() ? serve_in_order(lane, data)
+                                                                            : serve_lane(lane, data);
     });
+  }
+
+  /// For a flag that a thread of the host may be using at this moment.
+  void serve_in_order(unsigned lane, std::byte* data) const noexcept {
+    for (unsigned element = 0; element < instruction_.elements; ++element) {
+      const std::atomic_ref<T> word{reinterpret_cast<T*>(data)[element]};
+      if constexpr (access == Access::read) {
+        cells_of(element)[lane] = word.load();  // NOLINT(bugprone-signed-char-misuse): as in `move`
+      } else {
+        word.store(static_cast<T>(cells_of(element)[lane]));
+      }
+    }
   }
 
   const Instruction& instruction_;

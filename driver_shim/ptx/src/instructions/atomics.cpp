@@ -4,6 +4,7 @@
 #include "running/soft_float.h"
 #include "running/warp.h"
 
+#include <atomic>
 #include <cmath>
 
 namespace misfire::ptx {
@@ -87,21 +88,37 @@ template <class T, bool has_result>
 void run_atomic(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   const auto form = form_of<AtomicForm>({instruction.options});
   const auto cells = [&](std::size_t index) { return registers.lanes<Cell<T>>(instruction.rows[index]); };
-  bool may_be_waiting = form.operation >= AtomicOperation::exch;
+  bool may_be_waiting = false;
   for_each_lane(active, [&](unsigned lane) {
     const U64 address = registers.lanes<U64>(instruction.rows[0])[lane] + instruction.immediate;
     const bool is_global = (form.space == Space::generic ? space_of(address) : form.space) == Space::global;
     std::byte* place = warp.memory(form.space, address, std::max<std::size_t>(form.vector_bytes, sizeof(T)),
                                    Access::update, lane);
-    T old;
-    std::memcpy(&old, place, sizeof old);
-    const auto result = static_cast<T>(
-        atomic_result(form, kBitsOf<T>, is_global, old, static_cast<T>(cells(2)[lane]), cells(3)[lane]));
-    std::memcpy(place, &result, sizeof result);
-    if constexpr (has_result) cells(1)[lane] = old;
-    may_be_waiting = may_be_waiting || result == old;
+    const auto result_of = [&](T before) {
+      return static_cast<T>(
+          atomic_result(form, kBitsOf<T>, is_global, before, static_cast<T>(cells(2)[lane]), cells(3)[lane]));
+    };
+    T old = 0;
+    T result = 0;
+    if (is_global && warp.grid().memory.is_shared_with_host()) {
+      const std::atomic_ref<T> word{*reinterpret_cast<T*>(place)};
+      old = word.load();
+      do {
+        result = result_of(old);
+      } while (!word.compare_exchange_weak(old, result));
+    } else {
+      std::memcpy(&old, place, sizeof old);
+      result = result_of(old);
+      std::memcpy(place, &result, sizeof result);
+    }
+    if constexpr (has_result) {
+      cells(1)[lane] = old;
+      if (form.operation < AtomicOperation::exch && result != old) return;
+      may_be_waiting = true;
+      if (is_global) warp.note_flag(address, sizeof old);
+    }
   });
-  if (has_result && may_be_waiting) warp.poll();
+  if (may_be_waiting) warp.poll();
 }
 
 /// The rows are the address and then, in halves, the result, the operand and the replacement.

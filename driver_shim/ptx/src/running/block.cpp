@@ -1,11 +1,19 @@
 #include "running/block.h"
 
+#include "loading/alignment.h"
+
 namespace misfire::ptx {
 
-Block::Block(Grid& grid) {
+namespace {
+
+constexpr std::size_t kSharedGranule = 128;
+
+}  // namespace
+
+Block::Block(Grid& grid) : grid_{grid} {
   const std::size_t dynamic = grid.launch.dynamic_shared_bytes;
-  shared_.assign(dynamic == 0 ? grid.code.static_shared_bytes : grid.code.dynamic_shared_start + dynamic,
-                 kUnsetByte);
+  shared_bytes_ = dynamic == 0 ? grid.code.static_shared_bytes : grid.code.dynamic_shared_start + dynamic;
+  shared_.assign(align_up(shared_bytes_, kSharedGranule), kUnsetByte);
   warps_.reserve(grid.thread_ids.size());
   for (unsigned index = 0; index < grid.thread_ids.size(); ++index) warps_.emplace_back(grid, *this, index);
 }
@@ -17,7 +25,7 @@ void Block::reset(const Extent& id) noexcept {
   for (Warp& warp : warps_) warp.reset();
 }
 
-bool Block::run() {
+Block::Stop Block::run(std::uint64_t pause_at) {
   for (;;) {
     bool has_run = false;
     bool is_waiting = false;
@@ -26,8 +34,9 @@ bool Block::run() {
       has_run |= warp.run();
       is_waiting |= warp.take_is_waiting();
     }
-    if (live_warps_ == 0) return true;
-    if (is_waiting) return false;
+    if (live_warps_ == 0) return Stop::ended;
+    if (is_waiting) return Stop::waiting;
+    if (has_run && grid_.instructions >= pause_at) return Stop::paused;
     if (has_run) continue;
     std::find_if_not(warps_.begin(), warps_.end(), [](const Warp& warp) {
       return warp.has_ended();

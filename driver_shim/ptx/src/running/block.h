@@ -23,13 +23,16 @@ class Block {
   Block& operator=(const Block&) = delete;
 
   void reset(const Extent& id) noexcept;
-  /// True once it has ended; false if it seems to wait for another block.
-  [[nodiscard]] bool run();
+  enum class Stop { ended, waiting, paused };
+  /// Until it ends, seems to wait for another block, or the grid's count of instructions passes `pause_at`.
+  [[nodiscard]] Stop run(std::uint64_t pause_at);
 
   // These are for its warps.
 
   [[nodiscard]] const Extent& id() const noexcept { return id_; }
-  [[nodiscard]] std::span<std::byte> shared() noexcept { return shared_; }
+  [[nodiscard]] std::span<std::byte> shared() noexcept { return {shared_.data(), shared_bytes_}; }
+  /// With what hardware gives it past the end, where an access does not fault.
+  [[nodiscard]] std::span<std::byte> padded_shared() noexcept { return shared_; }
   void arrive(unsigned barrier, unsigned expected, Mask lanes, Mask votes);
   void end_warp();
   /// Of the barrier that is being passed.
@@ -38,7 +41,9 @@ class Block {
  private:
   void open_if_complete(unsigned barrier);
 
+  const Grid& grid_;
   Extent id_{};
+  std::size_t shared_bytes_ = 0;
   std::vector<std::byte> shared_;
   std::vector<Warp> warps_;
   std::size_t live_warps_ = 0;

@@ -19,6 +19,7 @@ class ByteSet {
     for_each_word(offset, bytes, [&](std::size_t index, std::uint64_t bits) { words_[index] |= bits; });
   }
 
+  [[nodiscard]] bool is_empty() const noexcept { return words_.empty(); }
   /// How many bytes of the range are in this set and not in the other.
   [[nodiscard]] std::size_t count_without(const ByteSet& other, std::size_t offset,
                                           std::size_t bytes) const noexcept;

@@ -22,6 +22,8 @@ struct Frame {
   const Instruction* call = nullptr;
   unsigned depth = 0;
   std::size_t local_start = 0;
+  /// The least that this call and its callers would take of a stack on hardware.
+  std::size_t stack_bytes = 0;
   /// Those that have neither returned nor exited.
   Mask lanes = 0;
 };

@@ -20,10 +20,12 @@ struct Page {
   std::byte* data = nullptr;
   bool is_writable = false;
   bool has_unwritten = false;
+  bool is_host_visible = false;
   ByteSet reads;
   ByteSet writes;
   ByteSet unwritten;
   ByteSet synchronised;
+  ByteSet flags_read;
 };
 
 class GlobalMemory {
@@ -39,6 +41,9 @@ class GlobalMemory {
     return cached != nullptr && cached->holds(address, bytes) ? cached : nullptr;
   }
 
+  /// Whether any page so far is one that other threads may use at the same time.
+  [[nodiscard]] bool is_shared_with_host() const noexcept { return !host_pages_.empty(); }
+  [[nodiscard]] bool has_written_to_host() const noexcept;
   void report(Outcome& outcome) const;
 
  private:
@@ -46,6 +51,7 @@ class GlobalMemory {
 
   Device& device_;
   std::map<std::uint64_t, Page> pages_;
+  std::vector<const Page*> host_pages_;
   std::array<Page*, 256> cache_{};
 };
 

@@ -1,6 +1,7 @@
 #include "running/grid.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace misfire::ptx {
 
@@ -26,6 +27,11 @@ std::uint64_t Grid::read_clock() noexcept {
   // The largest step is far less than what a 32-bit cycle counter takes to wrap.
   waited += std::clamp<std::uint64_t>(waited / 128, 32, 1'000'000);
   return launch.start_time + elapsed();
+}
+
+void Grid::renew_budget() noexcept {
+  if (__builtin_add_overflow(instructions, launch.budget, &deadline))
+    deadline = std::numeric_limits<std::uint64_t>::max();
 }
 
 bool advance(Extent& id, const Extent& size) noexcept {

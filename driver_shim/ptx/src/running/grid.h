@@ -22,11 +22,13 @@ struct Grid {
   /// Reading the clock moves it on by a small part of the time that has been waited so far. A kernel that
   /// spins on it therefore ends soon, however long it means to wait.
   [[nodiscard]] std::uint64_t read_clock() noexcept;
+  void renew_budget() noexcept;
 
   static constexpr std::uint64_t kInstructionsPerNanosecond = 8;
 
   const Code& code;
-  const Launch& launch;
+  /// Its parameters are in `parameters`.
+  const Launch launch;
   Device& device;
   GlobalMemory memory;
   FramePool frames;
@@ -39,6 +41,16 @@ struct Grid {
   std::uint64_t deadline;
   std::uint64_t waited = 0;  ///< nanoseconds
   std::optional<Range> computed_from_unwritten;
+  std::optional<KernelFault> overrun;
+  /// What has been done in global memory since a warp last ended.
+  struct Spin {
+    std::uint64_t start = 0;
+    bool has_read_flag = false;
+    bool has_stored = false;
+  } spin;
+  bool has_signalled_host = false;
+  /// Stands for the bytes past the end of an allocation.
+  alignas(32) std::array<std::byte, 32> nowhere{};
 };
 
 /// Moves to the next thread or block, x first. False after the last.

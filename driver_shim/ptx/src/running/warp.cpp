@@ -40,6 +40,7 @@ void Warp::start() {
   Frame* frame = grid_.frames.take(kernel, *this);
   if (frame == nullptr) fault(KernelFault::Code::trap, 0, "found no room for its registers");
   frame->lanes = alive_;
+  frame->stack_bytes = kernel.own_local_bytes;
   reserve_local(frame->local_end());
   follow({frame, instruction_, alive_});
 }
@@ -161,9 +162,8 @@ void Warp::end_threads(const Path& path) {
   for (Frame* frame = path.frame; frame != nullptr; frame = frame->caller) release(*frame, path.lanes);
   alive_ &= ~path.lanes;
   if (alive_ != 0) return hold_meetings();
-  if (__builtin_add_overflow(grid_.instructions, grid_.launch.budget, &grid_.deadline)) {
-    grid_.deadline = std::numeric_limits<std::uint64_t>::max();
-  }
+  grid_.renew_budget();
+  grid_.spin = {grid_.instructions};
   block_.end_warp();
 }
 

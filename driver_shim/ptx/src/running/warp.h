@@ -37,6 +37,7 @@ class Warp {
     if (access == Access::write) {
       if (!page->is_writable) return nullptr;
       page->writes.add(offset, bytes);
+      grid_.spin.has_stored = true;
     } else {
       if (page->has_unwritten && instruction_->computed_with != 0 && !grid_.computed_from_unwritten &&
           page->count_unwritten(offset, bytes) != 0) {
@@ -60,6 +61,9 @@ class Warp {
     patience_ = std::max(patience_ - kPollCost, 0);
     has_polled_ = true;
   }
+
+  /// An atomic has read these bytes of global memory as a flag or a lock is read.
+  void note_flag(std::uint64_t address, std::size_t bytes);
 
   /// In a collective: the lanes that have met, and what each brought. A predicate is 0 or 1.
   [[nodiscard]] Mask met() const noexcept { return met_; }
@@ -135,7 +139,9 @@ class Warp {
   void reserve_local(std::size_t bytes);
   [[nodiscard]] std::byte* local_of(unsigned lane) noexcept { return local_.data() + lane * local_stride_; }
   void look_for_unwritten(const Page& page, Range access, Access kind);
-  [[noreturn]] void fault_for_access(Space space, Range access, Access kind, unsigned lane) const;
+  /// The bytes for an access out of bounds that hardware lets pass. It faults for any other.
+  [[nodiscard]] std::byte* overrun(Space space, Range access, Access kind, unsigned lane);
+  [[nodiscard]] KernelFault fault_for_access(Space space, Range access, Access kind, unsigned lane) const;
 
   Grid& grid_;
   Block& block_;

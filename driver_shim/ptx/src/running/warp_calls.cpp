@@ -7,6 +7,13 @@
 
 namespace misfire::ptx {
 
+namespace {
+
+/// A recursive call keeps at least its return address on the stack.
+constexpr std::size_t kLeastCallBytes = 8;
+
+}  // namespace
+
 void Warp::call(const Path& path) {
   const CallPlan& plan = path.frame->routine->calls[path.next->immediate];
   if (plan.builtin != nullptr) return call_builtin(path, plan);
@@ -45,6 +52,13 @@ void Warp::enter(const Path& path, const CallPlan& plan, const Routine& callee) 
   }
   // Every call takes some of the stack, so that endless recursion comes to an end.
   const std::size_t local_start = align_up(path.frame->local_end() + 1, callee.local_alignment);
+  const std::size_t stack_bytes = path.frame->stack_bytes + kLeastCallBytes + callee.own_local_bytes;
+  // Without recursion, no chain of calls is longer than the number of functions.
+  if (path.frame->depth + 1 >= grid_.code.routines.size() && stack_bytes > grid_.launch.stack_bytes) {
+    fault(KernelFault::Code::illegal_address, lane,
+          "overflowed its stack of " + std::to_string(grid_.launch.stack_bytes) + " bytes in a call of " +
+              quoted(callee.name) + "; CU_LIMIT_STACK_SIZE sets that limit");
+  }
   Frame* frame =
       local_start + callee.local_bytes <= kMaxLocalBytes ? grid_.frames.take(callee, *this) : nullptr;
   if (frame == nullptr)
@@ -55,6 +69,7 @@ void Warp::enter(const Path& path, const CallPlan& plan, const Routine& callee) 
   frame->call = path.next;
   frame->depth = path.frame->depth + 1;
   frame->local_start = local_start;
+  frame->stack_bytes = stack_bytes;
   frame->lanes = path.lanes;
   std::fill_n(frame->registers().lanes<std::uint64_t>(callee.frame_pointer), kLanes, local_start);
   reserve_local(frame->local_end());

@@ -26,16 +26,17 @@ std::span<std::byte> Warp::own_memory(Space space, Access access, unsigned lane)
 std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, Access access, unsigned lane) {
   if (space == Space::generic) space = space_of(address);
   if (window_of(space) != 0) address = static_cast<std::uint32_t>(address);
-  if (address % bytes != 0) fault_for_access(space, {address, bytes}, access, lane);
+  if (address % bytes != 0) throw fault_for_access(space, {address, bytes}, access, lane);
 
   if (window_of(space) != 0) {
     const std::span<std::byte> own = own_memory(space, access, lane);
-    if (address + bytes > own.size()) fault_for_access(space, {address, bytes}, access, lane);
+    if (address + bytes > own.size()) return overrun(space, {address, bytes}, access, lane);
     return &own[address];
   }
   Page* page = grid_.memory.find(address, bytes, instruction_->line);
-  if (page == nullptr || (access != Access::read && !page->is_writable))
-    fault_for_access(space, {address, bytes}, access, lane);
+  if (page == nullptr) return overrun(space, {address, bytes}, access, lane);
+  if (access != Access::read && !page->is_writable)
+    throw fault_for_access(space, {address, bytes}, access, lane);
   const std::size_t offset = address - page->range.address;
   if (access != Access::write) {
     if (page->has_unwritten && !grid_.computed_from_unwritten)
@@ -44,7 +45,40 @@ std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, A
   }
   if (access != Access::read) page->writes.add(offset, bytes);
   if (access == Access::update || instruction_->synchronises) page->synchronised.add(offset, bytes);
+  if (access == Access::read && instruction_->synchronises) note_flag(address, bytes);
+  if (access == Access::write) {
+    grid_.spin.has_stored = true;
+    grid_.has_signalled_host |= page->is_host_visible && instruction_->synchronises;
+  }
   return page->data + offset;
+}
+
+void Warp::note_flag(std::uint64_t address, std::size_t bytes) {
+  Page* page = grid_.memory.find(address, bytes, instruction_->line);
+  if (page == nullptr) return;
+  page->flags_read.add(address - page->range.address, bytes);
+  grid_.spin.has_read_flag = true;
+}
+
+std::byte* Warp::overrun(Space space, Range access, Access kind, unsigned lane) {
+  std::byte* place = nullptr;
+  if (space == Space::shared && access.address + access.bytes <= block_.padded_shared().size()) {
+    place = &block_.padded_shared()[access.address];
+  } else if (window_of(space) == 0 && access.bytes <= grid_.nowhere.size()) {
+    // A vector that is read across the end has its first bytes right. One that is written would lose them.
+    const Page* start = grid_.memory.find(access.address, 1, instruction_->line);
+    const std::uint64_t outside =
+        start != nullptr ? start->range.address + start->range.bytes : access.address;
+    if ((start == nullptr || kind == Access::read) && grid_.device.tolerates_overrun(outside)) {
+      grid_.nowhere.fill(kUnsetByte);
+      place = grid_.nowhere.data();
+      if (start != nullptr)
+        std::copy_n(start->data + (access.address - start->range.address), outside - access.address, place);
+    }
+  }
+  if (place == nullptr) throw fault_for_access(space, access, kind, lane);
+  if (!grid_.overrun) grid_.overrun = fault_for_access(space, access, kind, lane);
+  return place;
 }
 
 /// An element that is partly written does not count: the rest of it may be a struct's padding.
@@ -60,7 +94,7 @@ void Warp::look_for_unwritten(const Page& page, Range access, Access kind) {
   });
 }
 
-void Warp::fault_for_access(Space space, Range access, Access kind, unsigned lane) const {
+KernelFault Warp::fault_for_access(Space space, Range access, Access kind, unsigned lane) const {
   const bool is_own = window_of(space) != 0;
   std::string what = (kind == Access::read ? "read " : "wrote ") + std::to_string(access.bytes) +
                      (access.bytes == 1 ? " byte at " : " bytes at ") + text::hex(access.address);
@@ -69,13 +103,13 @@ void Warp::fault_for_access(Space space, Range access, Access kind, unsigned lan
             : space == Space::local ? " of local memory"
                                     : " of its parameters";
   if (access.address % access.bytes != 0)
-    fault(KernelFault::Code::misaligned_address, lane, what + ", which is not aligned");
+    return make_fault(KernelFault::Code::misaligned_address, lane, what + ", which is not aligned");
 
   if (space == Space::shared) what += ", which has " + std::to_string(block_.shared().size()) + " bytes";
   KernelFault illegal = make_fault(KernelFault::Code::illegal_address, lane, what);
   illegal.overran_own_memory = is_own;
   if (!is_own) illegal.access = access;
-  throw KernelFault{std::move(illegal)};
+  return illegal;
 }
 
 }  // namespace misfire::ptx

@@ -2,23 +2,53 @@
 #include "api/bind.h"
 #include "api/textures/array_format.h"
 #include "base/device_facts.h"
+#include "base/environment.h"
 
+#include <misfire/detail/quoting.h>
 #include <misfire/detail/result_words.h>
+#include <misfire/detail/text.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 namespace misfire::fake {
 namespace {
+
+CUresult read_environment(Request& request) {
+  System& system = request.system;
+  const auto variable = [&](const char* name) {
+    return system.options.reads_environment ? std::getenv(name) : nullptr;
+  };
+  std::optional boards = std::vector<int>(system.devices.size());
+  std::iota(boards->begin(), boards->end(), 0);
+  if (const char* list = variable("CUDA_VISIBLE_DEVICES")) {
+    boards = visible_boards(list, system.options.devices);
+    if (!boards)
+      return request.report(CUDA_ERROR_INVALID_DEVICE, "CUDA_VISIBLE_DEVICES names a device twice");
+    if (boards->empty()) {
+      system.outbox.say("CUDA_VISIBLE_DEVICES is " + text::quoted(list) +
+                        ", which leaves none of the fake's " +
+                        text::counted(system.devices.size(), "device"));
+      return CUDA_ERROR_NO_DEVICE;
+    }
+  }
+  system.boards = std::move(*boards);
+  system.devices.resize(system.boards.size());
+  const char* blocking = variable("CUDA_LAUNCH_BLOCKING");
+  system.blocks_launches = blocking != nullptr && std::strtol(blocking, nullptr, 10) != 0;
+  return CUDA_SUCCESS;
+}
 
 CUresult init(Request& request, unsigned flags) {
   if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
   if (request.system.devices.empty()) return CUDA_ERROR_NO_DEVICE;
   watch_forks();
   if (request.system.shared.initialised_in == 0) {
+    if (const CUresult code = read_environment(request); code != CUDA_SUCCESS) return code;
     request.system.shared.init_call = name_for_program(request.call);
     request.system.shared.init_site = request.call.site;
   }
@@ -51,7 +81,7 @@ CUresult answer_for(Request& request, CUdevice ordinal, Output* output, Value va
 }
 
 CUresult get_device_count(Request& request, int* count) {
-  return answer(count, request.system.options.devices);
+  return answer(count, static_cast<int>(request.system.devices.size()));
 }
 
 CUresult get_device(Request& request, CUdevice* device, int ordinal) {
@@ -66,12 +96,14 @@ CUresult get_device_name(Request& request, char* name, int length, CUdevice ordi
   return CUDA_SUCCESS;
 }
 
+/// 0 for a device that does not exist.
+int board_of(const Request& request, CUdevice ordinal) {
+  const auto index = static_cast<std::size_t>(ordinal);
+  return index < request.system.boards.size() ? request.system.boards[index] : 0;
+}
+
 CUresult get_device_uuid(Request& request, CUuuid* output, CUdevice ordinal) {
-  constexpr std::string_view kPrefix = "misfire-fake";
-  CUuuid uuid{};
-  kPrefix.copy(uuid.bytes, kPrefix.size());
-  std::memcpy(uuid.bytes + kPrefix.size(), &ordinal, sizeof ordinal);
-  return answer_for(request, ordinal, output, uuid);
+  return answer_for(request, ordinal, output, uuid_of_board(board_of(request, ordinal)));
 }
 
 template <class Size>
@@ -81,13 +113,13 @@ CUresult get_total_memory(Request& request, Size* bytes, CUdevice ordinal) {
   return answer_for(request, ordinal, bytes, static_cast<Size>(total));
 }
 
-constexpr int bus_of(CUdevice ordinal) { return ordinal + 1; }
+constexpr int bus_of(int board) { return board + 1; }
 
 /// Each device is a board of its own, on its own bus, in a host with one memory node.
-std::optional<int> placement_attribute(CUdevice_attribute attribute, CUdevice ordinal) {
+std::optional<int> placement_attribute(CUdevice_attribute attribute, int board) {
   switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return bus_of(ordinal);
-    case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID: return ordinal;
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return bus_of(board);
+    case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID: return board;
     case CU_DEVICE_ATTRIBUTE_GPU_PCI_DEVICE_ID: return 0x2330'10de;
     case CU_DEVICE_ATTRIBUTE_GPU_PCI_SUBSYSTEM_ID: return 0x16c1'10de;
     case CU_DEVICE_ATTRIBUTE_NUMA_ID: return -1;
@@ -102,7 +134,7 @@ CUresult get_device_attribute(Request& request, int* output, CUdevice_attribute 
   if (const auto device = request.device(ordinal); !device) return device.error();
   if (attribute < 1 || attribute >= CU_DEVICE_ATTRIBUTE_MAX) return CUDA_ERROR_INVALID_VALUE;
   std::optional<int> value = recorded_attribute(attribute);
-  if (!value) value = placement_attribute(attribute, ordinal);
+  if (!value) value = placement_attribute(attribute, board_of(request, ordinal));
   return value ? answer(output, *value) : request.unmodelled("device attribute " + std::to_string(attribute));
 }
 
@@ -116,7 +148,7 @@ CUresult get_bus_id(Request& request, char* text, int length, CUdevice ordinal) 
   if (text == nullptr || length <= 0) return CUDA_ERROR_INVALID_VALUE;
   if (const auto device = request.device(ordinal); !device) return device.error();
   const int needed = std::snprintf(text, static_cast<std::size_t>(length), "0000:%02X:00.0",
-                                   static_cast<unsigned>(bus_of(ordinal)));
+                                   static_cast<unsigned>(bus_of(board_of(request, ordinal))));
   return needed < length ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -132,8 +164,9 @@ CUresult get_device_by_bus_id(Request& request, CUdevice* output, const char* te
   if (fields.size() == 2) fields.insert(fields.begin(), 0);
   if (fields.size() != 3) return CUDA_ERROR_INVALID_VALUE;
   fields.push_back(*end == '.' ? std::strtoul(end + 1, nullptr, 16) : 0);
-  for (CUdevice ordinal = 0; ordinal < request.system.options.devices; ++ordinal) {
-    if (fields == std::vector<unsigned long>{0, static_cast<unsigned long>(bus_of(ordinal)), 0, 0})
+  for (CUdevice ordinal = 0; ordinal < std::ssize(request.system.devices); ++ordinal) {
+    if (fields ==
+        std::vector<unsigned long>{0, static_cast<unsigned long>(bus_of(board_of(request, ordinal))), 0, 0})
       return answer(output, ordinal);
   }
   return CUDA_ERROR_INVALID_DEVICE;

@@ -40,12 +40,20 @@ CUresult get_context_limit(Request& /*request*/, Context& current, std::size_t* 
   }
 }
 
+/// Every thread's stack is allocated again, which kernels in flight would not survive.
+CUresult set_stack_limit(Request& request, Context& context, std::size_t bytes) {
+  if (bytes == context.limits.stack_bytes) return CUDA_SUCCESS;
+  const std::shared_ptr<Context> kept = context.shared_from_this();
+  const CUresult waited = request.system.scheduler.wait(request.lock, context.handle);
+  return waited == CUDA_SUCCESS ? answer(&context.limits.stack_bytes, bytes) : waited;
+}
+
 CUresult set_context_limit(Request& request, Context& current, CUlimit limit, std::size_t value) {
   Limits& limits = current.limits;
   switch (limit) {
     case CU_LIMIT_STACK_SIZE:
       if (value > kMostStackBytes) return CUDA_ERROR_INVALID_VALUE;
-      return answer(&limits.stack_bytes, granted(value, 0, kMostStackBytes, 16));
+      return set_stack_limit(request, current, granted(value, 0, kMostStackBytes, 16));
     case CU_LIMIT_PRINTF_FIFO_SIZE:
       return answer(&limits.printf_bytes, granted(value, 512 << 10, std::size_t{2} << 30, 256));
     case CU_LIMIT_MALLOC_HEAP_SIZE:

@@ -8,6 +8,7 @@ void bind_launch_calls(Bindings& bindings);
 void bind_occupancy_calls(Bindings& bindings);
 void bind_stream_attribute_calls(Bindings& bindings);
 void bind_stream_calls(Bindings& bindings);
+void bind_value_calls(Bindings& bindings);
 
 void bind_execution_families(Bindings& bindings) {
   bind_event_calls(bindings);
@@ -15,6 +16,7 @@ void bind_execution_families(Bindings& bindings) {
   bind_occupancy_calls(bindings);
   bind_stream_attribute_calls(bindings);
   bind_stream_calls(bindings);
+  bind_value_calls(bindings);
 }
 
 }  // namespace misfire::fake

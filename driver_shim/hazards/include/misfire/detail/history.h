@@ -29,6 +29,9 @@ class History {
  public:
   [[nodiscard]] std::optional<Conflict> add(Span span, const Access& access);
 
+  /// The writes and atomics whose values the bytes may hold.
+  [[nodiscard]] std::vector<Stamp> writers_of(Span span) const;
+
   // A pool's traffic is told when it happens, while work that was queued before it may not have run yet.
 
   /// `release.stamp` covers all that the pool has waited for. It conflicts with an access that it does not
@@ -40,8 +43,9 @@ class History {
  private:
   struct Cell {
     std::optional<Access> write;
-    /// Reads and atomics since then, of which none comes before another of its kind.
-    std::vector<Access> shared;
+    /// Since then. One that comes before another of its kind may be left out.
+    std::vector<Access> reads;
+    std::vector<Access> atomics;
   };
 
   struct Loan {
@@ -49,8 +53,9 @@ class History {
     std::optional<Stamp> taken;
   };
 
+  /// The earlier accesses that one of this kind does not get on with.
   template <class Clashes>
-  [[nodiscard]] std::optional<Conflict> find(Span span, Clashes clashes) const;
+  [[nodiscard]] std::optional<Conflict> find(Span span, Access::Kind kind, Clashes clashes) const;
 
   SpanMap<Cell> cells_;
   SpanMap<Loan> loans_;

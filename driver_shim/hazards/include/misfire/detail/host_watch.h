@@ -29,12 +29,14 @@ class HostWatch {
   /// Work has been queued that uses, or may use, the span.
   [[nodiscard]] Handle begin(Span span);
   void end(Handle use) noexcept;
-  [[nodiscard]] bool is_idle() const noexcept { return uses_.empty(); }
 
-  /// What is written between these two is not put down to the host. Where that would mean comparing much
-  /// memory, the uses so far are no longer watched at all.
-  void pause();
-  void resume() noexcept;
+  /// Holds all the uses that are still watched.
+  [[nodiscard]] Span hull() const noexcept { return hull_; }
+  /// The uses so far keep the changes that have been seen, and get no more.
+  void stop_watching() noexcept;
+  /// As `stop_watching`, and those changes no longer count.
+  void excuse_changes() noexcept;
+  [[nodiscard]] bool is_excused(const Use& use) const noexcept { return use.era < first_unexcused_era_; }
 
   /// Puts what has changed in the span down to the host.
   void compare(Span span);
@@ -49,10 +51,10 @@ class HostWatch {
   const std::byte* bytes_;
   std::unique_ptr<std::byte[], Free> copy_;
   std::list<Use> uses_;
-  /// Holds all of the uses.
   Span hull_;
   /// Uses of an earlier one are not watched.
   std::uint64_t era_ = 0;
+  std::uint64_t first_unexcused_era_ = 0;
 };
 
 }  // namespace misfire::hazards

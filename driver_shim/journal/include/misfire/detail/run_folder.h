@@ -29,6 +29,7 @@ struct Orders {
   std::uint64_t size = sizeof(Orders);
   Calls calls = Calls::none;
   bool skips_kernels = false;
+  bool tolerates_overruns = false;
   /// Whether only the calls in a marked span are failed and recorded.
   bool waits_for_span = false;
   /// The number of the recorded call before which it is to become a snapshot, or 0.

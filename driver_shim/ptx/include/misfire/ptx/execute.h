@@ -1,4 +1,4 @@
-// Runs a decoded kernel on the calling thread.
+// Runs a decoded kernel on the calling thread, in slices.
 #pragma once
 
 #include <misfire/ptx/program.h>
@@ -19,7 +19,7 @@ struct Range {
   friend bool operator==(const Range&, const Range&) = default;
 };
 
-/// What a kernel can reach outside its block. No member is called after `execute` returns.
+/// What a kernel can reach outside its block. Its members are called only from `Execution::run`.
 class Device {
  public:
   /// Memory is asked for in pieces that never cross a multiple of this.
@@ -31,11 +31,15 @@ class Device {
     bool is_writable = true;
     /// The parts that nothing has written yet.
     std::vector<Range> unwritten;
+    /// Whether other threads may use the bytes while the kernel runs.
+    bool is_host_visible = false;
   };
 
   /// As much of the allocation that holds the address as lies in the same page; nothing if there is none.
   [[nodiscard]] virtual std::optional<Piece> map(std::uint64_t address) = 0;
 
+  /// Whether an access that leaves its allocation at this address is only noted, and does not end the launch.
+  [[nodiscard]] virtual bool tolerates_overrun(std::uint64_t /*address*/) { return false; }
   /// Null if there is no such texture object.
   [[nodiscard]] virtual const Texture* texture(std::uint64_t handle) = 0;
 
@@ -63,6 +67,8 @@ struct Launch {
   std::uint64_t budget = 0;
   std::uint64_t start_time = 0;  ///< in nanoseconds, on a clock that only work moves
   std::uint64_t grid_id = 0;
+  /// What a thread has for recursion. Calls that do not recurse always fit.
+  std::size_t stack_bytes = std::size_t{512} << 10;
 };
 
 struct KernelFault {
@@ -90,18 +96,55 @@ struct KernelFault {
 
 struct Outcome {
   std::optional<KernelFault> fault;
+  /// The first access out of bounds that the launch went on from, as it would on hardware.
+  std::optional<KernelFault> overrun;
   /// Exactly the bytes of global memory that were touched, in ascending order.
   std::vector<Range> reads;
   std::vector<Range> writes;
   /// Those of them that an atomic, or a volatile, acquiring or releasing access touched.
   std::vector<Range> synchronised;
+  /// Those of these that were read as a flag or a lock is.
+  std::vector<Range> flags_read;
   /// The first load of unwritten bytes whose value was used for more than storing it somewhere.
   std::optional<Range> computed_from_unwritten;
   std::uint64_t nanoseconds = 0;
 };
 
-/// The same launch on the same memory always runs the same way. Throws only std::bad_alloc, and what `device`
-/// does.
+/// Why a slice of a launch has ended.
+enum class Pause {
+  ended,
+  slice_spent,
+  /// Every thread that can run reads global memory in a loop, and none has ended for a while.
+  polling,
+  /// As `polling`, and nothing has been stored either, so it most likely waits for a change from outside.
+  idle
+};
+
+/// One launch. The same launch on the same memory always runs the same way. The code and the device must
+/// outlive it. Its members throw only std::bad_alloc, and what the device does.
+class Execution {
+ public:
+  Execution(const Code& code, const Launch& launch, Device& device);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution();
+
+  /// Goes on for about a millisecond's work. Any thread may run the next slice.
+  [[nodiscard]] Pause run();
+  /// Starts the count towards the time-out again.
+  void renew_budget() noexcept;
+  /// Whether it has written host-visible memory; and whether with a volatile or a releasing store.
+  [[nodiscard]] bool has_written_to_host() const noexcept;
+  [[nodiscard]] bool has_signalled_host() const noexcept;
+  /// Once it has ended.
+  [[nodiscard]] Outcome outcome() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Runs all the slices of a launch.
 [[nodiscard]] Outcome execute(const Code& code, const Launch& launch, Device& device);
 
 }  // namespace misfire::ptx

@@ -1,0 +1,89 @@
+#include "device/ptx_launch.h"
+
+#include "code/module.h"
+
+namespace misfire::fake {
+namespace {
+
+Range from_executor(ptx::Range range) { return {range.address, range.bytes}; }
+
+std::vector<Range> from_executor(const std::vector<ptx::Range>& ranges) {
+  std::vector<Range> converted;
+  converted.reserve(ranges.size());
+  for (const ptx::Range range : ranges) converted.push_back(from_executor(range));
+  return converted;
+}
+
+/// In words that follow the kernel's name.
+LaunchOutcome::Overrun explained(const ptx::KernelFault& fault, const Memory& memory,
+                                 const Function& kernel) {
+  if (!fault.access) return {": " + fault.message};
+  const Range access = from_executor(*fault.access);
+  return {
+      ": " + fault.message + "; that is " + memory.explain_refusal(access, {kernel.context, kernel.device}),
+      access};
+}
+
+}  // namespace
+
+PtxLaunch::PtxLaunch(const Operation& operation, const DeviceParts& parts, Context& context,
+                     std::uint64_t start_time, std::uint64_t grid_id)
+    : operation_{operation},
+      launch_{std::get<Launch>(operation.work)},
+      parts_{parts},
+      unfinished_{parts.checks, operation.stamp},
+      device_{parts, context},
+      execution_{*launch_.code,
+                 {.grid = {launch_.grid.x, launch_.grid.y, launch_.grid.z},
+                  .block = {launch_.block.x, launch_.block.y, launch_.block.z},
+                  .dynamic_shared_bytes = launch_.shared_bytes,
+                  .parameters = launch_.parameters,
+                  .budget = parts.options.kernel_budget,
+                  .start_time = start_time,
+                  .grid_id = grid_id,
+                  .stack_bytes = context.limits.stack_bytes},
+                 device_} {}
+
+Progress PtxLaunch::run(Lock& lock, Attention attention) {
+  const ptx::Pause pause = [&] {
+    device_.use_lock(lock);
+    const Unlocked unlocked{lock};
+    return execution_.run();
+  }();
+  const bool is_waiting = pause == ptx::Pause::polling || pause == ptx::Pause::idle;
+  // A kernel may serve the host for as long as the program runs.
+  if (is_waiting && attention == Attention::none) execution_.renew_budget();
+  if (execution_.has_signalled_host() ||
+      ((is_waiting || attention != Attention::awaited) && execution_.has_written_to_host())) {
+    parts_.checks.show_to_host(operation_);
+  }
+  if (is_waiting) return pause == ptx::Pause::idle ? Progress::idle : Progress::polling;
+  return pause == ptx::Pause::ended ? Progress::done : Progress::paused;
+}
+
+LaunchOutcome PtxLaunch::finish() {
+  device_.flush();
+  const ptx::Outcome ran = execution_.outcome();
+  const Function& kernel = *launch_.function;
+  LaunchOutcome outcome{.report = {.kernel = kernel.name,
+                                   .reads = from_executor(ran.reads),
+                                   .writes = from_executor(ran.writes)},
+                        .nanoseconds = ran.nanoseconds,
+                        .synchronised = from_executor(ran.synchronised),
+                        .flags_read = from_executor(ran.flags_read)};
+  if (ran.computed_from_unwritten)
+    outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
+  if (ran.overrun) {
+    outcome.overrun = explained(*ran.overrun, parts_.memory, kernel);
+    outcome.overrun->message.insert(0, "kernel " + kernel.name);
+  }
+  if (ran.fault) {
+    const auto [what, access] = explained(*ran.fault, parts_.memory, kernel);
+    outcome.report.illegal_access = access;
+    outcome.report.overran_own_memory = ran.fault->overran_own_memory;
+    outcome.fail(static_cast<CUresult>(ran.fault->code), what);
+  }
+  return outcome;
+}
+
+}  // namespace misfire::fake
