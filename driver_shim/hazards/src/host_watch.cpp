@@ -58,8 +58,8 @@ void HostWatch::compare(Span span) {
   span = span.within(hull_);
   if (span.is_empty() || std::memcmp(&copy_[span.start], bytes_ + span.start, span.size()) == 0) return;
   const std::vector<Span> runs = differences(copy_.get(), bytes_, span);
-  for (auto each = uses_.rbegin(); each != uses_.rend() && each->era == era_; ++each) {
-    Use& use = *each;
+  for (auto later = uses_.rbegin(); later != uses_.rend() && later->era == era_; ++later) {
+    Use& use = *later;
     auto run =
         std::partition_point(runs.begin(), runs.end(), [&](Span each) { return each.end <= use.span.start; });
     for (; run != runs.end() && run->start < use.span.end; ++run)

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 misfire_add_test(fake TOGETHER
   SOURCES ${sources}
-  LIBRARIES misfire::cudart misfire::fake misfire_test_images)
+  LIBRARIES misfire::cudart misfire::fake misfire::faults misfire_test_images)
 target_compile_definitions(fake_test PRIVATE MISFIRE_COVERAGE_PAGE="${PROJECT_SOURCE_DIR}/docs/coverage.md")

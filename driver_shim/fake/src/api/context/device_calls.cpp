@@ -30,8 +30,7 @@ CUresult read_environment(Request& request) {
     if (!boards)
       return request.report(CUDA_ERROR_INVALID_DEVICE, "CUDA_VISIBLE_DEVICES names a device twice");
     if (boards->empty()) {
-      system.outbox.say("CUDA_VISIBLE_DEVICES is " + text::quoted(list) +
-                        ", which leaves none of the fake's " +
+      system.outbox.say("CUDA_VISIBLE_DEVICES is " + text::cite(list) + ", which leaves none of the fake's " +
                         text::counted(system.devices.size(), "device"));
       return CUDA_ERROR_NO_DEVICE;
     }
