@@ -30,8 +30,16 @@ const std::shared_ptr<Allocation>& AddressSpace::find(CUdeviceptr address) const
   return find_overlap({address, 1});
 }
 
+const std::shared_ptr<Allocation>& AddressSpace::find_latest(CUdeviceptr address) const {
+  if (const auto above = successors_.upper_bound(address); above != successors_.begin()) {
+    const std::shared_ptr<Allocation>& latest = std::prev(above)->second.back();
+    if (latest->range.contains(address)) return latest;
+  }
+  return find(address);
+}
+
 const std::shared_ptr<Allocation>& AddressSpace::find_unfreed(CUdeviceptr address) const {
-  const std::shared_ptr<Allocation>& found = find(address);
+  const std::shared_ptr<Allocation>& found = find_latest(address);
   return found && found->pool && found->is_freed ? none_ : found;
 }
 
@@ -67,6 +75,25 @@ std::optional<CUdeviceptr> AddressSpace::place(std::size_t bytes, std::size_t al
   return std::nullopt;
 }
 
+bool AddressSpace::extend(Range placed, std::size_t bytes) {
+  const Range added{placed.address + placed.bytes, saturated(bytes - placed.bytes, 1, kGapBytes)};
+  if (added.address + kGapBytes != next_address_ || !kDeviceSpace.contains(added) ||
+      find_obstacle(added).bytes != 0)
+    return false;
+  next_address_ = added.address + added.bytes;
+  return true;
+}
+
+bool AddressSpace::is_free_for(const Pool& pool, Range range) const {
+  if (const auto& earlier = find(range.address)) {
+    const Allocation& latest = latest_at(*earlier);
+    if (latest.pool.get() != &pool || latest.range.address != range.address || !latest.is_freed) return false;
+    if (earlier->range.bytes >= range.bytes) return true;
+    range = {range.address + earlier->range.bytes, range.bytes - earlier->range.bytes};
+  }
+  return find_obstacle(range).bytes == 0;
+}
+
 std::optional<CUdeviceptr> AddressSpace::reserve(std::size_t bytes, std::size_t alignment, CUdeviceptr hint) {
   const Range hinted{hint, bytes};
   const bool is_free =
@@ -77,14 +104,20 @@ std::optional<CUdeviceptr> AddressSpace::reserve(std::size_t bytes, std::size_t 
 }
 
 void AddressSpace::insert(const std::shared_ptr<Allocation>& allocation) {
-  released_.forget(allocation->range.address, allocation->range.bytes);
-  allocations_.emplace(allocation->range.address, allocation);
+  const auto [address, bytes] = allocation->range;
+  if (allocations_.try_emplace(address, allocation).second) {
+    released_.forget(address, bytes);
+  } else {
+    successors_[address].push_back(allocation);
+  }
 }
 
 void AddressSpace::erase(Allocation& allocation) {
   const auto [address, bytes] = allocation.range;
   allocation.is_gone = true;
-  allocations_.erase(address);
+  // One that is still a successor is passed over when its turn comes.
+  if (find(address).get() != &allocation) return;
+  const auto erased = allocations_.extract(address);
   // Memory that was registered goes on as the program's own.
   if (allocation.use == Use::registered) return;
   released_.add({.address = address,
@@ -92,6 +125,13 @@ void AddressSpace::erase(Allocation& allocation) {
                  .created = allocation.created,
                  .released = allocation.freed_by,
                  .host_memory = kDeviceSpace.contains(address) ? nullptr : allocation.storage});
+  const auto waiting = successors_.find(address);
+  if (waiting == successors_.end()) return;
+  auto& queue = waiting->second;
+  for (; !queue.empty() && !allocations_.contains(address); queue.pop_front()) {
+    if (!queue.front()->is_gone) insert(queue.front());
+  }
+  if (queue.empty()) successors_.erase(waiting);
 }
 
 const std::shared_ptr<Allocation>& AddressSpace::find_nearest(CUdeviceptr address) const {

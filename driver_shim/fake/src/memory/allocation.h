@@ -11,6 +11,8 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 
 namespace misfire::fake {
 
@@ -43,7 +45,7 @@ inline constexpr std::size_t kHostPageBytes = 4096;
 enum class Home { device, host, managed };
 
 /// What made an allocation, and so what can end it.
-enum class Use { buffer, pooled, registered, mapping, variable, constant, heap, graph };
+enum class Use { buffer, pooled, registered, mapping, variable, constant, heap, graph, opened };
 
 /// What each device may do. One that is not listed may do nothing.
 class Grants {
@@ -72,9 +74,16 @@ struct Allocation {
                    : reinterpret_cast<std::byte*>(part.address);
   }
 
+  /// Repeats the word over the part, as if from an address that is a multiple of 4. It has storage.
+  void fill(Range part, std::uint32_t word) const {
+    storage->fill(part.address - range.address, part.bytes, word);
+  }
+
   [[nodiscard]] bool is_pinned() const noexcept { return home == Home::host; }
+  /// Whether it has been exported or imported.
+  [[nodiscard]] bool is_shared() const noexcept { return storage && storage->file() != nullptr; }
   /// Whether the host or another process can read or write its bytes without a call.
-  [[nodiscard]] bool is_host_visible() const noexcept { return home != Home::device; }
+  [[nodiscard]] bool is_host_visible() const noexcept { return home != Home::device || is_shared(); }
   /// Whether the program asked for it, and has yet to give it back.
   [[nodiscard]] bool is_held() const noexcept {
     return !is_freed && use != Use::variable && use != Use::constant && use != Use::heap;
@@ -102,6 +111,13 @@ struct Allocation {
   std::shared_ptr<Storage> storage;
   std::shared_ptr<Shadow> shadow;
   std::shared_ptr<Pool> pool;
+  /// How many addresses its pool can hand out again after its free.
+  std::size_t block_bytes = 0;
+  /// The free of the allocation that had its address, if the host had not seen that when this one was made.
+  std::optional<hazards::Access> earlier_free;
+  /// Not 0 if another process owns the memory, which then is charged to nobody: how often it has to be
+  /// closed.
+  std::uint64_t opens = 0;
   std::shared_ptr<Physical> physical;
   Grants grants;     ///< of a mapping
   AdviceMap advice;  ///< of managed memory
@@ -122,7 +138,9 @@ struct Physical : std::enable_shared_from_this<Physical> {
   CUmemAllocationProp properties{};
   std::size_t bytes = 0;
   std::uint64_t references = 1;
-  std::size_t mappings = 0;
+  std::set<CUdeviceptr> mappings;
+  /// It counts against the device of the process that made it.
+  bool is_imported = false;
   std::shared_ptr<Storage> storage;
   std::shared_ptr<Shadow> shadow = std::make_shared<Shadow>();
 };

@@ -1,5 +1,7 @@
 #include "memory/memory.h"
 
+#include "memory/host_budget.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,14 +11,19 @@ namespace misfire::fake {
 namespace {
 
 /// The host reads pinned and managed memory without asking, so its pattern cannot wait for a first touch.
-/// Past this much of one allocation, or once there is this much in all, it is left as zeros, which cost
-/// nothing.
-constexpr std::size_t kPatternBytesEach = std::size_t{16} << 20;
+/// Once there is this much of it, it is left as zeros, which cost nothing.
 constexpr std::size_t kPatternBytesInAll = std::size_t{128} << 20;
 
 std::uint64_t physical_memory() {
   static const auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return bytes;
+}
+
+/// The host writes to pinned memory unseen, so all of it must fit. A real driver takes the pages at once.
+void require_room_to_pin(std::uint64_t pinned, std::size_t more) {
+  if (pinned / kPatternBytesInAll == (pinned + more) / kPatternBytesInAll) return;
+  const HostRoom room = host_room();
+  if (more > room.spare || pinned + more > room.most) throw HostMemoryExhausted{};
 }
 
 }  // namespace
@@ -41,9 +48,9 @@ std::uint64_t Memory::free_bytes(CUdevice device) const {
 bool Memory::make_room(Account& account, std::uint64_t bytes) {
   if (bytes > kDeviceSpace.bytes) return false;
   if (bytes <= account.room()) return true;
-  pools_.for_each([&](Pool& pool) {
-    if (&account_of(pool.place.home(), pool.place.device) == &account) pool.trim(0, account);
-  });
+  for (const auto& [handle, pool] : reserving_pools_) {
+    if (&account_of(pool->place.home(), pool->place.device) == &account) trim(*pool, 0);
+  }
   return bytes <= account.room();
 }
 
@@ -55,7 +62,9 @@ bool Memory::back(Allocation& allocation, std::size_t alignment) {
         place(range.bytes, range.bytes < kGranularity ? alignment : std::max(alignment, kGranularity))
             .value_or(0);
   } else {
-    const std::size_t patterned = pinned_.used + managed_.used < kPatternBytesInAll ? kPatternBytesEach : 0;
+    if (allocation.is_pinned()) require_room_to_pin(pinned_.used, range.bytes);
+    const std::size_t patterned =
+        pinned_.used + managed_.used < kPatternBytesInAll ? Storage::kMostExposedPattern : 0;
     range.address = address_of(allocation.storage->expose(std::min(range.bytes, patterned)));
   }
   return range.address != 0;
@@ -78,19 +87,48 @@ std::optional<CUdeviceptr> Memory::allocate_shared(std::size_t bytes, CUcontext 
   return add(std::move(made)).range.address;
 }
 
-std::optional<CUdeviceptr> Memory::allocate_from(Pool& pool, std::size_t bytes) {
+bool Memory::reuse_block(Allocation& allocation, const StreamPosition& position) {
+  Pool& pool = *allocation.pool;
+  const std::size_t bytes = allocation.range.bytes;
+  const FreeBlock* found = pool.free_blocks.best_fit(bytes, position, pool.follows_events());
+  // A block that is too small grows or goes, so a pool has no more blocks than it has had allocations at
+  // once.
+  if (found == nullptr) found = pool.free_blocks.largest(position);
+  if (found == nullptr) return false;
+  const FreeBlock block = pool.free_blocks.take(found->range.address);
+  const Range wanted{block.range.address, bytes};
+  if (!is_free_for(pool, wanted) || (bytes > block.range.bytes && !extend(block.range, bytes))) return false;
+  allocation.range = wanted;
+  allocation.block_bytes = std::max(bytes, block.range.bytes);
+  allocation.storage = std::make_shared<Storage>(bytes);
+  if (block.freed.lane != hazards::Lane::host)
+    allocation.earlier_free = {hazards::Access::Kind::release, block.freed_by, block.freed.stamp};
+  return true;
+}
+
+std::optional<CUdeviceptr> Memory::allocate_from(Pool& pool, std::size_t bytes,
+                                                 const StreamPosition& position,
+                                                 const hazards::Order& order) {
   Allocation made{.range = {0, bytes},
                   .device = pool.place.device,
                   .home = pool.place.home(),
                   .use = Use::pooled,
                   .pool = pool.shared_from_this()};
   Account& account = account_of(made.home, made.device);
+  pool.free_blocks.settle(order);
   // Making room may trim this pool too, and so raise its shortfall.
-  if (!make_room(account, pool.shortfall(bytes)) || pool.shortfall(bytes) > account.room() ||
-      !back(made, Storage::kAlignment)) {
+  if (!make_room(account, pool.shortfall(bytes)) || pool.shortfall(bytes) > account.room())
     return std::nullopt;
+  if (made.home != Home::device) {
+    if (!back(made, Storage::kAlignment)) return std::nullopt;
+  } else if (!reuse_block(made, position)) {
+    // As the first allocation of a real pool's step is, so that the block can serve any size.
+    if (!back(made, kGranularity)) return std::nullopt;
+    made.block_bytes = bytes;
   }
-  return add(std::move(made)).range.address;
+  const Allocation& added = add(std::move(made));
+  added.shadow->usable_after = position.stamp;
+  return added.range.address;
 }
 
 Allocation* Memory::register_host(Range range, CUcontext context, CUdevice device) {
@@ -130,48 +168,67 @@ Allocation& Memory::add(Allocation made) {
   added->id = ++last_id_;
   if (added->home != Home::device) ++host_allocations_;
   Account& account = account_of(added->home, added->device);
+  if (added->opens != 0) return *added;
   if (added->pool) {
     added->pool->take(added->range.bytes, account);
+    reserving_pools_.try_emplace(added->pool->handle, added->pool);
   } else if (added->physical) {
-    ++added->physical->mappings;
+    added->physical->mappings.insert(added->range.address);
   } else if (added->use != Use::graph) {
     account.used += added->range.bytes;
   }
   return *added;
 }
 
-void Memory::queue_free(Allocation& allocation) {
+void Memory::queue_free(Allocation& allocation, StreamPosition freed) {
   if (allocation.is_freed) return;
   allocation.freed_by = callers_.current();
-  if (allocation.pool) allocation.pool->queue_free(allocation.range.bytes);
+  if (allocation.pool && !allocation.pool->is_imported)
+    allocation.pool->put_back(allocation, std::move(freed));
   allocation.is_freed = true;
 }
 
-void Memory::finish_free(const Allocation& allocation) {
+void Memory::finish_free(Allocation& allocation) {
   if (allocation.use == Use::graph) return allocation.on_free();
-  if (find(allocation.range.address).get() == &allocation) release(allocation.range.address);
+  if (!allocation.is_gone) end(allocation);
+}
+
+void Memory::finish_queued_frees() {
+  for (auto next = allocations().begin(); next != allocations().end();) {
+    const std::shared_ptr<Allocation> allocation = (next++)->second;
+    if (!allocation->is_freed || allocation->use == Use::graph) continue;
+    end(*allocation);
+    next = allocations().lower_bound(allocation->range.address);
+  }
 }
 
 bool Memory::release(CUdeviceptr address) {
-  const std::shared_ptr<Allocation> released = find(address);
+  const std::shared_ptr<Allocation> released = find_latest(address);
   if (!released || released->range.address != address) return false;
-  queue_free(*released);
   if (released->use == Use::graph) {
+    queue_free(*released);
     released->on_free();
     return true;
   }
-  if (released->home != Home::device) --host_allocations_;
-  Account& account = account_of(released->home, released->device);
-  if (released->pool) {
-    released->pool->finish_free(released->range.bytes, account);
-  } else if (released->physical) {
-    --released->physical->mappings;
-    drop_if_unused(*released->physical);
-  } else {
-    account.used -= released->range.bytes;
-  }
-  erase(*released);
+  // The addresses are not free while an earlier allocation has them.
+  if (find(address) != released) released->block_bytes = 0;
+  finish_free(*released);
   return true;
+}
+
+void Memory::end(Allocation& allocation) {
+  queue_free(allocation);
+  if (allocation.home != Home::device) --host_allocations_;
+  if (allocation.pool && !allocation.pool->is_imported) {
+    if (&latest_at(allocation) == &allocation)
+      allocation.pool->free_blocks.note_free_has_run(allocation.range.address);
+  } else if (allocation.physical) {
+    allocation.physical->mappings.erase(allocation.range.address);
+    drop_if_unused(*allocation.physical);
+  } else if (allocation.opens == 0) {
+    account_of(allocation.home, allocation.device).used -= allocation.range.bytes;
+  }
+  erase(allocation);
 }
 
 void Memory::release_all(CUcontext context) {
@@ -206,8 +263,8 @@ void Memory::drop_reference(Physical& physical) {
 }
 
 void Memory::drop_if_unused(Physical& physical) {
-  if (physical.references != 0 || physical.mappings != 0) return;
-  account_of(physical.home(), physical.device()).used -= physical.bytes;
+  if (physical.references != 0 || !physical.mappings.empty()) return;
+  if (!physical.is_imported) account_of(physical.home(), physical.device()).used -= physical.bytes;
   physicals_.erase(physical.handle);
 }
 
@@ -229,13 +286,16 @@ Pool& Memory::current_pool(PoolPlace place) {
 }
 
 void Memory::trim(Pool& pool, std::uint64_t kept) noexcept {
+  pool.free_blocks.drop_memory_of_run_frees();
   pool.trim(kept, account_of(pool.place.home(), pool.place.device));
 }
 
-void Memory::give_back_idle_pool_memory(const hazards::Order& /*order*/) {
-  pools_.for_each([&](Pool& pool) {
-    if (pool.reserved.now > pool.release_threshold)
-      trim(pool, pool.release_threshold / Pool::kStep * Pool::kStep);
+void Memory::give_back_idle_pool_memory(const hazards::Order& order) {
+  std::erase_if(reserving_pools_, [&](const auto& item) {
+    Pool& pool = *item.second;
+    pool.free_blocks.settle(order);
+    pool.trim_to_threshold(account_of(pool.place.home(), pool.place.device));
+    return pool.reserved.now == 0;
   });
 }
 

@@ -16,7 +16,7 @@ struct Accessor {
   CUdevice device = 0;
 };
 
-/// Every allocation starts in `add` and ends in `release`. Sizes are not zero, and an empty or null result
+/// Every allocation starts in `add` and ends in `end`. Sizes are not zero, and an empty or null result
 /// means that there is no room.
 class Memory : public AddressSpace {
  public:
@@ -24,10 +24,12 @@ class Memory : public AddressSpace {
 
   [[nodiscard]] std::optional<CUdeviceptr> allocate(std::size_t bytes, CUcontext context, CUdevice device,
                                                     std::size_t alignment = Storage::kAlignment);
-  /// Pinned or managed memory, whose address is the host's too.
+  /// Pinned or managed memory, whose address is the host's too. Throws HostMemoryExhausted.
   [[nodiscard]] std::optional<CUdeviceptr> allocate_shared(std::size_t bytes, CUcontext context,
                                                            CUdevice device, Home home);
-  [[nodiscard]] std::optional<CUdeviceptr> allocate_from(Pool& pool, std::size_t bytes);
+  [[nodiscard]] std::optional<CUdeviceptr> allocate_from(Pool& pool, std::size_t bytes,
+                                                         const StreamPosition& position,
+                                                         const hazards::Order& order);
   /// No allocation overlaps the range. The same goes for `map`.
   [[nodiscard]] Allocation* register_host(Range range, CUcontext context, CUdevice device);
   void map(CUdeviceptr address, Physical& physical);
@@ -41,9 +43,11 @@ class Memory : public AddressSpace {
   void refund(CUdevice device, std::uint64_t bytes) { account_of(Home::device, device).used -= bytes; }
 
   /// The first half of a release, for a free that takes effect in stream order.
-  void queue_free(Allocation& allocation);
+  void queue_free(Allocation& allocation, StreamPosition freed = {});
   /// The second half, unless its context has ended it since.
-  void finish_free(const Allocation& allocation);
+  void finish_free(Allocation& allocation);
+  /// For when a fault has dropped the queued work, and the program goes on.
+  void finish_queued_frees();
   /// False unless an allocation starts at the address.
   bool release(CUdeviceptr address);
   /// Ends the context's allocations, and its peer access in both directions.
@@ -88,7 +92,10 @@ class Memory : public AddressSpace {
   [[nodiscard]] bool make_room(Account& account, std::uint64_t bytes);
   /// Gives the allocation its bytes and its address.
   [[nodiscard]] bool back(Allocation& allocation, std::size_t alignment);
+  /// Gives the allocation the addresses of a free block of its pool, if one will do.
+  [[nodiscard]] bool reuse_block(Allocation& allocation, const StreamPosition& position);
   Allocation& add(Allocation made);
+  void end(Allocation& allocation);
   void drop_if_unused(Physical& physical);
 
   Callers& callers_;
@@ -101,6 +108,8 @@ class Memory : public AddressSpace {
   Registry<Pool, 0xb1> pools_{callers_, released_};
   std::map<PoolPlace, Pool*> default_pools_;
   std::map<PoolPlace, Pool*> current_pools_;
+  /// Those that have memory reserved, whether or not they have been destroyed.
+  std::map<CUmemoryPool, std::shared_ptr<Pool>> reserving_pools_;
   std::set<std::pair<CUcontext, CUcontext>> peers_;
 };
 

@@ -32,19 +32,24 @@ void Pool::take(std::size_t bytes, Account& account) noexcept {
   raise_gauge(used, bytes);
 }
 
-void Pool::queue_free(std::size_t bytes) noexcept {
+void Pool::put_back(const Allocation& allocation, StreamPosition freed) {
+  const std::size_t bytes = allocation.range.bytes;
   used.now -= bytes;
   occupied_ -= padded(bytes);
-  being_freed_ += padded(bytes);
+  const bool is_queued = freed.lane != hazards::Lane::host;
+  if (!is_queued && allocation.block_bytes == 0) return;
+  free_blocks.add({.range = {allocation.range.address, allocation.block_bytes},
+                   .pending_bytes = is_queued ? padded(bytes) : 0,
+                   .freed = std::move(freed),
+                   .freed_by = allocation.freed_by});
 }
 
-void Pool::finish_free(std::size_t bytes, Account& account) noexcept {
-  being_freed_ -= padded(bytes);
+void Pool::trim_to_threshold(Account& account) noexcept {
   if (reserved.now > release_threshold) trim(release_threshold / kStep * kStep, account);
 }
 
 void Pool::trim(std::uint64_t kept, Account& account) noexcept {
-  const std::uint64_t wanted = rounded_up(std::max(kept, occupied_ + being_freed_), kStep);
+  const std::uint64_t wanted = rounded_up(std::max(kept, occupied_ + free_blocks.pending_bytes()), kStep);
   const std::uint64_t spare = reserved.now - std::min(reserved.now, wanted);
   reserved.now -= spare;
   account.used -= spare;

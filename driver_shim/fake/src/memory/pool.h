@@ -1,7 +1,8 @@
-// A pool for stream-ordered allocation. It only keeps the books: no address is handed out twice.
+// A pool for stream-ordered allocation. It counts its memory apart from its addresses, and so has no
+// fragmentation.
 #pragma once
 
-#include "memory/allocation.h"
+#include "memory/free_blocks.h"
 
 #include <array>
 
@@ -44,14 +45,17 @@ class Pool : public std::enable_shared_from_this<Pool> {
   /// whose free is still queued counts as reusable.
   [[nodiscard]] std::uint64_t shortfall(std::size_t bytes) const noexcept;
 
-  // The stages of an allocation's life. The account has room for the shortfall.
+  /// The account has room for the shortfall.
   void take(std::size_t bytes, Account& account) noexcept;
-  void queue_free(std::size_t bytes) noexcept;
-  void finish_free(std::size_t bytes, Account& account) noexcept;
+  /// The default position is that of a free which takes effect at once.
+  void put_back(const Allocation& allocation, StreamPosition freed);
 
   /// Gives back what is unused, but keeps at least so much.
   void trim(std::uint64_t kept, Account& account) noexcept;
+  /// As a wait does.
+  void trim_to_threshold(Account& account) noexcept;
 
+  [[nodiscard]] bool follows_events() const noexcept { return reuse[0]; }
   [[nodiscard]] CUmemAccess_flags rights_of(CUdevice device) const;
 
   CUmemoryPool handle = nullptr;
@@ -64,11 +68,15 @@ class Pool : public std::enable_shared_from_this<Pool> {
   Grants grants;
   Gauge used;
   Gauge reserved;
+  FreeBlocks free_blocks;
+  /// Set once it has been exported, or if it was imported.
+  std::optional<SharedFile> file;
+  /// It then only holds the pointers that are imported into it, and takes no memory.
+  bool is_imported = false;
 
  private:
-  /// Unlike `used`, these count padding.
+  /// Unlike `used`, this counts padding.
   std::uint64_t occupied_ = 0;
-  std::uint64_t being_freed_ = 0;
 };
 
 }  // namespace misfire::fake

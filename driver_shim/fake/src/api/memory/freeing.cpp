@@ -7,7 +7,7 @@
 namespace misfire::fake {
 
 Allocation* allocation_starting_at(Request& request, CUdeviceptr address) {
-  Allocation* found = request.system.memory.find(address).get();
+  Allocation* found = request.system.memory.find_latest(address).get();
   return found != nullptr && found->range.address == address && found->is_held() ? found : nullptr;
 }
 

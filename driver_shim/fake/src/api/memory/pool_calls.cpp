@@ -30,17 +30,20 @@ std::optional<PoolPlace> pool_place(Request& request, const CUmemLocation* locat
   return std::nullopt;
 }
 
+StreamPosition position_of(const System& system, const Stream& stream) {
+  if (!stream.hold) return {};
+  return {stream.hold->lane, system.order.latest(stream.hold->lane)};
+}
+
 CUresult take_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes, Pool& pool,
                         Stream& stream) {
   if (stream.capture != nullptr) return capture_allocation(request, stream, output, bytes, pool);
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (bytes == 0) return answer(output, CUdeviceptr{0});
-  if (const auto address = request.system.memory.allocate_from(pool, bytes)) {
-    if (stream.hold)
-      request.system.memory.find(*address)->shadow->usable_after =
-          request.system.order.latest(stream.hold->lane);
+  System& system = request.system;
+  if (const auto address =
+          system.memory.allocate_from(pool, bytes, position_of(system, stream), system.order))
     return answer(output, *address);
-  }
   return request.fail(CUDA_ERROR_OUT_OF_MEMORY, "a pool with " + std::to_string(pool.used.now) +
                                                     " bytes in use cannot grow by " + std::to_string(bytes));
 }
@@ -75,8 +78,9 @@ CUresult free_in_order(Request& request, CUdeviceptr address, CUstream handle) {
   if (!allocation->pool && allocation->home == Home::managed) {
     return request.fail(CUDA_ERROR_NOT_SUPPORTED, "memory from cuMemAllocManaged is freed by cuMemFree");
   }
-  request.enqueue(**stream, Release{request.system.memory.find(address)});
-  request.system.memory.queue_free(*allocation);
+  const std::shared_ptr<Allocation> freed = request.system.memory.find_latest(address);
+  request.enqueue(**stream, Release{freed});
+  request.system.memory.queue_free(*freed, position_of(request.system, **stream));
   return CUDA_SUCCESS;
 }
 

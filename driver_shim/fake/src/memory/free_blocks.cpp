@@ -1,0 +1,83 @@
+#include "memory/free_blocks.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace misfire::fake {
+namespace {
+
+/// A search of every stream's frees would cost each allocation as much as there are streams.
+constexpr std::size_t kMostRecentFrees = 32;
+
+}  // namespace
+
+void FreeBlocks::add(FreeBlock block) {
+  const CUdeviceptr address = block.range.address;
+  if (blocks_.contains(address)) take(address);
+  if (block.freed.lane != hazards::Lane::host) recent_.push_back(address);
+  if (recent_.size() > kMostRecentFrees) recent_.pop_front();
+  pending_bytes_ += block.pending_bytes;
+  by_size_.insert(key_of(block));
+  blocks_.emplace(address, std::move(block));
+}
+
+FreeBlock FreeBlocks::take(CUdeviceptr address) {
+  FreeBlock block = std::move(blocks_.extract(address).mapped());
+  by_size_.erase(key_of(block));
+  have_run_.erase(address);
+  pending_bytes_ -= block.pending_bytes;
+  return block;
+}
+
+void FreeBlocks::note_free_has_run(CUdeviceptr address) {
+  if (blocks_.contains(address)) have_run_.insert(address);
+}
+
+void FreeBlocks::settle(const hazards::Order& order) {
+  for (auto next = have_run_.begin(); next != have_run_.end();) {
+    const CUdeviceptr address = *next++;
+    if (!order.is_known(blocks_.at(address).freed.stamp)) continue;
+    if (const Range range = take(address).range; range.bytes != 0) add({.range = range});
+  }
+}
+
+void FreeBlocks::drop_memory_of_run_frees() noexcept {
+  for (const CUdeviceptr address : have_run_)
+    pending_bytes_ -= std::exchange(blocks_.find(address)->second.pending_bytes, 0);
+}
+
+const FreeBlock* FreeBlocks::usable(CUdeviceptr address, const StreamPosition& position) const {
+  const auto found = blocks_.find(address);
+  return found != blocks_.end() && position.stamp.covers(found->second.freed.stamp) ? &found->second
+                                                                                    : nullptr;
+}
+
+const FreeBlock* FreeBlocks::best_fit(std::size_t bytes, const StreamPosition& position,
+                                      bool follows_events) const {
+  const FreeBlock* best = nullptr;
+  const auto consider = [&](CUdeviceptr address) {
+    const FreeBlock* block = usable(address, position);
+    if (block != nullptr && block->range.bytes >= bytes &&
+        (best == nullptr ||
+         std::pair{block->range.bytes, address} < std::pair{best->range.bytes, best->range.address})) {
+      best = block;
+    }
+  };
+  for (const hazards::Lane lane : {position.lane, hazards::Lane::host}) {
+    const auto found = by_size_.lower_bound({lane, bytes, 0});
+    if (found != by_size_.end() && std::get<hazards::Lane>(*found) == lane) consider(std::get<2>(*found));
+  }
+  if (follows_events) std::for_each(recent_.begin(), recent_.end(), consider);
+  return best;
+}
+
+const FreeBlock* FreeBlocks::largest(const StreamPosition& position) const {
+  for (const hazards::Lane lane : {position.lane, hazards::Lane::host}) {
+    auto found = by_size_.lower_bound({lane, SIZE_MAX, 0});
+    if (found != by_size_.begin() && std::get<hazards::Lane>(*--found) == lane)
+      return usable(std::get<2>(*found), position);
+  }
+  return nullptr;
+}
+
+}  // namespace misfire::fake
