@@ -11,6 +11,7 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 RELEASES = r"cu(?!\w*FreeNode)\w*(Destroy|Free|Unload|Unregister|Release|Unmap|Unbind|CloseMemHandle)\w*"
+MEMORY_OPERATIONS = r"cuStream((Wait|Write)Value\d+|BatchMemOp)"
 
 # The first match wins. What is left changes the state of a context or of one of its objects.
 CLASSES = (
@@ -61,8 +62,8 @@ TRAITS = {
         r"|cuMemcpy(DtoH|AtoH|2D|2DUnaligned|3D|3DPeer)?|cuMemHostUnregister|cuArrayDestroy"
     ),
     "kQueuesWork": (
-        r"cuLaunch\w*|cuGraphLaunch|cuMem(cpy|set|Prefetch|BatchDecompress)\w*|cuStreamWriteValue\d+"
-        r"|cuStreamAddCallback"
+        r"cuLaunch\w*|cuGraphLaunch|cuMem(cpy|set|Prefetch|BatchDecompress)\w*|cuStreamAddCallback"
+        rf"|{MEMORY_OPERATIONS}"
     ),
     "kEndsObject": RELEASES + r"|cuDevicePrimaryCtxReset",
     "kMayReturnExisting": r"cuStreamEndCapture",
@@ -88,8 +89,8 @@ CAPTURE_RULES = (
     ("captured", r"cuMem(cpy|set)\w*(?<!Batch)Async|cuLaunch\w*|cuEventRecord\w*"),
     (
         "captured",
-        r"cuStream(CopyAttributes|[GS]etAttribute|GetCtx|GetPriority|UpdateCaptureDependencies|WaitEvent"
-        r"|WriteValue\d+)",
+        r"cuStream(CopyAttributes|[GS]etAttribute|GetCtx|GetPriority|UpdateCaptureDependencies|WaitEvent)"
+        rf"|{MEMORY_OPERATIONS}",
     ),
 )
 

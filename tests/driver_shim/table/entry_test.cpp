@@ -75,7 +75,8 @@ TEST(ResultCodes, TheStickyOnesAreTheDeviceFaults) {
   for (const ResultName& result : all_results()) {
     if (is_sticky(result.code)) sticky.push_back(result.code);
   }
-  EXPECT_THAT(sticky, ::testing::ElementsAre(214, 700, 702, 710, 714, 715, 716, 717, 718, 719));
+  EXPECT_THAT(sticky,
+              ::testing::ElementsAre(214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911));
 }
 
 TEST(ResultCodes, AreDescribedByNameAndNumber) {

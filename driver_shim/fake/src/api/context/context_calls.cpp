@@ -3,6 +3,7 @@
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
 #include "api/context/activation.h"
+#include "api/waiting.h"
 #include "base/device_facts.h"
 
 #include <bit>
@@ -107,7 +108,8 @@ CUresult set_current(Request& request, CUcontext handle) {
 
 CUresult synchronize_current(Request& request, Context& current) {
   const CUresult code = check_context_against_captures(request, current);
-  return code == CUDA_SUCCESS ? request.system.scheduler.wait(request.lock, current.handle) : code;
+  if (code != CUDA_SUCCESS) return code;
+  return finish_wait(request.system, request.system.scheduler.wait(request.lock, current.handle));
 }
 
 CUresult synchronize_context(Request& request, CUcontext handle) {

@@ -1,6 +1,7 @@
 // Events.
 #include "api/bind.h"
 #include "api/capture_rules.h"
+#include "api/waiting.h"
 
 namespace misfire::fake {
 namespace {
@@ -174,7 +175,8 @@ CUresult query_event(Request& request, CUevent handle) {
 
 CUresult synchronize_event(Request& request, CUevent handle) {
   const auto event = event_for_host(request, handle);
-  return event ? request.system.scheduler.wait(request.lock, (*event)->point) : event.error();
+  if (!event) return event.error();
+  return finish_wait(request.system, request.system.scheduler.wait(request.lock, (*event)->point));
 }
 
 CUresult get_elapsed_time(Request& request, float* milliseconds, CUevent start, CUevent end) {

@@ -1,6 +1,7 @@
 // Streams, and the host calls and writes of one value that can be queued on them.
 #include "api/bind.h"
 #include "api/memory/copying.h"
+#include "api/waiting.h"
 #include "base/device_facts.h"
 
 #include <algorithm>
@@ -37,7 +38,8 @@ CUresult destroy_stream(Request& request, CUstream handle) {
 
 CUresult synchronize_stream(Request& request, CUstream handle) {
   const auto stream = request.stream(handle);
-  return stream ? request.system.scheduler.wait(request.lock, **stream) : stream.error();
+  if (!stream) return stream.error();
+  return finish_wait(request.system, request.system.scheduler.wait(request.lock, **stream));
 }
 
 CUresult query_stream(Request& request, CUstream handle) {
