@@ -60,8 +60,6 @@ CUgraphNodeType node_type_of(const Work& work) noexcept {
   if (std::holds_alternative<Copy>(work)) return CU_GRAPH_NODE_TYPE_MEMCPY;
   if (std::holds_alternative<Fill>(work)) return CU_GRAPH_NODE_TYPE_MEMSET;
   if (std::holds_alternative<HostCall>(work)) return CU_GRAPH_NODE_TYPE_HOST;
-  // A captured copy is not staged, so these bytes are those of cuStreamWriteValue.
-  if (std::holds_alternative<StagedCopy>(work)) return CU_GRAPH_NODE_TYPE_BATCH_MEM_OP;
   return CU_GRAPH_NODE_TYPE_EMPTY;
 }
 

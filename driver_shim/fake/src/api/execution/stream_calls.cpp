@@ -1,6 +1,5 @@
-// Streams, and the host calls and writes of one value that can be queued on them.
+// Streams, and the host calls that can be queued on them.
 #include "api/bind.h"
-#include "api/memory/copying.h"
 #include "api/waiting.h"
 #include "base/device_facts.h"
 
@@ -65,23 +64,6 @@ CUresult add_callback(Request& request, CUstream stream, CUstreamCallback callba
   return queue_host_call(request, {.callback = callback, .stream = stream, .data = data});
 }
 
-template <class Word>
-CUresult write_value(Request& request, CUstream handle, CUdeviceptr address, Word value, unsigned flags) {
-  const auto stream = request.stream(handle);
-  if (!stream) return stream.error();
-  if (flags != 0 || address % sizeof value != 0) return CUDA_ERROR_INVALID_VALUE;
-  auto region = find_region(request, copy_end(address), {sizeof value}, Side::destination);
-  if (!region) return region.error();
-  const auto bytes = std::as_bytes(std::span{&value, 1});
-  request.enqueue(**stream, StagedCopy{std::move(*region), {bytes.begin(), bytes.end()}});
-  return CUDA_SUCCESS;
-}
-
-CUresult write_value_v1(Request& request, CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/,
-                        unsigned /*flags*/) {
-  return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a real driver supports only the _v2 form of this call");
-}
-
 }  // namespace
 
 void bind_stream_calls(Bindings& bindings) {
@@ -92,9 +74,6 @@ void bind_stream_calls(Bindings& bindings) {
   bindings.bind<query_stream, Entry::cuStreamQuery>();
   bindings.bind<launch_host_function, Entry::cuLaunchHostFunc>();
   bindings.bind<add_callback, Entry::cuStreamAddCallback>();
-  bindings.bind<write_value<cuuint32_t>, Entry::cuStreamWriteValue32_v2>();
-  bindings.bind<write_value<cuuint64_t>, Entry::cuStreamWriteValue64_v2>();
-  bindings.bind<write_value_v1, Entry::cuStreamWriteValue32_v1, Entry::cuStreamWriteValue64_v1>();
 }
 
 }  // namespace misfire::fake
