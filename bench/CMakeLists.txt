@@ -10,6 +10,7 @@ endfunction()
 
 misfire_add_benchmark(scenario SOURCES scenario_bench.cpp LIBRARIES misfire::model)
 misfire_add_benchmark(fake SOURCES fake_bench.cpp LIBRARIES misfire::fake)
+misfire_add_benchmark(scale SOURCES scale_bench.cpp LIBRARIES misfire::fake)
 add_subdirectory(runtime)
 add_subdirectory(kernels)
 

@@ -31,6 +31,23 @@ TEST_F(RunCommand, TakesRulesAndSettingsFromAPlanAndFromOptions) {
               HasSubstr("CUDA error 2"));
 }
 
+TEST_F(RunCommand, HeedsTheDriversEnvironment) {
+  environment.emplace_back("CUDA_VISIBLE_DEVICES=1");
+  const Result result = run({}, {"careful"});
+  EXPECT_THAT(result.errors, HasSubstr("CUDA error 100"));
+  EXPECT_THAT(result.errors, HasSubstr("CUDA_VISIBLE_DEVICES"));
+  EXPECT_EQ(run({"--inject", "devices=2"}, {"careful"}).output, "7\n");
+}
+
+TEST_F(RunCommand, CanLetAKernelGoOnAfterAnOverrun) {
+  const Words program{"launches_a_thread_too_many", "buggy"};
+  EXPECT_THAT(run({}, program).errors, HasSubstr("CUDA error 700"));
+  const Result result = run({"--tolerate-overruns"}, program);
+  EXPECT_THAT(result.errors, testing::Not(HasSubstr("CUDA error")));
+  EXPECT_THAT(result.findings, ElementsAre(Field(&Reported::kind, "out-of-bounds")));
+  EXPECT_THAT(result.errors, HasSubstr("misfire run --tolerate-overruns"));
+}
+
 TEST_F(RunCommand, SaysWhichRulesNeverFired) {
   const std::string errors = run({"--inject", "cuMemAlloc", "--inject", "cuEventRecord"}, {"careful"}).errors;
   EXPECT_THAT(errors, HasSubstr("never fired: cuEventRecord"));

@@ -61,9 +61,10 @@ doze:
 )";
 
 void ask_fake(Questions questions) {
-  // Long enough that a slow machine still sees a host function wait its turn.
-  const FakeDriver fake{
-      {.on_message = [](std::string_view) {}, .host_function_grace = std::chrono::seconds{1}}};
+  // Long enough that a slow machine still sees queued work wait its turn.
+  const FakeDriver fake{{.on_message = [](std::string_view) {},
+                         .host_function_grace = std::chrono::seconds{1},
+                         .work_grace = std::chrono::seconds{1}}};
   questions(fake.driver());
 }
 

@@ -60,7 +60,7 @@ CUresult admit_and_run(GuardedSystem& fake, Call& call, Needs needs, CUresult (*
   if (fault != CUDA_SUCCESS && !info(call.entry).survives_fault) return fault;
   const CUresult refusal = system.captures.empty() ? CUDA_SUCCESS : check_call_against_captures(request);
   const CUresult code = refusal == CUDA_SUCCESS ? body(request, *current) : refusal;
-  return code == CUDA_SUCCESS && system.blocks_launches ? request.block_for_launch() : code;
+  return code == CUDA_SUCCESS ? request.finish() : code;
 }
 
 CUresult enter_unmodelled(void* state, Call& call) noexcept {

@@ -102,15 +102,28 @@ Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
                         {type, std::move(work), std::exchange(call.deferred_fault, CUDA_SUCCESS)});
     return {};
   }
-  const bool is_launch = std::holds_alternative<Launch>(work);
+  if (const auto* launch = std::get_if<Launch>(&work)) grow_stack_for(*launch);
+  const bool blocks = system.blocks_launches && info(call.entry).call_class == CallClass::launch &&
+                      !std::holds_alternative<HostCall>(work);
   Point point = system.scheduler.submit(stream, {std::move(work), std::move(after), call.deferred_fault});
   call.deferred_fault = CUDA_SUCCESS;
-  if (is_launch && system.blocks_launches) launched_ = point;
+  if (blocks) awaited_.push_back(point);
   return point;
 }
 
-CUresult Request::block_for_launch() {
-  return launched_.stream ? system.scheduler.wait(lock, std::move(launched_)) : CUDA_SUCCESS;
+/// The driver raises the limit for a kernel that needs more, as cuCtxSetLimit would, and leaves it there.
+void Request::grow_stack_for(const Launch& launch) {
+  const std::size_t frame = launch.code ? ptx::footprint_of(*launch.code).local_bytes : 0;
+  if (frame == 0) return;
+  Context& owner = *system.contexts.find(launch.function->context);
+  if (frame <= owner.limits.stack_bytes) return;
+  awaited_ = system.scheduler.frontier(owner.handle);
+  owner.limits.stack_bytes = rounded_up(frame, 16);
+}
+
+CUresult Request::wait_for_awaited() {
+  for (Point& point : std::exchange(awaited_, {})) system.scheduler.wait(lock, std::move(point));
+  return system.scheduler.fault().code;
 }
 
 CUresult Request::perform(Stream& stream, Work work) {

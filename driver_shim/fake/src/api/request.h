@@ -50,8 +50,8 @@ class Request {
   /// Leaves work queued, and with it any fault that the call asked to defer. It must be the last step that
   /// can fail. On a capturing stream it adds a node instead, and the point is empty.
   Point enqueue(Stream& stream, Work work, std::vector<Point> after = {});
-  /// With CUDA_LAUNCH_BLOCKING, waits for what a launch has queued.
-  [[nodiscard]] CUresult block_for_launch();
+  /// Makes the waits that `enqueue` has called for, now that the call needs no more of what it has found.
+  [[nodiscard]] CUresult finish() { return awaited_.empty() ? CUDA_SUCCESS : wait_for_awaited(); }
   /// Does work in its turn on the stream, before the call returns.
   [[nodiscard]] CUresult perform(Stream& stream, Work work);
 
@@ -70,7 +70,10 @@ class Request {
 
  private:
   const Serving serving_{call};
-  Point launched_;
+  std::vector<Point> awaited_;
+
+  [[nodiscard]] CUresult wait_for_awaited();
+  void grow_stack_for(const Launch& launch);
   [[nodiscard]] CUresult fail_for_missing(const void* handle, bool was_issued, const char* noun,
                                           CUresult code);
 };

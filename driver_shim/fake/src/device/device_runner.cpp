@@ -19,17 +19,6 @@ struct ScriptPlace final : Activity {
 
 }  // namespace
 
-void DeviceRunner::before_queueing(Operation& operation) {
-  parts_.checks.pinned.watch(operation);
-  const auto* launch = std::get_if<Launch>(&operation.work);
-  const std::size_t frame =
-      launch != nullptr && launch->code ? ptx::footprint_of(*launch->code).local_bytes : 0;
-  if (frame == 0) return;
-  // The driver raises the limit for a kernel that needs more, and leaves it there.
-  std::size_t& limit = contexts_.find(launch->function->context)->limits.stack_bytes;
-  limit = std::max(limit, rounded_up(frame, 16));
-}
-
 Progress DeviceRunner::run(Lock& lock, Operation& operation, Attention attention, std::uint64_t& clock) {
   try {
     if (!operation.activity) parts_.checks.before_running(operation);

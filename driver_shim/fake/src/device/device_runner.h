@@ -11,7 +11,7 @@ class DeviceRunner final : public WorkRunner {
   DeviceRunner(const DeviceParts& parts, const Contexts& contexts, Scheduler& scheduler) noexcept
       : parts_{parts}, contexts_{contexts}, scheduler_{scheduler} {}
 
-  void before_queueing(Operation& operation) override;
+  void before_queueing(Operation& operation) override { parts_.checks.pinned.watch(operation); }
   [[nodiscard]] Progress run(Lock& lock, Operation& operation, Attention attention,
                              std::uint64_t& clock) override;
   void before_host_call() override { parts_.checks.pinned.before_host_call(); }

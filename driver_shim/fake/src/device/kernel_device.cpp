@@ -55,7 +55,7 @@ bool KernelDevice::tolerates_overrun(std::uint64_t address) {
   const std::scoped_lock locked{*lock_};
   const auto& allocations = parts_.memory.allocations();
   const auto above = allocations.upper_bound(address);
-  if (above == allocations.begin()) return false;
+  if (above == allocations.begin() || parts_.released.find(address) != nullptr) return false;
   const Allocation& below = *std::prev(above)->second;
   const std::size_t granule = below.home == Home::device ? kGranularity : kHostPageBytes;
   return !below.range.contains(address) &&

@@ -16,6 +16,7 @@ namespace misfire::fake {
 struct DeviceParts {
   const FakeOptions& options;
   Outbox& outbox;
+  const ReleasedObjects& released;
   Memory& memory;
   const Textures& textures;
   WorkChecks& checks;

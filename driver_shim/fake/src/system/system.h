@@ -57,7 +57,7 @@ struct System {
   Captures captures{graphs};
 
   WorkChecks checks{callers, released, findings, order, memory, scheduler};
-  DeviceRunner runner{{options, outbox, memory, textures, checks}, contexts, scheduler};
+  DeviceRunner runner{{options, outbox, released, memory, textures, checks}, contexts, scheduler};
   Scheduler scheduler{shared, callers, outbox, order, memory, runner};
 };
 

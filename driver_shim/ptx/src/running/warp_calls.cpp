@@ -9,8 +9,8 @@ namespace misfire::ptx {
 
 namespace {
 
-/// A recursive call keeps at least its return address on the stack.
-constexpr std::size_t kLeastCallBytes = 8;
+/// A recursive call keeps at least its return address and one register on the stack.
+constexpr std::size_t kLeastCallBytes = 16;
 
 }  // namespace
 

@@ -38,7 +38,7 @@ CUresult read_environment(Request& request) {
   system.boards = std::move(*boards);
   system.devices.resize(system.boards.size());
   const char* blocking = variable("CUDA_LAUNCH_BLOCKING");
-  system.blocks_launches = blocking != nullptr && std::strtol(blocking, nullptr, 10) != 0;
+  system.blocks_launches = blocking != nullptr && std::strtol(blocking, nullptr, 10) == 1;
   return CUDA_SUCCESS;
 }
 

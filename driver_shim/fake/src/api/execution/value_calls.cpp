@@ -7,11 +7,15 @@
 namespace misfire::fake {
 namespace {
 
-constexpr std::size_t kMostInBatch = 256;
+constexpr std::size_t kMostInBatch = 255;
 
 FoundRegion find_word(Request& request, CUdeviceptr address, std::size_t bytes, Side side) {
   if (address % bytes != 0) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
-  return find_region(request, copy_end(address), {bytes}, side);
+  FoundRegion word = find_region(request, copy_end(address), {bytes}, side);
+  if (word && (word->allocation->home == Home::managed || word->allocation->use == Use::pooled))
+    return tl::unexpected{
+        request.fail(CUDA_ERROR_INVALID_VALUE, "the word is in managed memory, or in a pool's")};
+  return word;
 }
 
 template <class Word>
@@ -59,7 +63,7 @@ CUresult queue_batch(Request& request, CUstream handle, unsigned count, CUstream
   const auto found = request.stream(handle);
   if (!found) return found.error();
   Stream& stream = **found;
-  if (flags != 0 || operations == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (flags != 0 || (count != 0 && operations == nullptr)) return CUDA_ERROR_INVALID_VALUE;
   auto batch = batch_of(request, {operations, count});
   if (!batch) return batch.error();
   if (stream.capture != nullptr) {
@@ -103,7 +107,7 @@ CUresult refuse_first_form(Request& request, Arguments... /*arguments*/) {
 }  // namespace
 
 OrError<Work> batch_of(Request& request, std::span<const CUstreamBatchMemOpParams> operations) {
-  if (operations.empty() || operations.size() > kMostInBatch) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  if (operations.size() > kMostInBatch) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
   std::vector<Work> parts;
   for (const CUstreamBatchMemOpParams& operation : operations) {
     auto part = work_for(request, operation);
