@@ -55,6 +55,10 @@ std::optional<Conflict> History::add(Span span, const Access& access) {
   return conflict;
 }
 
+void History::forget_reads(Span span) {
+  cells_.change(span, [](Cell& cell) { cell.reads.clear(); });
+}
+
 std::vector<Stamp> History::writers_of(Span span) const {
   std::vector<Stamp> writers;
   cells_.visit(span, [&](Span /*part*/, const Cell& cell) {

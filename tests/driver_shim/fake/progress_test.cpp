@@ -49,6 +49,24 @@ TEST(Progress, AHostThatPollsSeesTheFlagAndMayUseWhatItPublishes) {
   EXPECT_THAT(gpu.findings(), IsEmpty());
 }
 
+TEST(Progress, AHostThatPollsByCopyingSeesTheFlagAtItsThirdTry) {
+  CheckedGpu gpu;
+  gpu.run(kPublish, gpu.buffer, gpu.one);
+  EXPECT_THAT((std::vector{gpu.read(gpu.buffer), gpu.read(gpu.buffer), gpu.read(gpu.buffer)}),
+              ElementsAre(0, 0, 1));
+  EXPECT_EQ(gpu.read(gpu.buffer + 4), 7U);
+  EXPECT_THAT(gpu.findings(), IsEmpty());
+}
+
+TEST(Progress, ReadingEachResultTooEarlyIsNotPolling) {
+  CheckedGpu gpu;
+  for (int round = 0; round < 5; ++round) {
+    gpu.run(kAtomic, gpu.buffer, gpu.one);
+    EXPECT_EQ(gpu.read(gpu.buffer), 0U);
+  }
+  EXPECT_THAT(gpu.findings(), testing::Contains(StartsWith("race")));
+}
+
 TEST(Progress, WorkThatTheHostCannotSeeStaysQueued) {
   FlagGpu gpu{{.work_grace = 0ms}};
   ok(gpu.cu.cuMemsetD32Async(gpu.buffer, 5, 1, gpu.two));

@@ -32,7 +32,7 @@ TEST_F(Accesses, FaultAtTheFirstLaneThatLeavesTheAllocation) {
 
 TEST_F(Accesses, AreCheckedInEverySpace) {
   for (const char* body :
-       {".shared .u32 s[2]; st.u32 [s+8], id;", ".shared .u32 s[2]; ld.shared.u32 id, [s-4];",
+       {".shared .u32 s[2]; st.u32 [s+128], id;", ".shared .u32 s[2]; ld.shared.u32 id, [s-4];",
         "ld.shared.u8 id, [0];", ".local .u32 l[2]; cvta.local.u64 %d0, l; ld.u32 id, [%d0+8];",
         "ld.param.u32 id, [a+8];", "st.param.u32 [a], id;"}) {
     const Outcome outcome = run(body);

@@ -56,7 +56,8 @@ TEST_F(Control, AStatementThatOverwritesItsGuardRunsWhole) {
 
 TEST_F(Control, EndlessRecursionOverflowsTheStack) {
   EXPECT_THAT(run(std::vector{kernel_with("call f;", ".func f() { .local .u8 l[4000]; call f; }")}, 1),
-              FaultsWith(KernelFault::Code::illegal_address, "overflowed its stack in a call of 'f'"));
+              FaultsWith(KernelFault::Code::illegal_address,
+                         "overflowed its stack of 524288 bytes in a call of 'f'"));
 }
 
 TEST_F(Control, AFunctionThatCannotBeRunMattersOnlyIfAPointerLeadsToIt) {

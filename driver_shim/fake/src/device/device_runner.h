@@ -14,6 +14,7 @@ class DeviceRunner final : public WorkRunner {
   void before_queueing(Operation& operation) override { parts_.checks.pinned.watch(operation); }
   [[nodiscard]] Progress run(Lock& lock, Operation& operation, Attention attention,
                              std::uint64_t& clock) override;
+  void before_polling(const Operation& operation) override { WorkChecks::excuse_earlier_polls(operation); }
   void before_host_call() override { parts_.checks.pinned.before_host_call(); }
   void after_host_call() noexcept override { parts_.checks.pinned.after_host_call(); }
 

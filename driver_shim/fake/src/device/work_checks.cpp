@@ -66,12 +66,16 @@ void WorkChecks::before_running(Operation& operation) const {
   for (const Watched& watched : operation.watched) watched.compare();
 }
 
-void WorkChecks::after_running(const Operation& operation) {
+void WorkChecks::after_running(Operation& operation) {
   if (const auto* release = std::get_if<Release>(&operation.work)) {
     return touch(operation, *release->allocation, release->allocation->range, Kind::release);
   }
   const auto [to, from] = regions_of(operation.work);
   if (to == nullptr) return;
+  if (operation.reads_flag) {
+    follow_flag_writers(operation, {&from->range, 1});
+    return touch(operation, *to, Kind::write);
+  }
   // A copy of bytes that were never written does not make them so.
   const std::vector<Range> gaps =
       from != nullptr ? gaps_of(std::get<Copy>(operation.work)) : std::vector<Range>{};
@@ -94,6 +98,11 @@ std::vector<Range> WorkChecks::gaps_of(const Copy& copy) const {
     });
   }
   return gaps;
+}
+
+void WorkChecks::excuse_earlier_polls(const Operation& poll) {
+  const Region& flag = std::get<Copy>(poll.work).from;
+  flag.allocation->shadow->history.forget_reads(span_in(*flag.allocation, flag.range));
 }
 
 void WorkChecks::follow_flag_writers(Operation& operation, std::span<const Range> flags) {

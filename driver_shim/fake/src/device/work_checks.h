@@ -45,10 +45,12 @@ class WorkChecks {
 
   void before_running(Operation& operation) const;
   /// For a copy, a fill or a release.
-  void after_running(const Operation& operation);
+  void after_running(Operation& operation);
   void after_launch(Operation& operation, const LaunchOutcome& outcome);
   /// The operation has read these flags, so it and the work behind it come after whatever set them.
   void follow_flag_writers(Operation& operation, std::span<const Range> flags);
+  /// The first few copies of a host that polls were taken for plain reads.
+  static void excuse_earlier_polls(const Operation& poll);
   /// The host may have seen what the operation wrote, and so know that the work before it is done.
   void show_to_host(const Operation& operation) { order_.learn(operation.stamp); }
 

@@ -56,8 +56,9 @@ void Scheduler::hold(CUcontext context, Point until) {
   holds_.emplace_back(context, std::move(until));
 }
 
-bool Scheduler::is_clear(const Stream& stream) const {
+bool Scheduler::is_clear(Stream& stream) const {
   if (!stream.is_idle()) return false;
+  drop_idle_followers(stream);
   std::vector<Point> earlier;
   add_implicit_order(stream, earlier);
   return earlier.empty();
@@ -71,6 +72,8 @@ Point Scheduler::submit(Stream& stream, Operation operation) {
     if (operation.actor == Actor::unknown) operation.actor = callers_.current(kernel_of(operation.work));
     if (!operation.is_awaited) runner_.before_queueing(operation);
   }
+  operation.slices_to_give = polled_.note(operation.work);
+  operation.reads_flag = operation.slices_to_give != 0;
   add_implicit_order(stream, operation.after);
   Point point{stream.shared_from_this(), stream.submitted + 1, operation.stamp};
   // Whatever can throw comes before the stream changes.

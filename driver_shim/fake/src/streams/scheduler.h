@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/outbox.h"
+#include "streams/polled_words.h"
 #include "streams/watcher.h"
 #include "streams/work_runner.h"
 
@@ -36,7 +37,7 @@ class Scheduler {
   [[nodiscard]] std::vector<Point> frontier(CUcontext context) const;
 
   /// Whether an operation submitted now would have nothing before it.
-  [[nodiscard]] bool is_clear(const Stream& stream) const;
+  [[nodiscard]] bool is_clear(Stream& stream) const;
 
   /// Each runs only what it has to. A null context stands for all.
   CUresult wait(Lock& lock, Point point);
@@ -135,6 +136,7 @@ class Scheduler {
   std::uint64_t turns_ended_ = 0;
   std::uint64_t tickets_ = 0;
   std::uint64_t clock_ = 0;
+  PolledWords polled_;
   DeviceFault fault_;
   std::optional<std::minstd_rand> chance_;
 };

@@ -93,6 +93,10 @@ bool Scheduler::advance(Lock& lock, Point goal, Demand demand, unsigned slices) 
       goal = next.after.back();
     } else if (next.fault != CUDA_SUCCESS) {
       raise({next.fault, "a fault was injected into queued work"});
+    } else if (next.slices_to_give != 0) {
+      runner_.before_polling(next);
+      give_way(lock, stream, std::exchange(next.slices_to_give, 0),
+               std::max(attention, Attention::incidental));
     } else if (!blocks && std::holds_alternative<HostCall>(next.work)) {
       if (!hand_over(lock, {goal.stream, stream.completed + 1})) return false;
     } else if (const std::shared_ptr<Stream> rival = rival_of(stream)) {

@@ -40,6 +40,9 @@ struct Operation {
 
   // The rest belongs to the scheduler.
   unsigned polls = 0;
+  /// It is a copy by which the host polls a flag, and first lets other streams have this many slices.
+  bool reads_flag = false;
+  unsigned slices_to_give = 0;
   hazards::Stamp stamp;
   std::vector<Watched> watched;
   std::unique_ptr<Activity> activity;

@@ -35,6 +35,8 @@ class WorkRunner {
   [[nodiscard]] virtual Progress run(Lock& lock, Operation& operation, Attention attention,
                                      std::uint64_t& clock) = 0;
 
+  /// The operation is a copy that polls, and other work is about to be run for it.
+  virtual void before_polling(const Operation& operation) = 0;
   /// The scheduler runs a host call itself, between these two and without the lock.
   virtual void before_host_call() = 0;
   virtual void after_host_call() noexcept = 0;

@@ -29,6 +29,7 @@ class History {
  public:
   [[nodiscard]] std::optional<Conflict> add(Span span, const Access& access);
 
+  void forget_reads(Span span);
   /// The writes and atomics whose values the bytes may hold.
   [[nodiscard]] std::vector<Stamp> writers_of(Span span) const;
 
