@@ -28,15 +28,20 @@ CLASSES = (
     ("query", r"cuDeviceTotalMem|cuLogs(Current|Dump\w+)|cuTensorMapEncode\w+"),
 )
 
-# The first match wins. What is left fails with UNKNOWN.
+# The first match wins. What is left fails with UNKNOWN. A library is loaded lazily, so what is wrong with its
+# image shows only when something in it is looked up.
 MOST_PLAUSIBLE = (
     ("NO_DEVICE", r"cuInit"),
-    ("OUT_OF_MEMORY", r"cuCtxCreate|cuGreenCtxCreate|cuDevicePrimaryCtxRetain|cuLinkCreate"),
-    ("NO_BINARY_FOR_GPU", r"cu(Module|Library)Load\w*"),
-    ("INVALID_PTX", r"cuLink(Add\w+|Complete)"),
-    ("NOT_FOUND", r"cu(Module|Library)Get(Function|Kernel|Global|Managed|TexRef|SurfRef|UnifiedFunction)"),
+    (
+        "OUT_OF_MEMORY",
+        r"cuCtxCreate|cuGreenCtxCreate|cuDevicePrimaryCtxRetain|cuLinkCreate|cuLibraryLoadData",
+    ),
+    ("FILE_NOT_FOUND", r"cuLibraryLoadFromFile"),
+    ("NO_BINARY_FOR_GPU", r"cuModuleLoad\w*|cuLibraryGet(Kernel|Global|Managed|Module)"),
+    ("INVALID_PTX", r"cuLinkAdd\w+"),
+    ("INVALID_SOURCE", r"cuLinkComplete"),
+    ("NOT_FOUND", r"cuModuleGet(Function|Global|TexRef|SurfRef)|cuLibraryGetUnifiedFunction"),
     ("LAUNCH_OUT_OF_RESOURCES", r"cuLaunch(?!HostFunc)\w*"),
-    ("INVALID_HANDLE", r"cuEventRecord\w*|cuStreamWaitEvent"),
 )
 
 # Listed for nearly every call, but only a caller's mistake brings them on; or not a failure at all.
@@ -46,16 +51,17 @@ TRAITS = {
     "kSurvivesFault": (
         r"cuInit|cuDriverGetVersion|cuGet\w+|cuDevice(?!PrimaryCtxRetain)\w+|cuPointerGetAttributes?"
         r"|cuCtx((Get|Set|Push|Pop)Current|Destroy|Attach|Detach|Get(Device|Flags|ApiVersion|Id)|SetFlags)"
-        r"|cuLibrary(Load\w+|GetKernel(Count)?|EnumerateKernels|Unload)|cuKernelGet(Name|Library)"
-        r"|cuLink(AddData|Destroy)|cuModuleGetLoadingMode"
-        r"|cuPointerSetAttribute|cuMem[GS]et\w*MemPool"
-        r"|cuMemPool(Create|Destroy|TrimTo|[GS]et(Attribute|Access))"
+        r"|cuLibrary(Load\w+|GetKernel(Count)?|EnumerateKernels|Unload)"
+        r"|cuKernel(Get(Name|Library)|[GS]etAttribute|SetCacheConfig)"
+        r"|cuLink(AddData|Complete|Destroy)|cuModuleGetLoadingMode"
+        r"|cuPointerSetAttribute|cuMem[GS]et\w*MemPool|cuMemPool(?!ImportPointer)\w+|cuMem\w+ShareableHandle"
         r"|cuMem(AddressFree|Create|Release|Map|Unmap|[GS]etAccess|GetAllocation\w+|RetainAllocationHandle)"
-        r"|cuGraph(Destroy|Clone|DestroyNode|(Add|Remove)Dependencies|Get\w+|KernelNodeGetParams)"
-        r"|cuGraphAdd(Empty|Host|ChildGraph|EventRecord|EventWait)Node"
-        r"|cuGraph(NodeGet(Type|Depend\w+)|NodeFindInClone|ChildGraphNodeGetGraph|HostNode(Get|Set)Params)"
-        r"|cuGraphExec(GetFlags|Update|Destroy)"
-        r"|cuGraphCreate|cuMemAddressReserve|cuThreadExchangeStreamCaptureMode"
+        r"|cuGraph(Create|Destroy|Clone|DestroyNode|(Add|Remove)Dependencies|Get\w+|DebugDotPrint)"
+        r"|cuGraphAdd(Empty|Host|ChildGraph|EventRecord|EventWait|MemAlloc|MemFree)?Node"
+        r"|cuGraph\w*Node(Get\w+|FindInClone|SetEnabled|SetEvent|CopyAttributes)"
+        r"|cuGraph(Exec)?(Host|ChildGraph)?NodeSetParams|cuGraphExec(GetFlags|Update|Destroy)"
+        r"|cu\w*UserObject\w*|cuDev(SmResourceSplitByCount|ResourceGenerateDesc)|cuGreenCtxDestroy"
+        r"|cuArrayGetMemoryRequirements|cuMemAddressReserve|cuThreadExchangeStreamCaptureMode"
     ),
     "kObservesWork": (
         r"cu(Ctx|Stream|Event)Synchronize|cu(Stream|Event)Query|cuMemFree|cuMemFreeHost|cuModuleUnload"
@@ -81,15 +87,20 @@ STACK_EFFECTS = (("push", r"cuCtxPushCurrent"), ("pop", r"cuCtxPopCurrent"), ("r
 CAPTURE_RULES = (
     (
         "unsafe",
-        r"cuArray(3DCreate|Create|Destroy)|cuCtxSet(Limit|SharedMemConfig)|cuGraph(ExecDestroy|Instantiate\w*)"
-        r"|cu(Library|Module)Unload|cuMem(Alloc(Host|Managed|Pitch)?|Free(Host)?|Host(Alloc|Register|Unregister))",
+        r"cu(Array|Array3D|MipmappedArray|TexObject|SurfObject)(Create|Destroy)|cu(Library|Module)Unload"
+        r"|cuCtx(Set(Limit|SharedMemConfig|CacheConfig)|DisablePeerAccess)|cuLaunch(Grid(Async)?)?"
+        r"|cuMem(Free(Host)?|Host(Alloc|Register|Unregister)|Advise)|cuPointerSetAttribute"
+        r"|cuMemPool\w+|cu(Device|Mem)SetMemPool",
     ),
-    ("waits_for_stream", r"cuStream(Query|Synchronize)"),
+    ("unsafe", r"cuMemAlloc(Host|Managed|Pitch)?"),
+    ("unsafe", r"cuGraph(ExecDestroy|Instantiate\w*)"),
+    ("waits_for_stream", r"cuStream(Query|Synchronize|AttachMemAsync)"),
     ("memory_node", r"cuMem(Alloc|AllocFromPool|Free)Async"),
-    ("captured", r"cuMem(cpy|set)\w*(?<!Batch)Async|cuLaunch\w*|cuEventRecord\w*"),
+    ("declined", r"cuMemcpy\w*BatchAsync"),
+    ("captured", r"cuMem(cpy|set)\w*(?<!Peer)Async|cuLaunch\w*|cuEventRecord\w*"),
     (
         "captured",
-        r"cuStream(CopyAttributes|[GS]etAttribute|GetCtx|GetPriority|UpdateCaptureDependencies|WaitEvent)"
+        r"cuStream(CopyAttributes|[GS]etAttribute|Get(Green)?Ctx|GetPriority|UpdateCaptureDependencies|WaitEvent)"
         rf"|{MEMORY_OPERATIONS}",
     ),
 )

@@ -43,6 +43,19 @@ TEST(Entries, TheDefaultErrorIsAFailureAndNeverSticky) {
   EXPECT_EQ(info(Entry::cuLaunchKernel).errors.front(), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
 }
 
+TEST(Entries, FailByDefaultWithACodeThatACorrectCallerCanGet) {
+  const std::pair<std::string_view, CUresult> expected[] = {
+      {"cuEventRecord", CUDA_ERROR_UNKNOWN},
+      {"cudaStreamWaitEvent", CUDA_ERROR_UNKNOWN},
+      {"cuModuleLoadData", CUDA_ERROR_NO_BINARY_FOR_GPU},
+      {"cuLibraryLoadData", CUDA_ERROR_OUT_OF_MEMORY},
+      {"cudaLibraryLoadFromFile", CUDA_ERROR_FILE_NOT_FOUND},
+      {"cuLibraryGetKernel", CUDA_ERROR_NO_BINARY_FOR_GPU},
+      {"cudaGetSymbolAddress", CUDA_ERROR_NO_BINARY_FOR_GPU},
+      {"cuLinkComplete", CUDA_ERROR_INVALID_SOURCE}};
+  for (const auto& [name, code] : expected) EXPECT_EQ(detail::find_call(name)->errors.front(), code) << name;
+}
+
 TEST(Entries, OfTheRuntimeApiFollowTheDriversInOrderAndFailWithItsCodes) {
   EXPECT_TRUE(std::ranges::is_sorted(detail::entries_of_both_apis(), {}, &EntryInfo::name));
   for (const EntryInfo& entry : detail::runtime_entries()) {

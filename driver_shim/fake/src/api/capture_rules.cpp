@@ -10,14 +10,13 @@ using detail::CaptureRule;
 CaptureRule rule_of(const Request& request) { return detail::facts_of(request.call.entry).capture_rule; }
 
 CUresult check_capturing_stream(Request& request, Capture& capture) {
-  const bool adds_memory_node = rule_of(request) == CaptureRule::memory_node;
-  if (!adds_memory_node && rule_of(request) != CaptureRule::captured) {
-    return spoil(request, capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing");
+  constexpr CUresult kRefusal = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  const CaptureRule rule = rule_of(request);
+  if (rule == CaptureRule::declined) return request.fail(kRefusal, "the stream is capturing");
+  if (rule == CaptureRule::unsupported || rule == CaptureRule::waits_for_stream) {
+    return spoil(request, capture, kRefusal, "the stream is capturing");
   }
-  if (capture.is_invalidated) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-  if (!adds_memory_node) return CUDA_SUCCESS;
-  capture.is_invalidated = true;
-  return request.unmodelled("the memory nodes of graphs");
+  return capture.is_invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -35,6 +34,11 @@ CUresult check_stream_against_captures(Request& request, const Stream& stream) {
   const bool is_unsafe =
       rule_of(request) == CaptureRule::waits_for_stream || rule_of(request) == CaptureRule::memory_node;
   return is_unsafe ? check_unsafe_call(request) : CUDA_SUCCESS;
+}
+
+Found<Stream> stream_even_if_capturing(Request& request, CUstream handle) {
+  const Found<Stream> stream = request.any_stream(handle);
+  return stream && (*stream)->is_legacy ? request.stream(handle) : stream;
 }
 
 CUresult check_context_against_captures(Request& request, const Context& context) {

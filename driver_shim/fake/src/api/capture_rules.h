@@ -10,6 +10,8 @@ namespace misfire::fake {
 [[nodiscard]] CUresult check_call_against_captures(Request& request);
 /// For every stream that a call uses.
 [[nodiscard]] CUresult check_stream_against_captures(Request& request, const Stream& stream);
+/// Finds the stream of a call that begins or ends a capture. Only the legacy stream's rule applies to it.
+[[nodiscard]] Found<Stream> stream_even_if_capturing(Request& request, CUstream handle);
 /// For a call that covers all the streams of a context.
 [[nodiscard]] CUresult check_context_against_captures(Request& request, const Context& context);
 /// For a call that the capture modes forbid.

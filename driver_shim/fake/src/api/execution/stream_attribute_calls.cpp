@@ -20,6 +20,7 @@ CUresult get_stream_contexts(Request& request, CUstream handle, CUcontext* outpu
 }
 
 CUresult get_stream_device(Request& request, CUstream handle, CUdevice* output) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto stream = request.stream(handle);
   return stream ? answer(output, request.system.contexts.find((*stream)->context)->device) : stream.error();
 }
@@ -32,11 +33,13 @@ CUresult get_stream_id(Request& request, CUstream handle, unsigned long long* ou
 }
 
 CUresult get_stream_flags(Request& request, CUstream handle, unsigned* output) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto stream = request.stream(handle);
   return stream ? answer(output, (*stream)->flags) : stream.error();
 }
 
 CUresult get_stream_priority(Request& request, CUstream handle, int* output) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto stream = request.stream(handle);
   return stream ? answer(output, (*stream)->attributes.priority) : stream.error();
 }

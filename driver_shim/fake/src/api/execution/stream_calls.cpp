@@ -1,5 +1,6 @@
 // Streams, and the host calls that can be queued on them.
 #include "api/bind.h"
+#include "api/capture_rules.h"
 #include "api/waiting.h"
 #include "base/device_facts.h"
 
@@ -9,9 +10,11 @@
 namespace misfire::fake {
 namespace {
 
-CUresult create_stream_with_priority(Request& request, Context& current, CUstream* output, unsigned flags,
-                                     int priority) {
+CUresult create_stream_with_priority(Request& request, CUstream* output, unsigned flags, int priority) {
   if (output == nullptr || (flags & ~unsigned{CU_STREAM_NON_BLOCKING}) != 0) return CUDA_ERROR_INVALID_VALUE;
+  const auto found = request.context();
+  if (!found) return found.error();
+  const Context& current = **found;
   Stream& stream = *request.system.streams.create();
   stream.context = current.handle;
   stream.flags = flags;
@@ -20,16 +23,16 @@ CUresult create_stream_with_priority(Request& request, Context& current, CUstrea
   return answer(output, stream.handle);
 }
 
-CUresult create_stream(Request& request, Context& current, CUstream* output, unsigned flags) {
-  return create_stream_with_priority(request, current, output, flags, kLeastPriority);
+CUresult create_stream(Request& request, CUstream* output, unsigned flags) {
+  return create_stream_with_priority(request, output, flags, kLeastPriority);
 }
 
 CUresult destroy_stream(Request& request, CUstream handle) {
-  if (handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+  const auto stream = stream_even_if_capturing(request, handle);
+  if (!stream) return stream.error();
+  if ((*stream)->is_legacy || handle == nullptr || handle == CU_STREAM_PER_THREAD) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
   }
-  const auto stream = request.any_stream(handle);
-  if (!stream) return stream.error();
   request.system.captures.end_begun_on(**stream);
   request.system.streams.erase(handle);
   return CUDA_SUCCESS;

@@ -9,9 +9,9 @@ namespace misfire::fake {
 namespace {
 
 Found<Stream> stream_to_capture(Request& request, CUstream handle, CUstreamCaptureMode mode) {
-  const auto stream = request.any_stream(handle);
-  if (!stream) return stream;
   if (mode > CU_STREAM_CAPTURE_MODE_RELAXED) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  const auto stream = stream_even_if_capturing(request, handle);
+  if (!stream) return stream;
   if ((*stream)->is_legacy) {
     return tl::unexpected{
         request.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the legacy default stream cannot capture")};
@@ -58,7 +58,7 @@ CUresult judge_capture(Request& request, const Capture& capture) {
 }
 
 CUresult end_capture(Request& request, CUstream handle, CUgraph* output) {
-  const auto stream = request.any_stream(handle);
+  const auto stream = stream_even_if_capturing(request, handle);
   if (!stream) return stream.error();
   if (output != nullptr) *output = nullptr;
   Capture* capture = (*stream)->capture;
@@ -79,10 +79,10 @@ CUresult end_capture(Request& request, CUstream handle, CUgraph* output) {
 CUresult get_capture_info(Request& request, CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
                           CUgraph* graph, const CUgraphNode** tips, const CUgraphEdgeData** data,
                           std::size_t* count) {
+  if (status == nullptr || (data != nullptr && tips == nullptr)) return CUDA_ERROR_INVALID_VALUE;
   const auto found = request.any_stream(handle);
   if (!found) return found.error();
   const Stream& stream = **found;
-  if (status == nullptr || (data != nullptr && tips == nullptr)) return CUDA_ERROR_INVALID_VALUE;
   if (stream.is_legacy && request.system.captures.blocks(stream)) return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
   if (stream.capture == nullptr) return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
   Capture& capture = *stream.capture;

@@ -54,8 +54,9 @@ enum class StackEffect : std::uint8_t { none, push, pop, replace };
 /// How a call stands to stream capture.
 enum class CaptureRule : std::uint8_t {
   unsupported,       ///< a capturing stream refuses it, and otherwise it is allowed
+  declined,          ///< as `unsupported`, but the capture stays valid
   captured,          ///< a capturing stream takes it
-  unsafe,            ///< it has no stream, and the capture modes forbid it
+  unsafe,            ///< the capture modes forbid it; where they do not, a capturing stream takes it
   waits_for_stream,  ///< a capturing stream refuses it, and the modes forbid it on any other
   memory_node        ///< it adds a memory node to a capturing stream, and the modes forbid it on any other
 };
