@@ -65,7 +65,7 @@ TRAITS = {
     ),
     "kObservesWork": (
         r"cu(Ctx|Stream|Event)Synchronize|cu(Stream|Event)Query|cuMemFree|cuMemFreeHost|cuModuleUnload"
-        r"|cuMemcpy(DtoH|AtoH|2D|2DUnaligned|3D|3DPeer)?|cuMemHostUnregister|cuArrayDestroy"
+        r"|cuMemcpy(DtoH|AtoH|2D|2DUnaligned|3D|3DPeer)?|cuMemHostUnregister|cuArrayDestroy|cuModuleLoad\w*"
     ),
     "kQueuesWork": (
         r"cuLaunch\w*|cuGraphLaunch|cuMem(cpy|set|Prefetch|BatchDecompress)\w*|cuStreamAddCallback"

@@ -125,6 +125,7 @@ Found<Context> context_even_if_ended(Request& request, CUcontext handle) {
 }
 
 CUresult get_context_device(Request& request, CUdevice* output, CUcontext handle) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto context = context_even_if_ended(request, handle);
   return context ? answer(output, (*context)->device) : context.error();
 }

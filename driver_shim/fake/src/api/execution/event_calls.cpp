@@ -24,11 +24,8 @@ CUresult destroy_event(Request& request, CUevent handle) {
 }
 
 /// The only flag of recording and of waiting makes a node of the call, and so needs a capture.
-CUresult check_event_flags(const Stream& stream, unsigned flags) {
-  static_assert(unsigned{CU_EVENT_RECORD_EXTERNAL} == unsigned{CU_EVENT_WAIT_EXTERNAL});
-  if (flags > CU_EVENT_RECORD_EXTERNAL) return CUDA_ERROR_INVALID_VALUE;
-  return flags != 0 && stream.capture == nullptr ? CUDA_ERROR_ILLEGAL_STATE : CUDA_SUCCESS;
-}
+constexpr unsigned kExternalEvent = CU_EVENT_RECORD_EXTERNAL;
+static_assert(kExternalEvent == CU_EVENT_WAIT_EXTERNAL);
 
 CUresult add_external_event(Request& request, Stream& stream, Event& event, CUgraphNodeType type) {
   stream.capture->add(request.system.graphs, stream, {type, Marker{event.shared_from_this()}});
@@ -50,10 +47,11 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
   const auto found_stream = request.stream(stream_handle);
   if (!found_stream) return found_stream.error();
   Stream& stream = **found_stream;
-  if (const CUresult code = check_event_flags(stream, flags); code != CUDA_SUCCESS) return code;
   const auto found_event = request.event(event_handle);
   if (!found_event) return found_event.error();
   Event& event = **found_event;
+  if (flags > kExternalEvent) return CUDA_ERROR_INVALID_VALUE;
+  if (flags != 0 && stream.capture == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
   if (event.context != stream.context) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
   }
@@ -133,14 +131,19 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
   const auto found_stream = request.stream(stream_handle);
   if (!found_stream) return found_stream.error();
   Stream& stream = **found_stream;
-  if (const CUresult code = check_event_flags(stream, flags); code != CUDA_SUCCESS) return code;
+  if (flags > kExternalEvent) return CUDA_ERROR_INVALID_VALUE;
   const auto found_event = request.event(event_handle);
   if (!found_event) {
     if (stream.capture != nullptr) stream.capture->is_invalidated = true;
     return found_event.error();
   }
   Event& event = **found_event;
-  if (flags != 0) return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
+  if (flags != 0) {
+    if (event.capture_id != 0 && request.system.captures.of(event) == nullptr)
+      return refuse_ended_capture(request);
+    if (stream.capture == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
+    return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
+  }
   if (event.capture_id != 0) return wait_for_captured_event(request, stream, event);
   if (stream.capture != nullptr && event.recordings != 0) {
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,

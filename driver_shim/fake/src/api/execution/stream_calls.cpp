@@ -28,11 +28,13 @@ CUresult create_stream(Request& request, CUstream* output, unsigned flags) {
 }
 
 CUresult destroy_stream(Request& request, CUstream handle) {
+  const auto refuse = [&] {
+    return request.fail(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
+  };
+  if (handle == nullptr) return refuse();
   const auto stream = stream_even_if_capturing(request, handle);
   if (!stream) return stream.error();
-  if ((*stream)->is_legacy || handle == nullptr || handle == CU_STREAM_PER_THREAD) {
-    return request.fail(CUDA_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
-  }
+  if (handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) return refuse();
   request.system.captures.end_begun_on(**stream);
   request.system.streams.erase(handle);
   return CUDA_SUCCESS;
