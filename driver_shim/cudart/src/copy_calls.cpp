@@ -4,6 +4,8 @@
 #include "contexts.h"
 #include "copy_description.h"
 
+#include <algorithm>
+
 namespace misfire::cudart {
 namespace {
 
