@@ -52,6 +52,7 @@ void check_missing_handle(Request& request, const char* noun, const void* handle
 
 void check_refused_free(Request& request, CUdeviceptr address) {
   const auto& queued = request.system.memory.find(address);
+  if (queued && queued->awaits_first_launch()) return;
   const ReleasedObject* earlier = request.system.released.find(address);
   const ReleasedObject object =
       queued && queued->is_freed
@@ -67,7 +68,7 @@ void check_refused_range(Request& request, Range range) {
   const auto& allocation = request.system.memory.find(range.address);
   if (const ReleasedObject* object = allocation ? nullptr : system.released.find(range.address)) {
     report_late_call(request, allocation_text(*object), *object, FindingKind::use_after_free);
-  } else if (allocation && allocation->is_freed) {
+  } else if (allocation && allocation->is_freed && allocation->use != Use::graph) {
     const ReleasedObject queued{allocation->range.address, allocation->range.bytes, allocation->created,
                                 allocation->freed_by};
     report_late_call(request, allocation_text(queued), queued, FindingKind::use_after_free);

@@ -17,8 +17,8 @@ using hazards::Span;
 constexpr std::size_t kMostRanges = 65536;
 
 bool starts_unwritten(const Allocation& allocation) {
-  return allocation.home == Home::device &&
-         (allocation.use == Use::buffer || allocation.use == Use::pooled || allocation.use == Use::mapping);
+  return allocation.home == Home::device && (allocation.use == Use::buffer || allocation.use == Use::pooled ||
+                                             allocation.use == Use::mapping || allocation.use == Use::graph);
 }
 
 std::string part_text(const Allocation& allocation, Span span) {
@@ -190,6 +190,11 @@ void WorkChecks::touch(const Operation& operation, std::span<const Range> ranges
 void WorkChecks::touch(const Operation& operation, const Allocation& allocation, Range range, Kind kind) {
   const Span span = span_in(allocation, range);
   const Access access{kind, operation.actor, operation.stamp};
+  if (allocation.awaits_first_launch()) {
+    return findings_.report(FindingKind::race,
+                            "no launch of its graph comes before an access to " + part_text(allocation, span),
+                            {{"allocated", allocation.created}, {verb_of(kind), operation.actor}});
+  }
   if (allocation.is_gone) {
     if (kind != Kind::release)
       report_conflict(allocation, access, {{Kind::release, allocation.freed_by}, span});

@@ -1,7 +1,6 @@
 #include "graphs/capture.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace misfire::fake {
 namespace {
@@ -18,17 +17,32 @@ bool has_stream_in(const Capture& capture, CUcontext context) {
 
 }  // namespace
 
-void Capture::add(Graphs& graphs, Stream& stream, Task task) const {
-  stream.tips = {graphs.add_node(*graph, std::move(task), stream.tips).handle};
+void Capture::add(Graphs& graphs, Stream& stream, Task task) {
+  if (task.type == CU_GRAPH_NODE_TYPE_KERNEL && stream.attributes.priority != 0)
+    task.attributes.try_emplace(CU_LAUNCH_ATTRIBUTE_PRIORITY,
+                                CUlaunchAttributeValue{.priority = stream.attributes.priority});
+  if (task.type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP) task.batch_context = stream.context;
+  Node& node = graphs.add_node(*graph, std::move(task), stream.tips);
+  for (std::size_t index = 0; const CUgraphEdgeData& data : tips_of[&stream].edge_data)
+    node.set_data_of(stream.tips[index++], data);
+  clear_tips(stream);
+  extend(stream, {node.handle});
 }
 
-void Capture::extend(Stream& stream, const std::vector<CUgraphNode>& tips) {
+void Capture::extend(Stream& stream, const std::vector<CUgraphNode>& tips, const CUgraphEdgeData* data) {
   if (stream.capture == nullptr) streams.push_back(stream.shared_from_this());
   stream.capture = this;
-  for (CUgraphNode tip : tips) {
-    if (std::find(stream.tips.begin(), stream.tips.end(), tip) == stream.tips.end())
-      stream.tips.push_back(tip);
+  Tips& kept = tips_of[&stream];
+  for (std::size_t index = 0; index < tips.size(); ++index) {
+    if (!kept.members.insert(tips[index]).second) continue;
+    stream.tips.push_back(tips[index]);
+    kept.edge_data.push_back(data != nullptr ? data[index] : CUgraphEdgeData{});
   }
+}
+
+void Capture::clear_tips(Stream& stream) {
+  stream.tips.clear();
+  tips_of.erase(&stream);
 }
 
 bool Capture::is_joined(const Graphs& graphs) const {
@@ -46,6 +60,7 @@ bool Capture::is_joined(const Graphs& graphs) const {
 }
 
 Capture& Captures::begin(Graph& graph, CUstreamCaptureMode mode) {
+  ++graph.captures;
   return live_.emplace_back(
       Capture{.id = ++last_id_, .graph = &graph, .mode = mode, .thread = this_thread()});
 }
@@ -56,6 +71,7 @@ void Captures::end(const Capture& capture) {
     stream->tips.clear();
   }
   if (capture.owns_graph) graphs_.discard(*capture.graph);
+  graphs_.end_capture_of(*capture.graph);
   live_.remove_if([id = capture.id](const Capture& other) { return other.id == id; });
 }
 
@@ -79,11 +95,6 @@ Capture* Captures::of(const Event& event) {
     if (capture.id == event.capture_id && !capture.is_invalidated) return &capture;
   }
   return nullptr;
-}
-
-bool Captures::is_building(const Graph& graph) const {
-  return std::any_of(live_.begin(), live_.end(),
-                     [&](const Capture& capture) { return capture.graph == &graph; });
 }
 
 bool Captures::blocks(const Stream& legacy) const {

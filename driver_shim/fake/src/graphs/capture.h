@@ -6,14 +6,17 @@
 #include "streams/event.h"
 
 #include <list>
+#include <unordered_set>
 
 namespace misfire::fake {
 
 struct Capture {
   /// Adds a node behind the stream's tips, as its only tip.
-  void add(Graphs& graphs, Stream& stream, Task task) const;
+  void add(Graphs& graphs, Stream& stream, Task task);
   /// Takes in the stream, if it is new, and adds to its tips.
-  void extend(Stream& stream, const std::vector<CUgraphNode>& tips);
+  /// `data` is null, or has that of the edge from each tip to the stream's next node.
+  void extend(Stream& stream, const std::vector<CUgraphNode>& tips, const CUgraphEdgeData* data = nullptr);
+  void clear_tips(Stream& stream);
   /// Whether the first stream has waited for the work of all the others.
   [[nodiscard]] bool is_joined(const Graphs& graphs) const;
   [[nodiscard]] Stream& origin() const noexcept { return *streams.front(); }
@@ -25,8 +28,13 @@ struct Capture {
   ThreadId thread = 0;
   bool is_invalidated = false;
   std::vector<std::shared_ptr<Stream>> streams;
-  /// What cuStreamGetCaptureInfo has lent to the program.
-  std::vector<CUgraphEdgeData> edge_data;
+
+  /// What goes with the tips of one stream.
+  struct Tips {
+    std::unordered_set<CUgraphNode> members;
+    std::vector<CUgraphEdgeData> edge_data;  ///< in their order
+  };
+  std::unordered_map<const Stream*, Tips> tips_of;
 };
 
 /// The captures that have begun and not ended.
@@ -46,7 +54,6 @@ class Captures {
 
   /// The capture that last recorded the event, unless it has ended or is invalidated.
   [[nodiscard]] Capture* of(const Event& event);
-  [[nodiscard]] bool is_building(const Graph& graph) const;
 
   /// Whether a stream that takes turns with this legacy stream is capturing.
   [[nodiscard]] bool blocks(const Stream& legacy) const;

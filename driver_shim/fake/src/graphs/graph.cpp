@@ -1,6 +1,6 @@
 #include "graphs/graph.h"
 
-#include "code/module.h"
+#include "graphs/graph_memory.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -8,58 +8,19 @@
 namespace misfire::fake {
 namespace {
 
-/// Each node comes after its dependencies. Those in or behind a cycle are left out.
-std::vector<const Node*> in_running_order(const Graph& graph) {
-  std::vector<const Node*> order;
-  std::unordered_map<CUgraphNode, std::vector<const Node*>> dependents;
-  std::unordered_map<CUgraphNode, std::size_t> met;
-  for (const Node* node : graph.nodes) {
-    if (node->dependencies.empty()) order.push_back(node);
-    for (CUgraphNode dependency : node->dependencies) dependents[dependency].push_back(node);
-  }
-  for (std::size_t index = 0; index < order.size(); ++index) {
-    for (const Node* next : dependents[order[index]->handle]) {
-      if (++met[next->handle] == next->dependencies.size()) order.push_back(next);
-    }
-  }
-  return order;
-}
-
-std::size_t append_step(std::vector<Step>& steps, Step step) {
-  for (const std::size_t earlier : step.after) steps[earlier].is_leaf = false;
-  steps.push_back(std::move(step));
-  return steps.size() - 1;
-}
-
-/// The graph's roots come after the steps in `entry`.
-void append_graph(const Graphs& graphs, const Graph& graph, const std::vector<std::size_t>& entry,
-                  Flattened& result) {
-  std::unordered_map<CUgraphNode, std::size_t> last_steps;
-  for (const Node* node : in_running_order(graph)) {
-    Step step{.task = node->task, .node = node->handle};
-    for (CUgraphNode dependency : node->dependencies) step.after.push_back(last_steps.at(dependency));
-    if (step.after.empty()) step.after = entry;
-    std::size_t last = append_step(result.steps, std::move(step));
-    if (node->task.child != nullptr) {
-      append_graph(graphs, *graphs.find(node->task.child), {last}, result);
-      Step exit;
-      for (; last < result.steps.size(); ++last) {
-        if (result.steps[last].is_leaf) exit.after.push_back(last);
-      }
-      last = append_step(result.steps, std::move(exit));
-    }
-    last_steps.emplace(node->handle, last);
-  }
-  for (const Node* node : graph.nodes) {
-    if (result.stuck == nullptr && !last_steps.contains(node->handle)) result.stuck = node->handle;
-  }
+void erase_handle(std::vector<CUgraphNode>& handles, CUgraphNode handle) {
+  handles.erase(std::find(handles.begin(), handles.end(), handle));
 }
 
 }  // namespace
 
-void Graphs::discard_node(const Node& node) {
-  if (node.task.child != nullptr) discard(*find(node.task.child));
-  nodes.erase(node.handle);
+CUgraphEdgeData Node::data_of(CUgraphNode dependency) const {
+  const auto found = edge_data.find(dependency);
+  return found != edge_data.end() ? found->second : CUgraphEdgeData{};
+}
+
+void Node::set_data_of(CUgraphNode dependency, const CUgraphEdgeData& data) {
+  if (data.from_port != 0 || data.type != 0) edge_data[dependency] = data;
 }
 
 bool Graphs::are_nodes_of(const Graph& graph, const CUgraphNode* handles, std::size_t count) const {
@@ -71,57 +32,164 @@ bool Graphs::are_nodes_of(const Graph& graph, const CUgraphNode* handles, std::s
          });
 }
 
+bool Graphs::has_conditional_nodes(const Graph& graph) const {
+  return std::any_of(graph.nodes.begin(), graph.nodes.end(), [&](const Node* node) {
+    const Task& task = node->task;
+    return task.condition || (!task.children.empty() && has_conditional_nodes(*find(task.children.front())));
+  });
+}
+
+std::size_t Graphs::depth_of(const Graph& graph) const {
+  return graph.parent != nullptr ? depth_of(*find(graph.parent)) + 1 : 0;
+}
+
+std::size_t Graphs::height_of(const Graph& graph) const {
+  std::size_t height = 0;
+  for (const Node* node : graph.nodes) {
+    for (CUgraph child : node->task.children) height = std::max(height, height_of(*find(child)) + 1);
+  }
+  return height;
+}
+
+Graph& Graphs::root_of(Graph& graph) const {
+  return graph.parent != nullptr ? root_of(*find(graph.parent)) : graph;
+}
+
+void Graphs::install(Node& node, Task task) {
+  node.task = std::move(task);
+  if (node.task.actor == Actor::unknown) node.task.actor = callers_.current(kernel_of(node.task.work));
+  std::size_t memory_nodes = node.task.allocation ? 1 : 0;
+  for (CUgraph handle : node.task.children) {
+    Graph& child = *find(handle);
+    child.parent = node.graph;
+    memory_nodes += child.memory_nodes;
+  }
+  for (Graph* graph = find(node.graph); graph != nullptr; graph = find(graph->parent))
+    graph->memory_nodes += memory_nodes;
+  if (node.task.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) node.task.allocation->owner = node.graph;
+  if (node.task.type == CU_GRAPH_NODE_TYPE_MEM_FREE) node.task.allocation->freed_in.insert(node.graph);
+  if (node.task.condition) node.task.condition->node = node.handle;
+}
+
 Node& Graphs::add_node(Graph& graph, Task task, std::vector<CUgraphNode> dependencies) {
   Node& node = *nodes.create();
   node.graph = graph.handle;
-  node.task = std::move(task);
-  if (node.task.actor == Actor::unknown) node.task.actor = callers_.current(kernel_of(node.task.work));
+  node.place = graph.nodes.insert(graph.nodes.end(), &node);
   node.dependencies = std::move(dependencies);
-  graph.nodes.push_back(&node);
+  for (CUgraphNode dependency : node.dependencies) nodes.find(dependency)->dependents.push_back(node.handle);
+  install(node, std::move(task));
   return node;
 }
 
+void Graphs::replace_task(Node& node, Task task) {
+  discard_children(node);
+  task.attributes = std::move(node.task.attributes);
+  install(node, std::move(task));
+}
+
+void Graphs::discard_children(const Node& node) {
+  for (CUgraph child : node.task.children) discard(*find(child));
+}
+
 void Graphs::remove_node(const Node& node) {
-  Graph& graph = *find(node.graph);
-  std::erase(graph.nodes, &node);
-  for (Node* other : graph.nodes) std::erase(other->dependencies, node.handle);
-  discard_node(node);
+  for (CUgraphNode earlier : node.dependencies) erase_handle(nodes.find(earlier)->dependents, node.handle);
+  for (CUgraphNode handle : node.dependents) {
+    Node& later = *nodes.find(handle);
+    erase_handle(later.dependencies, node.handle);
+    later.edge_data.erase(node.handle);
+  }
+  if (node.task.condition) node.task.condition->node = nullptr;
+  find(node.graph)->nodes.erase(node.place);
+  discard_children(node);
+  nodes.erase(node.handle);
+}
+
+bool Graphs::has_edge(const Node& from, const Node& to) {
+  // The shorter list is searched, since a fork or a join can have any number of edges.
+  return from.dependents.size() < to.dependencies.size()
+             ? std::count(from.dependents.begin(), from.dependents.end(), to.handle) != 0
+             : std::count(to.dependencies.begin(), to.dependencies.end(), from.handle) != 0;
+}
+
+void Graphs::add_edge(Node& from, Node& to) {
+  from.dependents.push_back(to.handle);
+  to.dependencies.push_back(from.handle);
+}
+
+void Graphs::remove_edge(Node& from, Node& to) {
+  erase_handle(from.dependents, to.handle);
+  erase_handle(to.dependencies, from.handle);
+  to.edge_data.erase(from.handle);
 }
 
 Graph& Graphs::clone(const Graph& original) {
   Graph& cloned = *create();
-  std::unordered_map<CUgraphNode, CUgraphNode> copies;
+  cloned.user_objects = original.user_objects;
   for (const Node* node : original.nodes) {
     Task task = node->task;
-    if (task.child != nullptr) {
-      Graph& child = clone(*find(task.child));
-      child.is_child = true;
-      task.child = child.handle;
+    for (CUgraph& handle : task.children) {
+      Graph& child = clone(*find(handle));
+      child.nesting = Nesting::cloned;
+      handle = child.handle;
     }
-    Node& copy = add_node(cloned, std::move(task), node->dependencies);
-    copy.original = node->handle;
-    copies.emplace(node->handle, copy.handle);
+    cloned.clones.emplace(node->handle, add_node(cloned, std::move(task), {}).handle);
   }
-  for (Node* copy : cloned.nodes) {
-    for (CUgraphNode& dependency : copy->dependencies) dependency = copies.at(dependency);
+  for (const Node* node : original.nodes) {
+    Node& copy = *nodes.find(cloned.clones.at(node->handle));
+    for (CUgraphNode earlier : node->dependencies) copy.dependencies.push_back(cloned.clones.at(earlier));
+    for (CUgraphNode later : node->dependents) copy.dependents.push_back(cloned.clones.at(later));
+    for (const auto& [earlier, data] : node->edge_data) copy.set_data_of(cloned.clones.at(earlier), data);
   }
   return cloned;
 }
 
-void Graphs::discard(const Graph& graph) {
-  for (const Node* node : graph.nodes) discard_node(*node);
+void Graphs::discard(Graph& graph) {
+  graph.is_discarded = true;
+  graph.parent = nullptr;
+  if (graph.captures != 0) return;
+  for (const Node* node : graph.nodes) {
+    discard_children(*node);
+    nodes.erase(node->handle);
+  }
   erase(graph.handle);
 }
 
-Flattened Graphs::flatten(const Graph& graph) const {
-  Flattened result;
-  append_graph(*this, graph, {}, result);
-  return result;
+void Graphs::end_capture_of(Graph& graph) {
+  if (--graph.captures == 0 && graph.is_discarded) discard(graph);
 }
 
-CUcontext context_of(const Task& task) noexcept {
-  const auto* launch = std::get_if<Launch>(&task.work);
-  return launch != nullptr ? launch->function->context : nullptr;
+void Graphs::lend(Graph& graph, CUgraphExec executable) const {
+  if (graph.memory_nodes != 0 || has_conditional_nodes(graph)) graph.executable = executable;
+}
+
+tl::expected<Plan, CUgraphNode> Graphs::plan_of(const Graph& graph) const {
+  Plan plan{.conditions = graph.conditions, .user_objects = graph.user_objects};
+  std::unordered_map<CUgraphNode, std::size_t> indices;
+  for (const Node* node : graph.nodes) indices.emplace(node->handle, indices.size());
+  std::vector<std::vector<std::size_t>> dependents(indices.size());
+  plan.steps.reserve(indices.size());
+  for (const Node* node : graph.nodes) {
+    const std::size_t index = plan.steps.size();
+    Step& step = plan.steps.emplace_back(Step{node->task, node->handle});
+    for (CUgraphNode earlier : node->dependencies)
+      dependents[step.after.emplace_back(indices.at(earlier))].push_back(index);
+    if (step.after.empty()) plan.order.push_back(index);
+    for (CUgraph handle : node->task.children) {
+      auto child = plan_of(*find(handle));
+      if (!child) return child;
+      step.children.push_back(std::move(*child));
+    }
+  }
+  std::vector<std::size_t> met(plan.steps.size());
+  for (std::size_t done = 0; done < plan.order.size(); ++done) {
+    for (const std::size_t next : dependents[plan.order[done]]) {
+      if (++met[next] == plan.steps[next].after.size()) plan.order.push_back(next);
+    }
+  }
+  for (std::size_t index = 0; index < met.size(); ++index) {
+    if (met[index] != plan.steps[index].after.size()) return tl::unexpected{plan.steps[index].node};
+  }
+  return plan;
 }
 
 }  // namespace misfire::fake

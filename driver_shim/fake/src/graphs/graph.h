@@ -1,85 +1,96 @@
-// Graphs of work, and the form in which one is launched.
+// Graphs of work, as a program builds and edits them.
 #pragma once
 
-#include "base/registry.h"
-#include "streams/stream.h"
+#include "graphs/executable.h"
+
+#include <tl/expected.hpp>
+
+#include <list>
 
 namespace misfire::fake {
 
-/// What a node does.
-struct Task {
-  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-  /// A node that records or waits for an event has it in a `Marker`.
-  Work work;
-  CUresult fault = CUDA_SUCCESS;  ///< as `Operation::fault`
-  CUgraph child = nullptr;        ///< which the node owns
-  hazards::Actor actor{};         ///< the call that made the node
-};
-
 struct Node {
+  /// That of the edge from one of its dependencies.
+  [[nodiscard]] CUgraphEdgeData data_of(CUgraphNode dependency) const;
+  void set_data_of(CUgraphNode dependency, const CUgraphEdgeData& data);
+
   CUgraphNode handle = nullptr;
   CUgraph graph = nullptr;
   Task task;
+  /// Both are in the order in which the edges were made. Only `Graphs` changes them.
   std::vector<CUgraphNode> dependencies;
-  CUgraphNode original = nullptr;  ///< if the graph is a clone
+  std::vector<CUgraphNode> dependents;
+  /// For the dependencies whose edges are not plain.
+  std::map<CUgraphNode, CUgraphEdgeData> edge_data;
+  std::list<Node*>::iterator place;  ///< among its graph's nodes
   /// What cuGraphKernelNodeGetParams has lent to the program.
   std::vector<void*> parameter_pointers;
 };
 
+/// How a graph came to belong to a node, if it does.
+enum class Nesting { none, cloned, moved, body };
+
 struct Graph {
   CUgraph handle = nullptr;
   /// In the order of their creation. `Graphs` owns them.
-  std::vector<Node*> nodes;
-  bool is_child = false;
+  std::list<Node*> nodes;
+  Nesting nesting = Nesting::none;
+  CUgraph parent = nullptr;
+  /// Counts those of its child graphs too.
+  std::size_t memory_nodes = 0;
+  Conditions conditions;
+  UserObjectReferences user_objects;
+  /// If it is a clone, its nodes by those of the original.
+  std::unordered_map<CUgraphNode, CUgraphNode> clones;
+  /// The executable graph that last took its memory nodes or its conditions, which only one can have.
+  CUgraphExec executable = nullptr;
+  std::size_t captures = 0;   ///< how many are adding to it
+  bool is_discarded = false;  ///< it lasts only until they end
 };
 
-/// A node of an executable graph. The nodes of a child graph lie between two steps that do nothing.
-struct Step {
-  Task task;
-  CUgraphNode node = nullptr;
-  std::vector<std::size_t> after;  ///< earlier steps
-  /// The stream that runs it. Steps share one only if the graph orders them.
-  std::shared_ptr<Stream> lane;
-  bool is_leaf = true;
-};
-
-struct Executable {
-  CUgraphExec handle = nullptr;
-  CUcontext context = nullptr;
-  cuuint64_t flags = 0;
-  std::vector<Step> steps;
-  Point last_launch;
-};
-
-/// The steps of a graph in an order that they can run in, without lanes.
-struct Flattened {
-  std::vector<Step> steps;
-  CUgraphNode stuck = nullptr;  ///< set if there is no such order: a node in or behind a cycle
-};
-
-/// All graphs, and their nodes.
+/// All graphs, their nodes, and what they own.
 class Graphs : public Registry<Graph, 0x60> {
  public:
-  Graphs(Callers& callers, ReleasedObjects& released) noexcept
-      : Registry{callers, released}, nodes{callers, released} {}
+  Graphs(Callers& callers, ReleasedObjects& released)
+      : Registry{callers, released}, nodes{callers, released}, user_objects{callers, released} {}
 
   /// Whether these are nodes of the graph, each named once.
   [[nodiscard]] bool are_nodes_of(const Graph& graph, const CUgraphNode* handles, std::size_t count) const;
+  /// Whether it has conditional nodes, at any depth.
+  [[nodiscard]] bool has_conditional_nodes(const Graph& graph) const;
 
+  /// How many graphs it lies within, and how many levels of graphs lie within it.
+  [[nodiscard]] std::size_t depth_of(const Graph& graph) const;
+  [[nodiscard]] std::size_t height_of(const Graph& graph) const;
+  /// The graph that it lies within and that belongs to no node, or else itself.
+  [[nodiscard]] Graph& root_of(Graph& graph) const;
+
+  /// The node takes over the task's child graphs.
   Node& add_node(Graph& graph, Task task, std::vector<CUgraphNode> dependencies);
+  /// The task has the type of the node's old one, whose child graphs end.
+  void replace_task(Node& node, Task task);
   void remove_node(const Node& node);
-  [[nodiscard]] Graph& clone(const Graph& original);
-  void discard(const Graph& graph);
 
-  [[nodiscard]] Flattened flatten(const Graph& graph) const;
+  [[nodiscard]] static bool has_edge(const Node& from, const Node& to);
+  static void add_edge(Node& from, Node& to);
+  static void remove_edge(Node& from, Node& to);
+
+  /// The original has neither memory nodes nor conditional nodes.
+  [[nodiscard]] Graph& clone(const Graph& original);
+  void discard(Graph& graph);
+  void end_capture_of(Graph& graph);
+
+  /// Notes that the executable graph has its memory nodes and its conditions, if there are any.
+  void lend(Graph& graph, CUgraphExec executable) const;
+  /// Fails with a node that lies in or behind a cycle.
+  [[nodiscard]] tl::expected<Plan, CUgraphNode> plan_of(const Graph& graph) const;
 
   Registry<Node, 0x61> nodes;
+  UserObjects user_objects;
 
  private:
-  void discard_node(const Node& node);
+  void install(Node& node, Task task);
+  void discard_children(const Node& node);
 };
-
-/// The context that a task has to run in, or null if any will do.
-[[nodiscard]] CUcontext context_of(const Task& task) noexcept;
 
 }  // namespace misfire::fake

@@ -84,6 +84,10 @@ struct Allocation {
   [[nodiscard]] bool is_shared() const noexcept { return storage && storage->file() != nullptr; }
   /// Whether the host or another process can read or write its bytes without a call.
   [[nodiscard]] bool is_host_visible() const noexcept { return home != Home::device || is_shared(); }
+  /// Whether it is a graph's, which has yet to allocate it.
+  [[nodiscard]] bool awaits_first_launch() const noexcept {
+    return use == Use::graph && is_freed && freed_by == hazards::Actor::unknown;
+  }
   /// Whether the program asked for it, and has yet to give it back.
   [[nodiscard]] bool is_held() const noexcept {
     return !is_freed && use != Use::variable && use != Use::constant && use != Use::heap;

@@ -4,6 +4,7 @@
 #include "code/module.h"
 #include "device/device_runner.h"
 #include "graphs/capture.h"
+#include "graphs/graph_memory.h"
 #include "streams/thread_states.h"
 
 #include <algorithm>
@@ -52,6 +53,7 @@ struct System {
   std::uint64_t last_context_id = 0;
   std::uint64_t last_stream_id = 0;
 
+  GraphMemory graph_memory{memory};
   Graphs graphs{callers, released};
   Registry<Executable, 0x62> executables{callers, released};
   Captures captures{graphs};

@@ -184,6 +184,14 @@ std::uint64_t builtin_free(Warp& warp, unsigned lane, BuiltinArguments arguments
   return 0;
 }
 
+/// The handle of a graph's condition is the address of its value.
+std::uint64_t builtin_set_conditional(Warp& warp, unsigned lane, BuiltinArguments arguments) {
+  const auto value = static_cast<std::uint32_t>(arguments[1]);
+  std::memcpy(warp.memory(Space::global, arguments[0], sizeof value, Access::write, lane), &value,
+              sizeof value);
+  return 0;
+}
+
 /// A module declares these functions itself, so it can get them wrong.
 template <Builtin builtin, std::size_t count>
 std::uint64_t with_arguments(Warp& warp, unsigned lane, BuiltinArguments arguments) {
@@ -200,6 +208,7 @@ Builtin find_builtin(std::string_view name) noexcept {
   if (name == "__assertfail") return with_arguments<builtin_assertfail, 4>;
   if (name == "malloc") return with_arguments<builtin_malloc, 1>;
   if (name == "free") return with_arguments<builtin_free, 1>;
+  if (name == "cudaGraphSetConditional") return with_arguments<builtin_set_conditional, 2>;
   return nullptr;
 }
 

@@ -3,6 +3,7 @@
 #include "api/capture_rules.h"
 #include "api/graphs/edge_data.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace misfire::fake {
@@ -40,12 +41,11 @@ CUresult begin_capture_to_graph(Request& request, CUstream handle, CUgraph graph
   if (!graph) return graph.error();
   System& system = request.system;
   if (!system.graphs.are_nodes_of(**graph, dependencies, count)) return CUDA_ERROR_INVALID_VALUE;
-  if (const CUresult code = check_edge_data(request, data, count); code != CUDA_SUCCESS) return code;
-  if ((*graph)->is_child) return request.unmodelled("capture into a child graph");
-  if (system.captures.is_building(**graph)) return request.unmodelled("two captures into one graph");
+  if (!can_lead_to(system.graphs, dependencies, data, count, CU_GRAPH_NODE_TYPE_KERNEL))
+    return CUDA_ERROR_INVALID_VALUE;
   Capture& capture = system.captures.begin(**graph, mode);
   capture.owns_graph = false;
-  capture.extend(**stream, {dependencies, dependencies + count});
+  capture.extend(**stream, {dependencies, dependencies + count}, data);
   return CUDA_SUCCESS;
 }
 
@@ -87,11 +87,13 @@ CUresult get_capture_info(Request& request, CUstream handle, CUstreamCaptureStat
   if (stream.capture == nullptr) return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
   Capture& capture = *stream.capture;
   if (capture.is_invalidated) return answer(status, CU_STREAM_CAPTURE_STATUS_INVALIDATED);
-  if (capture.edge_data.size() < stream.tips.size()) capture.edge_data.resize(stream.tips.size());
+  const std::vector<CUgraphEdgeData>& edge_data = capture.tips_of[&stream].edge_data;
+  if (tips != nullptr && data == nullptr && !std::ranges::all_of(edge_data, is_plain))
+    return CUDA_ERROR_LOSSY_QUERY;
   if (id != nullptr) *id = capture.id;
   if (graph != nullptr) *graph = capture.graph->handle;
   if (tips != nullptr) *tips = stream.tips.data();
-  if (data != nullptr) *data = capture.edge_data.data();
+  if (data != nullptr) *data = edge_data.data();
   if (count != nullptr) *count = stream.tips.size();
   return answer(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
 }
@@ -120,11 +122,13 @@ CUresult update_tips(Request& request, CUstream handle, const CUgraphNode* tips,
       !request.system.graphs.are_nodes_of(*stream.capture->graph, tips, count)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (const CUresult code = check_edge_data(request, data, count); code != CUDA_SUCCESS) return code;
-  // The program may pass back the very array that it was lent.
+  if (!can_lead_to(request.system.graphs, tips, data, count, CU_GRAPH_NODE_TYPE_KERNEL))
+    return CUDA_ERROR_INVALID_VALUE;
+  // The program may pass back the very arrays that it was lent.
+  const std::vector<CUgraphEdgeData> added_data(data, data != nullptr ? data + count : data);
   const std::vector<CUgraphNode> added(tips, tips + count);
-  if (flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES) stream.tips.clear();
-  stream.capture->extend(stream, added);
+  if (flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES) stream.capture->clear_tips(stream);
+  stream.capture->extend(stream, added, data != nullptr ? added_data.data() : nullptr);
   return CUDA_SUCCESS;
 }
 

@@ -1,8 +1,10 @@
 // Graphs and their shape: creating, cloning, edges and queries.
 #include "api/bind.h"
 #include "api/graphs/edge_data.h"
+#include "api/graphs/nested_tasks.h"
 
 #include <algorithm>
+#include <set>
 
 namespace misfire::fake {
 namespace {
@@ -16,11 +18,16 @@ CUresult refuse_while_capturing(Request& request) {
   return request.fail(CUDA_ERROR_ILLEGAL_STATE, "a stream is capturing into the graph");
 }
 
+CUresult refuse_to_shrink(Request& request) {
+  return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a graph with memory nodes cannot lose a node or an edge");
+}
+
 CUresult destroy_graph(Request& request, CUgraph handle) {
   const auto graph = request.graph(handle);
   if (!graph) return graph.error();
-  if ((*graph)->is_child) return request.fail(CUDA_ERROR_INVALID_VALUE, "a child graph ends with its node");
-  if (request.system.captures.is_building(**graph)) return refuse_while_capturing(request);
+  if ((*graph)->nesting != Nesting::none)
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "a child graph ends with its node");
+  if ((*graph)->captures != 0) return refuse_while_capturing(request);
   request.system.graphs.discard(**graph);
   return CUDA_SUCCESS;
 }
@@ -29,8 +36,9 @@ CUresult destroy_node(Request& request, CUgraphNode handle) {
   const auto node = request.node(handle);
   if (!node) return node.error();
   System& system = request.system;
-  if (system.captures.is_building(*system.graphs.find((*node)->graph)))
-    return refuse_while_capturing(request);
+  const Graph& graph = *system.graphs.find((*node)->graph);
+  if (graph.captures != 0) return refuse_while_capturing(request);
+  if (graph.memory_nodes != 0) return refuse_to_shrink(request);
   system.graphs.remove_node(**node);
   return CUDA_SUCCESS;
 }
@@ -39,6 +47,7 @@ CUresult copy_graph(Request& request, CUgraph* output, CUgraph original) {
   const auto graph = request.graph(original);
   if (!graph) return graph.error();
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (const CUresult code = check_can_be_cloned(request, **graph); code != CUDA_SUCCESS) return code;
   return answer(output, request.system.graphs.clone(**graph).handle);
 }
 
@@ -46,9 +55,9 @@ CUresult find_in_clone(Request& request, CUgraphNode* output, CUgraphNode origin
   if (const auto node = request.node(original); !node) return node.error();
   const auto graph = request.graph(clone);
   if (!graph) return graph.error();
-  for (const Node* node : (*graph)->nodes) {
-    if (node->original == original) return answer(output, node->handle);
-  }
+  const auto found = (*graph)->clones.find(original);
+  if (found != (*graph)->clones.end() && request.system.graphs.nodes.find(found->second) != nullptr)
+    return answer(output, found->second);
   return request.fail(CUDA_ERROR_INVALID_VALUE, "the graph has no clone of the node");
 }
 
@@ -60,19 +69,34 @@ CUresult get_node_type(Request& request, CUgraphNode handle, CUgraphNodeType* ou
 CUresult get_child_graph(Request& request, CUgraphNode handle, CUgraph* output) {
   const auto node = request.node(handle);
   if (!node) return node.error();
-  return (*node)->task.child != nullptr ? answer(output, (*node)->task.child) : CUDA_ERROR_INVALID_VALUE;
+  const Task& task = (*node)->task;
+  return task.type == CU_GRAPH_NODE_TYPE_GRAPH ? answer(output, task.children.front())
+                                               : CUDA_ERROR_INVALID_VALUE;
 }
 
 /// Without an array this gives the count. An array is filled to its end, with nulls after the last node.
-CUresult list_nodes(const std::vector<CUgraphNode>& nodes, CUgraphNode* output, CUgraphEdgeData* data,
-                    std::size_t* count) {
-  if (count == nullptr || (output == nullptr ? data != nullptr : *count == 0))
-    return CUDA_ERROR_INVALID_VALUE;
+CUresult list_nodes(const std::vector<CUgraphNode>& nodes, CUgraphNode* output, std::size_t* count) {
+  if (count == nullptr || (output != nullptr && *count == 0)) return CUDA_ERROR_INVALID_VALUE;
   if (output == nullptr) return answer(count, nodes.size());
   const std::size_t given = std::min(*count, nodes.size());
   std::fill_n(std::copy_n(nodes.begin(), given, output), *count - given, nullptr);
-  if (data != nullptr) std::fill_n(data, given, CUgraphEdgeData{});
   return answer(count, given);
+}
+
+/// As `list_nodes`, for one end of some edges. `data_at` gives the data of each.
+template <class DataAt>
+CUresult list_edge_ends(const std::vector<CUgraphNode>& nodes, DataAt data_at, CUgraphNode* output,
+                        CUgraphEdgeData* data, std::size_t* count) {
+  if (output == nullptr) return data == nullptr ? list_nodes(nodes, output, count) : CUDA_ERROR_INVALID_VALUE;
+  if (const CUresult code = list_nodes(nodes, output, count); code != CUDA_SUCCESS) return code;
+  for (std::size_t index = 0; index < *count; ++index) {
+    if (data != nullptr) {
+      data[index] = data_at(index);
+    } else if (!is_plain(data_at(index))) {
+      return CUDA_ERROR_LOSSY_QUERY;
+    }
+  }
+  return CUDA_SUCCESS;
 }
 
 template <class Predicate>
@@ -84,36 +108,37 @@ std::vector<CUgraphNode> nodes_where(const Graph& graph, Predicate is_wanted) {
   return nodes;
 }
 
-bool depends_on(const Node& node, CUgraphNode earlier) {
-  return std::find(node.dependencies.begin(), node.dependencies.end(), earlier) != node.dependencies.end();
-}
-
 CUresult get_nodes(Request& request, CUgraph handle, CUgraphNode* output, std::size_t* count) {
   const auto graph = request.graph(handle);
   if (!graph) return graph.error();
-  return list_nodes(nodes_where(**graph, [](const Node&) { return true; }), output, nullptr, count);
+  return list_nodes(nodes_where(**graph, [](const Node&) { return true; }), output, count);
 }
 
 CUresult get_roots(Request& request, CUgraph handle, CUgraphNode* output, std::size_t* count) {
   const auto graph = request.graph(handle);
   if (!graph) return graph.error();
   const auto is_root = [](const Node& node) { return node.dependencies.empty(); };
-  return list_nodes(nodes_where(**graph, is_root), output, nullptr, count);
+  return list_nodes(nodes_where(**graph, is_root), output, count);
 }
 
 CUresult get_dependencies(Request& request, CUgraphNode handle, CUgraphNode* output, CUgraphEdgeData* data,
                           std::size_t* count) {
   const auto node = request.node(handle);
-  return node ? list_nodes((*node)->dependencies, output, data, count) : node.error();
+  if (!node) return node.error();
+  const std::vector<CUgraphNode>& earlier = (*node)->dependencies;
+  const auto data_at = [&](std::size_t index) { return (*node)->data_of(earlier[index]); };
+  return list_edge_ends(earlier, data_at, output, data, count);
 }
 
 CUresult get_dependents(Request& request, CUgraphNode handle, CUgraphNode* output, CUgraphEdgeData* data,
                         std::size_t* count) {
   const auto node = request.node(handle);
   if (!node) return node.error();
-  const auto is_dependent = [&](const Node& other) { return depends_on(other, handle); };
-  return list_nodes(nodes_where(*request.system.graphs.find((*node)->graph), is_dependent), output, data,
-                    count);
+  const std::vector<CUgraphNode>& later = (*node)->dependents;
+  const auto data_at = [&](std::size_t index) {
+    return request.system.graphs.nodes.find(later[index])->data_of(handle);
+  };
+  return list_edge_ends(later, data_at, output, data, count);
 }
 
 template <auto get>
@@ -132,9 +157,12 @@ CUresult get_edges(Request& request, CUgraph handle, CUgraphNode* from, CUgraphN
     starts.insert(starts.end(), node->dependencies.begin(), node->dependencies.end());
     ends.resize(starts.size(), node->handle);
   }
+  const auto data_at = [&](std::size_t index) {
+    return request.system.graphs.nodes.find(ends[index])->data_of(starts[index]);
+  };
   std::size_t room = *count;
-  const CUresult code = list_nodes(starts, from, data, &room);
-  return code == CUDA_SUCCESS ? list_nodes(ends, to, nullptr, count) : code;
+  const CUresult code = list_edge_ends(starts, data_at, from, data, &room);
+  return code == CUDA_SUCCESS ? list_nodes(ends, to, count) : code;
 }
 
 CUresult get_edges_v1(Request& request, CUgraph graph, CUgraphNode* from, CUgraphNode* to,
@@ -150,20 +178,33 @@ CUresult change_edges(Request& request, CUgraph handle, const CUgraphNode* from,
   const auto graph = request.graph(handle);
   if (!graph) return graph.error();
   if (count != 0 && (from == nullptr || to == nullptr)) return CUDA_ERROR_INVALID_VALUE;
-  if (const CUresult code = check_edge_data(request, data, count); code != CUDA_SUCCESS) return code;
+  if (change == EdgeChange::remove && (*graph)->memory_nodes != 0) return refuse_to_shrink(request);
+  const Graphs& graphs = request.system.graphs;
   // Nothing changes unless every edge is right.
-  std::unordered_map<Node*, std::vector<CUgraphNode>> changed;
+  std::set<std::pair<CUgraphNode, CUgraphNode>> seen;
   for (std::size_t index = 0; index < count; ++index) {
     const CUgraphNode ends[] = {from[index], to[index]};
-    if (!request.system.graphs.are_nodes_of(**graph, ends, 2)) return CUDA_ERROR_INVALID_VALUE;
-    Node* node = request.system.graphs.nodes.find(to[index]);
-    auto& dependencies = changed.try_emplace(node, node->dependencies).first->second;
-    const bool existed = std::erase(dependencies, from[index]) != 0;
-    if (existed != (change == EdgeChange::remove)) return CUDA_ERROR_INVALID_VALUE;
-    if (!existed) dependencies.push_back(from[index]);
+    if (!graphs.are_nodes_of(**graph, ends, 2) || !seen.emplace(ends[0], ends[1]).second)
+      return CUDA_ERROR_INVALID_VALUE;
+    const Node& start = *graphs.nodes.find(ends[0]);
+    const Node& end = *graphs.nodes.find(ends[1]);
+    const CUgraphEdgeData given = data != nullptr ? data[index] : CUgraphEdgeData{};
+    const bool is_right =
+        change == EdgeChange::add
+            ? !Graphs::has_edge(start, end) && can_join(given, start.task.type, end.task.type)
+            : Graphs::has_edge(start, end) && are_alike(given, end.data_of(start.handle));
+    if (!is_right) return CUDA_ERROR_INVALID_VALUE;
   }
-  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): the order changes nothing
-  for (auto& [node, dependencies] : changed) node->dependencies = std::move(dependencies);
+  for (std::size_t index = 0; index < count; ++index) {
+    Node& start = *graphs.nodes.find(from[index]);
+    Node& end = *graphs.nodes.find(to[index]);
+    if (change == EdgeChange::remove) {
+      Graphs::remove_edge(start, end);
+    } else {
+      Graphs::add_edge(start, end);
+      if (data != nullptr) end.set_data_of(start.handle, data[index]);
+    }
+  }
   return CUDA_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 #include "api/graphs/tasks.h"
 
 #include "api/execution/launching.h"
+#include "api/execution/memory_operations.h"
 #include "api/memory/copying.h"
 #include "base/raw_values.h"
 
@@ -29,17 +30,22 @@ OrError<Task> kernel_task(Request& request, const Parameters& kernel) {
   return kernel_task(request, kernel, reinterpret_cast<CUfunction>(kernel.kern), kernel.ctx);
 }
 
-std::string unmodelled_nodes(CUgraphNodeType type) {
-  switch (type) {
-    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-    case CU_GRAPH_NODE_TYPE_MEM_FREE: return "the memory nodes of graphs";
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return "conditional nodes";
-    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return "nodes of batched memory operations";
-    default: return "the nodes of external semaphores";
-  }
+template <class Parameters>
+OrError<Task> batch_task(Request& request, const Parameters& batch) {
+  if (batch.flags != 0 || batch.count == 0 || batch.paramArray == nullptr)
+    return refuse_task(request, "the batch has flags, or no operations");
+  auto work = batch_of(request, {batch.paramArray, batch.count});
+  if (!work) return tl::unexpected{work.error()};
+  return Task{.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, .work = std::move(*work), .batch_context = batch.ctx};
 }
 
 }  // namespace
+
+Found<Node> node_of_type(Request& request, CUgraphNode handle, CUgraphNodeType type) {
+  const auto node = request.node(handle);
+  if (!node || (*node)->task.type == type) return node;
+  return refuse_task(request, "the node has another type");
+}
 
 OrError<Task> make_task(Request& request, const CUDA_KERNEL_NODE_PARAMS_v1& kernel) {
   return kernel_task(request, kernel, kernel.func, nullptr);
@@ -54,7 +60,9 @@ OrError<Task> make_task(Request& request, const CUDA_MEMCPY3D& copy) {
     return refuse_task(request, "the copy is empty");
   auto found = find_copy(request, copy);
   if (!found) return tl::unexpected{found.error()};
-  return Task{CU_GRAPH_NODE_TYPE_MEMCPY, std::move(*found)};
+  return Task{.type = CU_GRAPH_NODE_TYPE_MEMCPY,
+              .work = std::move(*found),
+              .description = std::make_shared<const CUDA_MEMCPY3D>(copy)};
 }
 
 OrError<Task> make_task(Request& request, const CUDA_MEMSET_NODE_PARAMS& fill) {
@@ -77,18 +85,14 @@ OrError<Task> make_task(Request& request, const CUDA_HOST_NODE_PARAMS& host) {
   return Task{CU_GRAPH_NODE_TYPE_HOST, HostCall{.function = host.fn, .data = host.userData}};
 }
 
-OrError<Task> make_event_task(Request& request, CUgraphNodeType type, CUevent handle) {
-  const auto event = request.event(handle);
-  if (!event) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
-  return Task{type, Marker{(*event)->shared_from_this()}};
+OrError<Task> make_task(Request& request, const CUDA_BATCH_MEM_OP_NODE_PARAMS& batch) {
+  return batch_task(request, batch);
 }
 
-OrError<Task> make_child_task(Request& request, CUgraph handle) {
-  const auto graph = request.graph(handle);
-  if (!graph) return tl::unexpected{graph.error()};
-  Graph& child = request.system.graphs.clone(**graph);
-  child.is_child = true;
-  return Task{.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = child.handle};
+OrError<Task> make_task(Request& request, const EventNode& node) {
+  const auto event = request.event(node.event);
+  if (!event) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  return Task{node.type, Marker{(*event)->shared_from_this()}};
 }
 
 OrError<Task> make_task(Request& request, const CUgraphNodeParams& parameters) {
@@ -106,15 +110,15 @@ OrError<Task> make_task(Request& request, const CUgraphNodeParams& parameters) {
     case CU_GRAPH_NODE_TYPE_HOST:
       return make_task(request, CUDA_HOST_NODE_PARAMS{parameters.host.fn, parameters.host.userData});
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
-      return make_event_task(request, parameters.type, parameters.eventWait.event);
+      return make_task(request, EventNode{parameters.type, parameters.eventWait.event});
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
-      return make_event_task(request, parameters.type, parameters.eventRecord.event);
-    case CU_GRAPH_NODE_TYPE_GRAPH:
-      if (number_in(parameters.graph.ownership) != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE) {
-        return tl::unexpected{request.unmodelled("child graphs that are moved into their node")};
-      }
-      return make_child_task(request, parameters.graph.graph);
-    default: return tl::unexpected{request.unmodelled(unmodelled_nodes(parameters.type))};
+      return make_task(request, EventNode{parameters.type, parameters.eventRecord.event});
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return batch_task(request, parameters.memOp);
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
+      return tl::unexpected{request.unmodelled("the nodes of external semaphores")};
+    default:
+      return tl::unexpected{request.fail(CUDA_ERROR_NOT_SUPPORTED, "a node of this type cannot be changed")};
   }
 }
 

@@ -5,18 +5,23 @@
 
 namespace misfire::fake {
 
+struct EventNode {
+  CUgraphNodeType type;  ///< says whether the node records the event or waits for it
+  CUevent event;
+};
+
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUDA_KERNEL_NODE_PARAMS_v1& kernel);
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUDA_KERNEL_NODE_PARAMS_v2& kernel);
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUDA_MEMCPY3D& copy);
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUDA_MEMSET_NODE_PARAMS& fill);
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUDA_HOST_NODE_PARAMS& host);
-
-/// `type` says whether the node records the event or waits for it.
-[[nodiscard]] OrError<Task> make_event_task(Request& request, CUgraphNodeType type, CUevent handle);
-/// Clones the graph. The task has to go into a node, which will own the clone.
-[[nodiscard]] OrError<Task> make_child_task(Request& request, CUgraph handle);
-/// Any of the above.
+[[nodiscard]] OrError<Task> make_task(Request& request, const CUDA_BATCH_MEM_OP_NODE_PARAMS& batch);
+[[nodiscard]] OrError<Task> make_task(Request& request, const EventNode& node);
+/// Any of the above. It refuses the types of node that own memory or graphs.
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUgraphNodeParams& parameters);
+
+/// Fails for a node of another type.
+[[nodiscard]] Found<Node> node_of_type(Request& request, CUgraphNode handle, CUgraphNodeType type);
 
 /// As `make_task`, for the pointer that a call is given.
 template <class Parameters>
