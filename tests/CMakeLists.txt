@@ -30,7 +30,7 @@ foreach(folder runtime runtime/model kernels examples cli cmake)
 endforeach()
 
 # These ask a GPU where there is one, and these use Misfire from outside.
-foreach(folder gpu/conformance gpu/differential gpu/hardware gpu/runtime_api e2e/command e2e/docs e2e/released
-               e2e/runtime_api e2e/verdicts)
+foreach(folder gpu/conformance gpu/differential gpu/hardware gpu/runtime_api gpu/sequences e2e/command e2e/docs
+               e2e/released e2e/runtime_api e2e/verdicts)
   add_subdirectory(${folder})
 endforeach()

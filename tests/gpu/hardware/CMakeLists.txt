@@ -9,5 +9,6 @@ add_test(NAME hardware.NightlyScripts
 if(MISFIRE_BUILD_BENCHMARKS AND MISFIRE_BUILD_COMMAND)
   add_custom_target(nightly_programs)
   add_dependencies(nightly_programs conformance_test differential_test hardware_test kernels_test runtime_test
-                   threads_test pipeline wavelet misfire subject runtime_questions kernels_bench runtime_bench pool_baselines)
+                   threads_test pipeline wavelet misfire subject runtime_questions sequences kernels_bench runtime_bench
+                   pool_baselines)
 endif()
