@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import questions
+import sequences
 from processes import ROOT, Command, Runner, program
 from suites import Suite
 from verdicts import Case, Verdict
@@ -134,6 +135,7 @@ DIFFERENTIAL = Suite(
 STAGES = [
     Stage("conformance", CONFORMANCE.run, CONFORMANCE.confirm_drift),
     Stage("differential", DIFFERENTIAL.run),
+    Stage("sequences", sequences.compare),
     Stage("runtime-api", questions.ask_all, questions.ask_again),
     Stage("kernels", KERNELS.run),
     Stage("sanitizer", sanitizer),

@@ -8,8 +8,9 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+import sequences
 from nightly import run_side_by_side
-from processes import Runner
+from processes import Finished, Runner
 from speed import POOL, Speeds
 from stages import Check, Stage
 from suites import Suite
@@ -95,6 +96,16 @@ class Nightly(unittest.TestCase):
     def test_a_check_needs_both_its_output_and_its_status(self) -> None:
         checks = [Check("", ["echo", "yes"], *wanted) for wanted in [("yes", 0), ("no", 0), ("yes", 1)]]
         self.assertEqual([check.run(self.runner).verdict.is_failure for check in checks], [False, True, True])
+
+    def test_the_fuzzer_names_its_seeds_and_each_difference(self) -> None:
+        def judge(status: int | None, output: str) -> list[tuple[str, Verdict]]:
+            return [(case.name, case.verdict) for case in sequences.judge(7, Finished(status, "", output, 1))]
+
+        two = "difference: a\nCONFORMANCE(A, B) {\n}\n\ndifference: b\nCONFORMANCE(A, C) {\n}\n"
+        self.assertEqual(judge(0, "9 calls"), [("seeds from 7", Verdict.PASSED)])
+        self.assertEqual(judge(1, two), [(f"seeds from 7: {kind}", Verdict.DRIFTED) for kind in "ab"])
+        for status in (1, 2, None):
+            self.assertEqual(judge(status, "the driver did not start"), [("seeds from 7", Verdict.FAILED)])
 
     def test_skips_alone_are_no_pass(self) -> None:
         self.assertFalse(has_passed([StageResult("stage", [Case("case", Verdict.SKIPPED)])]))

@@ -104,7 +104,7 @@ class Shrinker {
 }  // namespace
 
 Comparison compare_with_fake(const Record& record) {
-  const FakeDriver fake{{.on_message = [](std::string_view) {}}};
+  const FakeDriver fake{{.on_message = [](std::string_view) {}, .work_grace = std::nullopt}};
   const Bench bench{fake.driver()};
   Session session{bench};
   const Answer ending = session.run(record.sequence);
