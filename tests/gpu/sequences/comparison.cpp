@@ -13,7 +13,10 @@
 namespace misfire::sequences {
 namespace {
 
-std::string assertion(const Question& question, std::int64_t answer) {
+std::string assertion(const Question& question, const Answer& given) {
+  if (given.question == Answer::kCrashed)
+    return "SUCCEEDS(" + question.expression + ");  // The driver crashed.";
+  const std::int64_t answer = given.value;
   if (question.is_call && answer == 0) return "SUCCEEDS(" + question.expression + ");";
   const std::string_view name = question.is_call ? result_name(static_cast<CUresult>(answer)) : "";
   return "ANSWERS(" + question.expression + ", " +
@@ -45,8 +48,7 @@ std::string write_case(const Record& record, std::span<const Question> questions
   std::string text = "CONFORMANCE(Sequence, Seed" + std::to_string(record.seed) + ") {\n";
   text += Bench::kAsCase;
   for (std::size_t index = 0; index < questions.size(); ++index) {
-    text +=
-        questions[index].preparation + "  " + assertion(questions[index], record.answers[index].value) + "\n";
+    text += questions[index].preparation + "  " + assertion(questions[index], record.answers[index]) + "\n";
   }
   if (fake.question < Answer::kCrashed)
     text += "  // To the last of these, the fake gave " + std::to_string(fake.value) + ".\n";

@@ -17,6 +17,7 @@ using WorkSet = std::bitset<256>;
 
 struct Capture {
   bool is_open = true;
+  bool is_invalidated = false;
 };
 
 struct Context;
@@ -72,6 +73,10 @@ struct Buffer : Object {
   /// The nodes that touch it, and the stream of the capture if one chain of captured nodes has them all.
   unsigned node_count = 0;
   std::optional<std::pair<const Stream*, const Capture*>> chain;
+};
+
+struct Pool : Object {
+  bool has_served = false;
 };
 
 struct Node {

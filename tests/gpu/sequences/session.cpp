@@ -24,8 +24,10 @@ Session::Session(const Bench& bench, std::function<void(Answer)> on_answer)
 
 Answer Session::run(const Sequence& sequence) {
   for (const Step& step : sequence) {
+    const std::size_t failures = failure_count();
     choices_ = step.choices;
     step.kind->run(*this);
+    if (failure_count() != failures) ask_for_capture_status();
   }
   try {
     clean_up();
@@ -56,6 +58,16 @@ StreamArgument Session::choose_stream() {
   options.push_back(legacy_stream());
   options.push_back({Value::of(CU_STREAM_LEGACY, "CU_STREAM_LEGACY"), legacy_stream().stream});
   return options[choose(options.size())];
+}
+
+/// Shows at once whether a failed call has invalidated a capture.
+void Session::ask_for_capture_status() {
+  for (Stream& stream : streams) {
+    if (!stream.is_capturing() || !stream.began_capture || stream.capture->is_invalidated) continue;
+    if (!stream.is_alive && stream.context != current()) continue;
+    const Reply reply = call(Entry::cuStreamIsCapturing, {stream.handle, output()});
+    stream.capture->is_invalidated = reply && reply.outputs[0].bits == CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+  }
 }
 
 void Session::end_captures() {

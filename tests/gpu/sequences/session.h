@@ -67,12 +67,13 @@ class Session : public Transcript {
   std::deque<Stream> streams;
   std::deque<Event> events;
   std::deque<Buffer> buffers;
-  std::deque<Object> pools;
+  std::deque<Pool> pools;
   std::deque<Graph> graphs;
   std::deque<Executable> executables;
   Ordering ordering{streams, buffers};
 
  private:
+  void ask_for_capture_status();
   void clean_up();
   void end_captures();
   void release_objects();

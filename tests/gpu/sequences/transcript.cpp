@@ -70,7 +70,10 @@ Reply Transcript::call(Entry entry, std::initializer_list<Value> arguments) {
   Call packed{.entry = entry, .arguments = pointers.data()};
   Reply reply{driver_.invoke(packed), {}};
   add(expression + ")", entry, true, reply.code);
-  if (!reply) return reply;
+  if (!reply) {
+    ++failure_count_;
+    return reply;
+  }
   for (const std::size_t index : outputs) {
     Value value = contents(values[index]);
     if (parameters[index].type == "int") value.bits = Value{static_cast<int>(value.bits)}.bits;

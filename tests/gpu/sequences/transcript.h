@@ -97,6 +97,7 @@ class Transcript {
   /// Adds a statement to the case, for something that the caller has done.
   void note(const std::string& statement) { preparation_ += "  " + statement + "\n"; }
 
+  [[nodiscard]] std::size_t failure_count() const noexcept { return failure_count_; }
   [[nodiscard]] const std::vector<Question>& questions() const noexcept { return questions_; }
   [[nodiscard]] const std::vector<Answer>& answers() const noexcept { return answers_; }
 
@@ -113,6 +114,7 @@ class Transcript {
   std::string preparation_;
   std::vector<Question> questions_;
   std::vector<Answer> answers_;
+  std::size_t failure_count_ = 0;
 };
 
 }  // namespace misfire::sequences

@@ -16,7 +16,7 @@ namespace misfire::sequences {
 namespace {
 
 /// A child that is silent for this long is killed, and counts as crashed.
-constexpr timeval kPatience{.tv_sec = 60, .tv_usec = 0};
+constexpr timeval kPatience{.tv_sec = 30, .tv_usec = 0};
 
 /// A step's pointer to its kind is good in both processes, since the child is a fork.
 struct Order {

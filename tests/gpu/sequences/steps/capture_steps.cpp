@@ -3,13 +3,6 @@
 namespace misfire::sequences {
 namespace {
 
-/// Most of the time, a stream that is capturing.
-StreamArgument choose_capturing_stream(Session& session) {
-  StreamArgument on = session.choose_stream();
-  for (int tries = 0; tries < 3 && !on.is_capturing(); ++tries) on = session.choose_stream();
-  return on;
-}
-
 void begin_capture(Session& session) {
   const StreamArgument on = session.choose_stream();
   const unsigned mode = session.rarely() ? 3 : session.choose({0U, 1U, 2U, 2U});
@@ -23,6 +16,11 @@ void end_capture(Session& session) {
   const Reply reply = session.call(Entry::cuStreamEndCapture, {on.handle, output()});
   if (on.is_capturing() && on.stream->began_capture) on.stream->capture->is_open = false;
   if (reply) adopt_graph(session, reply.outputs[0]);
+}
+
+void restart_capture(Session& session) {
+  if (session.ordering.is_capturing()) end_capture(session);
+  begin_capture(session);
 }
 
 void get_capture_status(Session& session) {
@@ -52,9 +50,16 @@ void exchange_capture_mode(Session& session) {
 
 }  // namespace
 
+StreamArgument choose_capturing_stream(Session& session) {
+  StreamArgument on = session.choose_stream();
+  for (int tries = 0; tries < 3 && !on.is_capturing(); ++tries) on = session.choose_stream();
+  return on;
+}
+
 Family capture_steps() {
   static constexpr StepKind kKinds[] = {STEP_KIND(begin_capture, 5),
                                         STEP_KIND(end_capture, 6),
+                                        STEP_KIND(restart_capture, 3),
                                         STEP_KIND(get_capture_status, 3),
                                         STEP_KIND(count_capture_dependencies, 2),
                                         STEP_KIND(drop_capture_dependencies, 1),

@@ -9,7 +9,12 @@ Event* create_event_with(Session& session, unsigned flags) {
 }
 
 void create_event(Session& session) {
-  create_event_with(session, session.choose({0U, 0U, 0U, 2U, 2U, 1U, 3U, 4U, 8U}));
+  const unsigned flags = session.choose({0U, 0U, 0U, 2U, 2U, 1U, 3U, 4U, 8U});
+  if (session.rarely()) {
+    session.call(Entry::cuEventCreate, {nullptr, flags});
+  } else {
+    create_event_with(session, flags);
+  }
 }
 
 void destroy_event(Session& session) {
@@ -26,38 +31,50 @@ unsigned choose_event_flags(Session& session) {
   return session.rarely() ? 2 : session.choose({0U, 0U, 0U, 0U, 1U});
 }
 
-void record_event(Session& session) {
-  Event* event = some_event(session);
-  if (event == nullptr) return;
-  const StreamArgument on = session.choose_stream();
-  const unsigned flags = choose_event_flags(session);
-  const Value handle = session.rarely() ? nullptr : event->handle;
-  const Reply reply = flags == 0 ? session.call(Entry::cuEventRecord, {handle, on.handle})
-                                 : session.call(Entry::cuEventRecordWithFlags, {handle, on.handle, flags});
+void record_on(Session& session, const StreamArgument& on, Event& event, unsigned flags) {
+  const Reply reply = flags == 0
+                          ? session.call(Entry::cuEventRecord, {event.handle, on.handle})
+                          : session.call(Entry::cuEventRecordWithFlags, {event.handle, on.handle, flags});
   if (!reply || on.stream == nullptr) return;
-  event->is_in_graph |= flags != 0;
+  event.is_in_graph |= flags != 0;
   if (flags != 0) return;
   session.ordering.queued(*on.stream);
-  event->follows = on.is_capturing() ? WorkSet{} : on.stream->follows;
-  event->capture = on.is_capturing() ? on.stream->capture : nullptr;
+  event.follows = on.is_capturing() ? WorkSet{} : on.stream->follows;
+  event.capture = on.is_capturing() ? on.stream->capture : nullptr;
 }
 
-void make_stream_wait(Session& session) {
-  Event* event = some_event(session);
-  if (event == nullptr) return;
-  const StreamArgument on = session.choose_stream();
-  const unsigned flags = choose_event_flags(session);
-  const Value handle = session.rarely() ? nullptr : event->handle;
-  if (!session.call(Entry::cuStreamWaitEvent, {on.handle, handle, flags}) || on.stream == nullptr) return;
-  event->is_in_graph |= flags != 0;
-  if (flags == 0 && !on.is_capturing() && event->capture && event->capture->is_open) {
-    on.stream->capture = event->capture;
+void wait_on(Session& session, const StreamArgument& on, Event& event, unsigned flags) {
+  if (!session.call(Entry::cuStreamWaitEvent, {on.handle, event.handle, flags}) || on.stream == nullptr)
+    return;
+  event.is_in_graph |= flags != 0;
+  if (flags == 0 && !on.is_capturing() && event.capture && event.capture->is_open) {
+    on.stream->capture = event.capture;
     on.stream->began_capture = false;
   }
   if (on.is_capturing()) return;
-  if (!event->is_in_graph) on.stream->follows |= event->follows;
+  if (!event.is_in_graph) on.stream->follows |= event.follows;
   // A driver may skip a wait that has nothing to wait for, so this one passes on no other stream's work.
   session.ordering.queued(*on.stream->context);
+}
+
+template <auto use>
+void use_event(Session& session) {
+  Event null{{nullptr}};
+  Event* event = session.rarely() ? &null : some_event(session);
+  const StreamArgument on = session.choose_stream();
+  if (event != nullptr) use(session, on, *event, choose_event_flags(session));
+}
+
+void record_event(Session& session) { use_event<record_on>(session); }
+
+void make_stream_wait(Session& session) { use_event<wait_on>(session); }
+
+/// Under capture, this is a fork or a join.
+void link_streams(Session& session) {
+  Event* event = some_event(session);
+  if (event == nullptr) return;
+  record_on(session, choose_capturing_stream(session), *event, 0);
+  wait_on(session, session.choose_stream(), *event, 0);
 }
 
 void wait_for_event(Session& session) {
@@ -108,10 +125,11 @@ Event* some_event(Session& session) {
 }
 
 Family event_steps() {
-  static constexpr StepKind kKinds[] = {
-      STEP_KIND(create_event, 3),     STEP_KIND(destroy_event, 1),        STEP_KIND(record_event, 8),
-      STEP_KIND(make_stream_wait, 8), STEP_KIND(wait_for_event, 3),       STEP_KIND(query_event, 2),
-      STEP_KIND(measure_events, 2),   STEP_KIND(record_context_event, 1), STEP_KIND(make_context_wait, 1)};
+  static constexpr StepKind kKinds[] = {STEP_KIND(create_event, 3),      STEP_KIND(destroy_event, 1),
+                                        STEP_KIND(record_event, 8),      STEP_KIND(make_stream_wait, 8),
+                                        STEP_KIND(wait_for_event, 3),    STEP_KIND(query_event, 2),
+                                        STEP_KIND(measure_events, 2),    STEP_KIND(record_context_event, 1),
+                                        STEP_KIND(make_context_wait, 1), STEP_KIND(link_streams, 8)};
   return kKinds;
 }
 

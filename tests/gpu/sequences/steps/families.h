@@ -27,6 +27,9 @@ using Family = std::span<const StepKind>;
 [[nodiscard]] Buffer* some_buffer(Session& session);
 [[nodiscard]] Graph* some_graph(Session& session);
 
+/// Most of the time, a stream that is capturing.
+[[nodiscard]] StreamArgument choose_capturing_stream(Session& session);
+
 /// Null unless work on the stream may touch the buffer that it chose.
 [[nodiscard]] Buffer* some_buffer_for(Session& session, const StreamArgument& on);
 

@@ -97,6 +97,28 @@ void inspect_pinned(Session& session) {
   }
 }
 
+/// Advice holds for whole pages, which later sequences share, so this gives only advice that changes nothing.
+void advise(Session& session) {
+  const Buffer* buffer = some_present_buffer(session);
+  if (buffer == nullptr || buffer->kind != MemoryKind::managed) return;
+  const Value advice =
+      session.choose({NAMED(CU_MEM_ADVISE_UNSET_READ_MOSTLY), NAMED(CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION),
+                      NAMED(CU_MEM_ADVISE_UNSET_ACCESSED_BY), Value{0}});
+  session.call(Entry::cuMemAdvise_v2,
+               {buffer->handle, choose_allocation_size(session), advice, device_location()});
+}
+
+void prefetch(Session& session) {
+  const StreamArgument on = session.choose_stream();
+  Buffer* buffer = some_buffer_for(session, on);
+  if (buffer == nullptr || buffer->kind != MemoryKind::managed) return;
+  if (session.call(Entry::cuMemPrefetchAsync_v2,
+                   {buffer->handle, kBufferBytes, device_location(), 0, on.handle}) &&
+      on.stream != nullptr) {
+    session.ordering.queued(*on.stream, {.read = buffer});
+  }
+}
+
 void read_on_host(Session& session) {
   const Buffer* buffer = session.choose_alive(session.buffers);
   if (buffer == nullptr || !buffer->is_determined || !session.ordering.is_over(buffer->users)) return;
@@ -134,7 +156,8 @@ Family memory_steps() {
   static constexpr StepKind kKinds[] = {STEP_KIND(allocate_device, 3),  STEP_KIND(allocate_pinned, 2),
                                         STEP_KIND(allocate_managed, 2), STEP_KIND(free_memory, 3),
                                         STEP_KIND(inspect_pointer, 2),  STEP_KIND(get_address_range, 1),
-                                        STEP_KIND(inspect_pinned, 1),   STEP_KIND(read_on_host, 4)};
+                                        STEP_KIND(inspect_pinned, 1),   STEP_KIND(read_on_host, 4),
+                                        STEP_KIND(advise, 2),           STEP_KIND(prefetch, 2)};
   return kKinds;
 }
 

@@ -14,9 +14,11 @@ void create_pool(Session& session) {
   if (reply) session.add(session.pools, reply.outputs[0]);
 }
 
+/// Destroying a pool that has allocations is legal, but driver 580 can then corrupt the heap of the process.
 void destroy_pool(Session& session) {
-  Object* pool = session.choose_alive(session.pools);
-  if (pool != nullptr && session.call(Entry::cuMemPoolDestroy, {pool->handle})) pool->is_alive = false;
+  Pool* pool = session.choose_alive(session.pools);
+  if (pool == nullptr || pool->has_served) return;
+  if (session.call(Entry::cuMemPoolDestroy, {pool->handle})) pool->is_alive = false;
 }
 
 void trim_pool(Session& session) {
@@ -41,11 +43,12 @@ void allocate_in_stream(Session& session) {
   const StreamArgument on = session.choose_stream();
   if (on.is_capturing()) return;
   const unsigned bytes = session.rarely() ? 0 : kBufferBytes;
-  const Object* pool = session.choose(2) == 0 ? nullptr : session.choose_alive(session.pools);
+  Pool* pool = session.choose(2) == 0 ? nullptr : session.choose_alive(session.pools);
   const Reply reply = pool == nullptr ? session.call(Entry::cuMemAllocAsync, {output(), bytes, on.handle})
                                       : session.call(Entry::cuMemAllocFromPoolAsync,
                                                      {output(), bytes, pool->handle, on.handle});
   if (!reply || reply.outputs[0].bits == 0 || on.stream == nullptr) return;
+  if (pool != nullptr) pool->has_served = true;
   Buffer& buffer = session.add(session.buffers, reply.outputs[0]);
   buffer.kind = MemoryKind::pooled;
   buffer.context = on.stream->context;
@@ -53,6 +56,14 @@ void allocate_in_stream(Session& session) {
   buffer.is_determined =
       static_cast<bool>(session.call(Entry::cuMemsetD8Async, {buffer.handle, 0, bytes, on.handle}));
   session.ordering.queued(*on.stream, {.written = &buffer});
+}
+
+/// Nothing touches this memory, since a graph may lose the edges that would order it.
+void capture_allocation(Session& session) {
+  const StreamArgument on = choose_capturing_stream(session);
+  if (!on.is_capturing()) return;
+  const Reply reply = session.call(Entry::cuMemAllocAsync, {output(), kBufferBytes, on.handle});
+  if (reply) session.call(Entry::cuMemFreeAsync, {reply.outputs[0], on.handle});
 }
 
 void free_in_stream(Session& session) {
@@ -70,7 +81,8 @@ void free_in_stream(Session& session) {
 Family pool_steps() {
   static constexpr StepKind kKinds[] = {STEP_KIND(create_pool, 1),        STEP_KIND(destroy_pool, 1),
                                         STEP_KIND(trim_pool, 1),          STEP_KIND(configure_pool, 2),
-                                        STEP_KIND(allocate_in_stream, 2), STEP_KIND(free_in_stream, 2)};
+                                        STEP_KIND(allocate_in_stream, 2), STEP_KIND(free_in_stream, 2),
+                                        STEP_KIND(capture_allocation, 2)};
   return kKinds;
 }
 

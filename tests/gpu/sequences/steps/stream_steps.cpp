@@ -24,6 +24,21 @@ void inspect_stream(Session& session) {
   session.call(entry, {session.choose_stream().handle, session.output_or_null()});
 }
 
+/// Only on created streams, since the default ones would keep a new priority for later sequences.
+void change_stream_priority(Session& session) {
+  const Stream* stream = session.choose_alive(session.streams);
+  if (stream == nullptr) return;
+  if (session.choose(3) == 2) {
+    session.call(Entry::cuStreamCopyAttributes, {stream->handle, session.choose_stream().handle});
+    return;
+  }
+  const int priority = session.choose({-1, 0, -9, 3});
+  const Value value =
+      session.declare("CUstreamAttrValue", ".priority = " + std::to_string(priority), priority);
+  session.call(Entry::cuStreamSetAttribute,
+               {stream->handle, session.rarely() ? Value{0} : NAMED(CU_STREAM_ATTRIBUTE_PRIORITY), value});
+}
+
 void wait_for_stream(Session& session) {
   const StreamArgument on = session.choose_stream();
   if (session.call(Entry::cuStreamSynchronize, {on.handle}) && on.stream != nullptr) {
@@ -42,9 +57,9 @@ void query_stream(Session& session) {
 }  // namespace
 
 Family stream_steps() {
-  static constexpr StepKind kKinds[] = {STEP_KIND(create_stream, 8), STEP_KIND(destroy_stream, 2),
+  static constexpr StepKind kKinds[] = {STEP_KIND(create_stream, 8),  STEP_KIND(destroy_stream, 2),
                                         STEP_KIND(inspect_stream, 2), STEP_KIND(wait_for_stream, 4),
-                                        STEP_KIND(query_stream, 2)};
+                                        STEP_KIND(query_stream, 2),   STEP_KIND(change_stream_priority, 1)};
   return kKinds;
 }
 

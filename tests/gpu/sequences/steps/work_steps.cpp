@@ -54,6 +54,19 @@ void fill(Session& session) {
                  {.written = buffer});
 }
 
+void fill_rows(Session& session) {
+  const StreamArgument on = session.choose_stream();
+  Buffer* buffer = some_buffer_for(session, on);
+  if (buffer == nullptr) return;
+  const Entry entry = session.choose({Entry::cuMemsetD2D8Async, Entry::cuMemsetD2D32Async});
+  const Value address = buffer->handle.plus(session.choose({0U, 0U, 4U, 2U}));
+  if (session.call(entry, {address, session.choose({8, 8, 12, 6, 2}), 1 + session.choose(255),
+                           session.choose({2, 1, 3}), session.choose({2, 1, 3}), on.handle}) &&
+      on.stream != nullptr) {
+    session.ordering.queued(*on.stream, {.written = buffer});
+  }
+}
+
 void copy_between_buffers(Session& session) {
   const StreamArgument on = choose_stream_or_none(session);
   Buffer* to = some_buffer_for(session, on);
@@ -153,10 +166,10 @@ Value store_parameters(Session& session, const Buffer& buffer) {
 }
 
 Family work_steps() {
-  static constexpr StepKind kKinds[] = {STEP_KIND(fill, 6),           STEP_KIND(copy_between_buffers, 6),
-                                        STEP_KIND(upload, 3),         STEP_KIND(download, 8),
-                                        STEP_KIND(write_value, 2),    STEP_KIND(launch_store, 6),
-                                        STEP_KIND(launch_nothing, 3), STEP_KIND(launch_host_function, 2)};
+  static constexpr StepKind kKinds[] = {
+      STEP_KIND(fill, 6),         STEP_KIND(fill_rows, 2),      STEP_KIND(copy_between_buffers, 6),
+      STEP_KIND(upload, 3),       STEP_KIND(download, 8),       STEP_KIND(write_value, 2),
+      STEP_KIND(launch_store, 6), STEP_KIND(launch_nothing, 3), STEP_KIND(launch_host_function, 2)};
   return kKinds;
 }
 
