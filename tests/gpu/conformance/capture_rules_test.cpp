@@ -151,6 +151,52 @@ CONFORMANCE(CaptureRules, UnlessRelaxedForbidUnsafeCalls) {
   SPARES(cu.cuGraphExecDestroy(executable), CUDA_SUCCESS);
 }
 
+CONFORMANCE(CaptureRules, UnlessRelaxedForbidCallsOnPoolsTexturesAndSettings) {
+  const Gpu gpu{cu};
+  constexpr CUmemLocation kDevice{CU_MEM_LOCATION_TYPE_DEVICE};
+  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = kDevice};
+  const CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_LINEAR,
+                                    {.linear = {gpu.buffer, CU_AD_FORMAT_FLOAT, 1, 64}}};
+  const CUDA_TEXTURE_DESC sampling{};
+  CUmemoryPool pool = nullptr;
+  CUmemoryPool other_pool = nullptr;
+  CUtexObject texture = 0;
+  CUtexObject other_texture = 0;
+  CUDA_RESOURCE_DESC read_back{};
+  CUmemAccess_flags access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  CUdeviceptr managed = 0;
+  std::size_t bytes = 0;
+  unsigned word = 1;
+  SUCCEEDS(cu.cuMemPoolCreate(&pool, &properties));
+  SUCCEEDS(cu.cuTexObjectCreate(&texture, &resource, &sampling, nullptr));
+  SUCCEEDS(cu.cuMemAllocManaged(&managed, 64, CU_MEM_ATTACH_GLOBAL));
+  const Capturing capturing{cu, gpu.non_blocking, kGlobal};
+  CUmemLocation location = kDevice;
+  SPOILS(cu.cuMemPoolCreate(&other_pool, &properties), kForbidden);
+  SPOILS(cu.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes), kForbidden);
+  SPOILS(cu.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes), kForbidden);
+  SPOILS(cu.cuMemPoolGetAccess(&access, pool, &location), kForbidden);
+  SPOILS(cu.cuMemPoolTrimTo(pool, 0), kForbidden);
+  SPOILS(cu.cuDeviceSetMemPool(0, pool), kForbidden);
+  SPOILS(cu.cuMemPoolDestroy(pool), kForbidden);
+  SPOILS(cu.cuTexObjectCreate(&other_texture, &resource, &sampling, nullptr), kForbidden);
+  SPOILS(cu.cuTexObjectDestroy(texture), kForbidden);
+  SPOILS(cu.cuMemAdvise(managed, 64, CU_MEM_ADVISE_SET_READ_MOSTLY, kDevice), kForbidden);
+  SPOILS(cu.cuPointerSetAttribute(&word, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, gpu.buffer), kForbidden);
+  SPOILS(cu.cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1), kForbidden);
+  SPARES(cu.cuDeviceGetMemPool(&other_pool, 0), CUDA_SUCCESS);
+  SPARES(cu.cuDeviceGetDefaultMemPool(&other_pool, 0), CUDA_SUCCESS);
+  SPARES(cu.cuTexObjectGetResourceDesc(&read_back, texture), CUDA_SUCCESS);
+  SPARES(cu.cuMemGetInfo(&bytes, &bytes), CUDA_SUCCESS);
+  SPARES(cu.cuCtxGetLimit(&bytes, CU_LIMIT_STACK_SIZE), CUDA_SUCCESS);
+  SPARES(cu.cuCtxSetFlags(0), CUDA_SUCCESS);
+  SPARES(cu.cuFuncSetCacheConfig(gpu.nothing, CU_FUNC_CACHE_PREFER_L1), CUDA_SUCCESS);
+  SPARES(cu.cuMemRangeGetAttribute(&word, 4, CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY, managed, 64), CUDA_SUCCESS);
+  SPOILS(cu.cuStreamAttachMemAsync(gpu.blocking, managed, 0, CU_MEM_ATTACH_GLOBAL), kForbidden);
+  SPOILS(cu.cuMemcpyPeerAsync(gpu.buffer, gpu.context, gpu.buffer + 8, gpu.context, 4, gpu.non_blocking),
+         kForbidden);
+}
+
 CONFORMANCE(CaptureRules, FollowTheModesOfBothThreads) {
   const Gpu gpu{cu};
   const auto free_in_mode = [&](CUstreamCaptureMode mode) {

@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "graph_questions.h"
 
 #include <atomic>
 #include <chrono>
@@ -79,6 +79,35 @@ CONFORMANCE(AfterATrap, QueriesAndTheContextStackStillWork) {
   SUCCEEDS(cu.cuCtxSetCurrent(gpu.context));
   SUCCEEDS(cu.cuCtxPushCurrent(gpu.context));
   SUCCEEDS(cu.cuCtxPopCurrent(&context));
+}
+
+CONFORMANCE(AfterATrap, PoolsKernelsAndGraphsCanStillBeEdited) {
+  const Gpu gpu{cu};
+  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE}};
+  const StoreNode store{gpu, gpu.buffer, 1};
+  CUDA_KERNEL_NODE_PARAMS parameters{};
+  CUmemoryPool pool = nullptr;
+  CUlibrary library = nullptr;
+  CUkernel kernel = nullptr;
+  CUgraph graph = new_graph(cu);
+  CUgraphNode node = nullptr;
+  std::size_t bytes = 0;
+  int number = 0;
+  SUCCEEDS(cu.cuLibraryLoadData(&library, kKernels, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  SUCCEEDS(cu.cuLibraryGetKernel(&kernel, library, "nothing"));
+  SUCCEEDS(cu.cuKernelGetAttribute(&number, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel, 0));
+  SUCCEEDS(cu.cuGraphAddKernelNode(&node, graph, nullptr, 0, &store.parameters));
+  CUgraphExec executable = instantiate(cu, graph);
+  gpu.trap();
+  SUCCEEDS(cu.cuMemPoolCreate(&pool, &properties));
+  SUCCEEDS(cu.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &bytes));
+  SUCCEEDS(cu.cuMemPoolDestroy(pool));
+  SUCCEEDS(cu.cuKernelGetAttribute(&number, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel, 0));
+  SUCCEEDS(cu.cuKernelSetCacheConfig(kernel, CU_FUNC_CACHE_PREFER_L1, 0));
+  SUCCEEDS(cu.cuGraphKernelNodeGetParams(node, &parameters));
+  SUCCEEDS(cu.cuGraphExecDestroy(executable));
+  ANSWERS(cu.cuGraphInstantiate(&executable, graph, 0), CUDA_ERROR_LAUNCH_FAILED);
 }
 
 CONFORMANCE(AfterATrap, AContextCanBeDestroyedButNotReplaced) {

@@ -71,6 +71,34 @@ CONFORMANCE(Values, HaveTheirArgumentsChecked) {
   ANSWERS(gpu.read(gpu.buffer), 3);
 }
 
+CONFORMANCE(Values, ComeInBatchesOfKnownOperations) {
+  const Gpu gpu{cu};
+  const auto queue = [&](unsigned code, unsigned flags) {
+    CUstreamBatchMemOpParams operation{};
+    operation.memoryBarrier = {static_cast<CUstreamBatchMemOpType>(code), flags};
+    return cu.cuStreamBatchMemOp(gpu.non_blocking, 1, &operation, 0);
+  };
+  ANSWERS(queue(0, 0), CUDA_ERROR_INVALID_VALUE);
+  ANSWERS(queue(7, 0), CUDA_ERROR_INVALID_VALUE);
+  ANSWERS(queue(CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES, 0), CUDA_ERROR_NOT_SUPPORTED);
+  SUCCEEDS(queue(CU_STREAM_MEM_OP_BARRIER, CU_STREAM_MEMORY_BARRIER_TYPE_SYS));
+  SUCCEEDS(queue(CU_STREAM_MEM_OP_BARRIER, CU_STREAM_MEMORY_BARRIER_TYPE_GPU));
+  ANSWERS(queue(CU_STREAM_MEM_OP_BARRIER, 2), CUDA_ERROR_INVALID_VALUE);
+  ANSWERS(cu.cuStreamBatchMemOp(gpu.non_blocking, 1, nullptr, 0), CUDA_ERROR_INVALID_VALUE);
+}
+
+CONFORMANCE(Values, MayBeVariablesOrRegisteredMemory) {
+  const Gpu gpu{cu};
+  const CUdeviceptr variable = global_in(cu, module_from(cu, ptx_with(".global .u32 flag;").c_str()), "flag");
+  std::vector<unsigned> registered(1024);
+  SUCCEEDS(cu.cuMemHostRegister(registered.data(), 4096, CU_MEMHOSTREGISTER_DEVICEMAP));
+  SUCCEEDS(cu.cuStreamWriteValue32(gpu.blocking, variable, 5, 0));
+  SUCCEEDS(cu.cuStreamWriteValue32(gpu.blocking, reinterpret_cast<CUdeviceptr>(registered.data()), 6, 0));
+  ANSWERS(gpu.read(variable), 5);
+  ANSWERS(registered[0], 6);
+  SUCCEEDS(cu.cuMemHostUnregister(registered.data()));
+}
+
 CONFORMANCE(Values, AreSeenByARunningKernel) {
   const Gpu gpu{cu};
   // It answers the first word in the second, or gives up after about two seconds.
