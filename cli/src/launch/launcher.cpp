@@ -117,6 +117,12 @@ Outcome Launcher::launch(Attempt attempt) const {
   run.is_wholly_recorded = !journals.is_cut_short;
   run.has_true_outputs = journals.remarks(detail::Remark::skipped_kernel).empty() &&
                          journals.remarks(detail::Remark::refused_kernel).empty();
+  if (!journals.remarks(detail::Remark::host_exhausted).empty()) {
+    // The program has met an error that no GPU would have given, so its end shows nothing.
+    run.crashes.clear();
+    if (run.ending != detail::Run::Ending::succeeded) run.ending = detail::Run::Ending::failed;
+    run.has_true_outputs = run.is_wholly_recorded = false;
+  }
   return outcome;
 }
 

@@ -13,7 +13,8 @@ void Shortfalls::add(const detail::Journals& journals) {
   gather(detail::Remark::refusal, refusals_);
   gather(detail::Remark::skipped_kernel, skipped_kernels_);
   gather(detail::Remark::refused_kernel, refused_kernels_);
-  gather(detail::Remark::refused_library, refused_libraries_);
+  gather(detail::Remark::refused_library, obstacles_);
+  gather(detail::Remark::host_exhausted, obstacles_);
   is_cut_short_ |= journals.is_cut_short;
 }
 
@@ -31,7 +32,7 @@ void Shortfalls::write_to(SweepReport& report) const {
                     "on without them",
                     fmt::join(refused_kernels_, ", ")));
   }
-  report.unjudged.insert(report.unjudged.end(), refused_libraries_.begin(), refused_libraries_.end());
+  report.unjudged.insert(report.unjudged.end(), obstacles_.begin(), obstacles_.end());
   if (is_cut_short_) {
     report.unjudged.emplace_back(
         "not all calls were recorded: a disk is full, such as that of TMPDIR, or they passed the limit of 1 "

@@ -17,7 +17,8 @@ class Shortfalls {
   std::set<std::string> refusals_;
   std::set<std::string> skipped_kernels_;
   std::set<std::string> refused_kernels_;
-  std::set<std::string> refused_libraries_;
+  /// Whole sentences.
+  std::set<std::string> obstacles_;
   bool is_cut_short_ = false;
 };
 

@@ -28,12 +28,13 @@ Remarks& remarks() {
 }
 
 FakeOptions options_for(const Plan& plan) {
-  FakeOptions options{.on_message = [](std::string_view text) { Session::note(Remark::message, text); },
-                      .on_refused_kernel =
-                          [](std::string_view name) {
-                            Session::note(Remark::refused_kernel,
-                                          "the fake refused to run the kernel " + std::string{name});
-                          }};
+  FakeOptions options{
+      .on_message = [](std::string_view text) { Session::note(Remark::message, text); },
+      .on_refused_kernel =
+          [](std::string_view name) {
+            Session::note(Remark::refused_kernel, "the fake refused to run the kernel " + std::string{name});
+          },
+      .on_host_exhausted = [](std::string_view text) { Session::note(Remark::host_exhausted, text); }};
   detail::apply_settings(plan, options);
   return options;
 }
@@ -112,7 +113,9 @@ void Session::note(Remark kind, std::string_view text) {
   Remarks& known = remarks();
   const detail::MutexLock lock{known.mutex};
   auto& texts =
-      kind == Remark::refused_kernel || kind == Remark::refused_library ? known.unjudged : known.notes;
+      kind == Remark::refused_kernel || kind == Remark::refused_library || kind == Remark::host_exhausted
+          ? known.unjudged
+          : known.notes;
   if (texts.size() < kMostKept) texts.emplace(text);
 }
 

@@ -131,6 +131,7 @@ void FakeDriver::recover() const {
   finish_work();
   under_lock(*fake_, [](fake::System& system) {
     system.scheduler.forget_fault();
+    system.memory.finish_queued_frees();
     system.captures.end_all();
     system.findings.clear();
   });
@@ -155,7 +156,8 @@ FakeCounts FakeDriver::counts() const {
                     .queued_work = fake_->system.scheduler.queued(),
                     .libraries = fake_->system.libraries.size(),
                     .links = fake_->system.links.size()};
-  for (const auto& [address, allocation] : fake_->system.memory.allocations()) {
+  for (const auto& [address, earliest] : fake_->system.memory.allocations()) {
+    const auto& allocation = fake_->system.memory.find_latest(address);
     if (!allocation->is_held()) continue;
     if (allocation->is_pinned()) {
       ++counts.pinned_allocations;

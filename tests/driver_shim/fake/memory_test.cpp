@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <set>
 
 namespace misfire {
 namespace {
@@ -151,6 +152,37 @@ TEST(OrderedFree, OnAStreamThatDidNotWaitFaultsTheKernel) {
   ok(gpu.cu.cuMemFreeAsync(address, gpu.stream()));
   EXPECT_EQ(gpu.cu.cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
   EXPECT_THAT(gpu.messages, testing::ElementsAre(testing::HasSubstr("in freed memory")));
+}
+
+TEST(OrderedFree, InALoopKeepsOneAddressAndMakesNoFinding) {
+  const FakeGpu gpu;
+  CUfunction mark = gpu.kernel(kMark, "mark");
+  std::set<CUdeviceptr> addresses;
+  for (int round = 0; round < 100; ++round) {
+    CUdeviceptr address = 0;
+    ok(gpu.cu.cuMemAllocAsync(&address, 8, nullptr));
+    ok(gpu.launch(mark, address));
+    ok(gpu.cu.cuMemFreeAsync(address, nullptr));
+    addresses.insert(address);
+  }
+  ok(gpu.cu.cuCtxSynchronize());
+  EXPECT_EQ(addresses.size(), 1);
+  EXPECT_THAT(gpu.fake.findings(), testing::IsEmpty());
+}
+
+TEST(OrderedFree, IsStillSeenByLateWorkOnceTheAddressIsTakenAgain) {
+  const FakeGpu gpu;
+  CUstream owner = gpu.stream();
+  CUdeviceptr first = 0;
+  CUdeviceptr second = 0;
+  ok(gpu.cu.cuMemAllocAsync(&first, 8, owner));
+  ok(gpu.cu.cuMemsetD8Async(first, 1, 8, gpu.stream()));
+  ok(gpu.cu.cuMemFreeAsync(first, owner));
+  ok(gpu.cu.cuMemAllocAsync(&second, 8, owner));
+  ok(gpu.cu.cuCtxSynchronize());
+  EXPECT_EQ(second, first);
+  EXPECT_THAT(gpu.fake.findings(),
+              testing::ElementsAre(testing::Field(&Finding::kind, FindingKind::use_after_free)));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-misfire_add_client(subject subject/bugs.cpp subject/lookups.cpp subject/main.cpp subject/programs.cpp)
+misfire_add_client(subject subject/bugs.cpp subject/lookups.cpp subject/main.cpp subject/memory.cpp
+  subject/programs.cpp)
 target_include_directories(subject PRIVATE $<TARGET_PROPERTY:misfire_table,INTERFACE_INCLUDE_DIRECTORIES>)
 misfire_add_mock_driver(mock_driver mock_driver.cpp)
 
@@ -8,6 +9,6 @@ target_compile_definitions(misfire_command_fixture PUBLIC MISFIRE_BIN="${PROJECT
   MISFIRE_MOCK_DRIVER="$<TARGET_FILE_DIR:mock_driver>")
 add_dependencies(misfire_command_fixture misfire mock_driver subject)
 
-misfire_add_test(command SOURCES bugs_test.cpp dropin_test.cpp run_test.cpp sweep_test.cpp
+misfire_add_test(command SOURCES bugs_test.cpp dropin_test.cpp memory_test.cpp run_test.cpp sweep_test.cpp
                  LIBRARIES misfire::command_fixture)
 target_compile_definitions(command_test PRIVATE MISFIRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -33,6 +33,26 @@ CONFORMANCE(Memory, IsFreedOnceAndByItsStart) {
   SUCCEEDS(cu.cuCtxSynchronize());
 }
 
+CONFORMANCE(Memory, StartsAGranuleIfItIsLarge) {
+  constexpr std::size_t kGranule = std::size_t{2} << 20;
+  const Gpu gpu{cu};
+  for (const std::size_t bytes : {kGranule, kGranule * 3 / 2 + 8, 100 * kGranule + 512}) {
+    ANSWERS(gpu.allocate(8) % 512, 0);
+    ANSWERS(gpu.allocate(bytes) % kGranule, 0);
+  }
+}
+
+CONFORMANCE(Memory, OfAConstantCanBeWrittenThroughItsGlobalAddress) {
+  const Gpu gpu{cu};
+  CUmodule module = nullptr;
+  CUdeviceptr table = 0;
+  SUCCEEDS(cu.cuModuleLoadData(
+      &module, ".version 8.0\n.target sm_75\n.address_size 64\n.visible .const .align 4 .b8 table[64];"));
+  SUCCEEDS(cu.cuModuleGetGlobal(&table, nullptr, module, "table"));
+  SUCCEEDS(gpu.store(table, 9));
+  ANSWERS(gpu.read(table), 9);
+}
+
 CONFORMANCE(PinnedMemory, ChecksItsArguments) {
   const Gpu gpu{cu};
   auto* host = untouched<void*>();

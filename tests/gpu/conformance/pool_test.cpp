@@ -222,6 +222,31 @@ CONFORMANCE(Pools, ReserveInStepsAndGiveBackAtAWait) {
   ANSWERS(pool.get(kReserved), 0);
 }
 
+CONFORMANCE(Pools, ServeAStreamFromItsOwnQueuedFree) {
+  const Gpu gpu{cu};
+  const OwnPool pool{cu};
+  gpu.occupy(gpu.non_blocking);
+  const CUdeviceptr first = pool.take(kMiB, gpu.non_blocking);
+  SUCCEEDS(cu.cuMemFreeAsync(first, gpu.non_blocking));
+  HOLDS(pool.take(kMiB, gpu.blocking) != first);
+  ANSWERS(pool.take(kMiB, gpu.non_blocking), first);
+  SUCCEEDS(gpu.store(first, 4, gpu.non_blocking));
+  SUCCEEDS(cu.cuCtxSynchronize());
+  ANSWERS(gpu.read(first), 4);
+}
+
+CONFORMANCE(Pools, GiveBackAtTheWaitForAnEventButNotAtAQuery) {
+  const Gpu gpu{cu};
+  const OwnPool pool{cu};
+  CUevent freed = gpu.event();
+  SUCCEEDS(cu.cuMemFreeAsync(pool.take(40 * kMiB, gpu.blocking), gpu.blocking));
+  SUCCEEDS(cu.cuEventRecord(freed, gpu.blocking));
+  while (cu.cuEventQuery(freed) == CUDA_ERROR_NOT_READY) continue;
+  ANSWERS(pool.get(kReserved) / kMiB, 64);
+  SUCCEEDS(cu.cuEventSynchronize(freed));
+  ANSWERS(pool.get(kReserved), 0);
+}
+
 CONFORMANCE(Pools, KeepUpToTheirThresholdUntilTrimmed) {
   const Gpu gpu{cu};
   const OwnPool pool{cu};

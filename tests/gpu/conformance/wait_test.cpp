@@ -73,6 +73,19 @@ CONFORMANCE(Waits, AnAsynchronousCopyIsDoneWithPageableMemoryWhenItReturns) {
   }
 }
 
+CONFORMANCE(Waits, ALargeAsynchronousUploadOfPageableMemoryWaitsForItsStream) {
+  const Gpu gpu{cu};
+  const std::vector<char> bytes(std::size_t{4} << 20);
+  const CUdeviceptr to = gpu.allocate(bytes.size());
+  CUevent done = gpu.event();
+  gpu.occupy(gpu.non_blocking);
+  SUCCEEDS(cu.cuEventRecord(done, gpu.non_blocking));
+  SUCCEEDS(cu.cuMemcpyHtoDAsync(to, bytes.data(), bytes.size() / 4, gpu.non_blocking));
+  ANSWERS(cu.cuEventQuery(done), CUDA_ERROR_NOT_READY);
+  SUCCEEDS(cu.cuMemcpyHtoDAsync(to, bytes.data(), bytes.size(), gpu.non_blocking));
+  SUCCEEDS(cu.cuEventQuery(done));
+}
+
 CONFORMANCE(Waits, TheLegacyStreamAnswersForBlockingStreams) {
   const Gpu gpu{cu};
   gpu.occupy(gpu.blocking);

@@ -66,6 +66,8 @@ struct FakeOptions {
   bool tolerate_overruns = false;
   /// Whether cuInit heeds CUDA_VISIBLE_DEVICES and CUDA_LAUNCH_BLOCKING, as it does under the command.
   bool reads_environment = false;
+  /// Hears that a call or some work has failed only because the host could not hold the fake's memory.
+  std::function<void(std::string_view)> on_host_exhausted{};
   // NOLINTEND(readability-redundant-member-init)
 };
 

@@ -2,6 +2,7 @@
 
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
+#include "memory/host_budget.h"
 
 #include <misfire/detail/call_stack.h>
 #include <misfire/result_code.h>
@@ -28,6 +29,17 @@ void forget_ended_threads(System& system) {
 /// itself a mistake, the finding has only its innermost frame, unless a layer has taken the stack.
 bool may_be_remembered(Entry entry) {
   return info(entry).call_class != CallClass::query && entry != Entry::cuCtxSetCurrent;
+}
+
+CUresult run_body(Request& request, Context* current, CUresult (*body)(Request&, Context*)) {
+  try {
+    return body(request, current);
+  } catch (const HostMemoryExhausted& exhausted) {
+    System& system = request.system;
+    system.outbox.say(std::string{name_for_program(request.call)} + ": " + exhausted.what());
+    system.outbox.tell(system.options.on_host_exhausted, exhausted.what());
+    return request.fail(CUDA_ERROR_OUT_OF_MEMORY, exhausted.what());
+  }
 }
 
 CUresult admit_and_run(GuardedSystem& fake, Call& call, Needs needs, CUresult (*body)(Request&, Context*)) {
@@ -59,7 +71,7 @@ CUresult admit_and_run(GuardedSystem& fake, Call& call, Needs needs, CUresult (*
   const CUresult fault = system.scheduler.fault().code;
   if (fault != CUDA_SUCCESS && !info(call.entry).survives_fault) return fault;
   const CUresult refusal = system.captures.empty() ? CUDA_SUCCESS : check_call_against_captures(request);
-  const CUresult code = refusal == CUDA_SUCCESS ? body(request, *current) : refusal;
+  const CUresult code = refusal == CUDA_SUCCESS ? run_body(request, *current, body) : refusal;
   return code == CUDA_SUCCESS ? request.finish() : code;
 }
 

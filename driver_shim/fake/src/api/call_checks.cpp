@@ -51,7 +51,7 @@ void check_missing_handle(Request& request, const char* noun, const void* handle
 }
 
 void check_refused_free(Request& request, CUdeviceptr address) {
-  const auto& queued = request.system.memory.find(address);
+  const auto& queued = request.system.memory.find_latest(address);
   if (queued && queued->awaits_first_launch()) return;
   const ReleasedObject* earlier = request.system.released.find(address);
   const ReleasedObject object =
@@ -65,7 +65,7 @@ void check_refused_free(Request& request, CUdeviceptr address) {
 
 void check_refused_range(Request& request, Range range) {
   System& system = request.system;
-  const auto& allocation = request.system.memory.find(range.address);
+  const auto& allocation = request.system.memory.find_latest(range.address);
   if (const ReleasedObject* object = allocation ? nullptr : system.released.find(range.address)) {
     report_late_call(request, allocation_text(*object), *object, FindingKind::use_after_free);
   } else if (allocation && allocation->is_freed && allocation->use != Use::graph) {

@@ -1,13 +1,34 @@
 #include "api/request.h"
 
+#include <misfire/detail/entry_facts.h>
 #include <misfire/detail/text.h>
 
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
+#include "api/green_streams.h"
+#include "streams/event.h"
 
 #include <utility>
 
 namespace misfire::fake {
+namespace {
+
+/// If another process has made the latest recording, a stream of no context stands for the work before it.
+void adopt_foreign_recording(System& system, Event& event) {
+  const SharedEvent::Ticket ticket = event.shared->latest_foreign();
+  if (ticket == SharedEvent::Ticket::none) return;
+  const auto is_reached = [shared = event.shared, ticket] { return shared->is_complete(ticket); };
+  if (is_reached()) {
+    event.point = {};
+  } else if (ticket != event.adopted) {
+    if (!event.foreign_stream) event.foreign_stream = std::make_shared<Stream>();
+    event.point = system.scheduler.submit(*event.foreign_stream, {Marker{.is_reached = is_reached}});
+  }
+  if (std::exchange(event.adopted, ticket) != ticket) ++event.recordings;
+  event.capture_id = 0;
+}
+
+}  // namespace
 
 CUresult Request::fail_for_missing(const void* handle, bool was_issued, const char* noun, CUresult code) {
   if (was_issued) check_missing_handle(*this, noun, handle);
@@ -22,6 +43,11 @@ Found<Device> Request::device(CUdevice ordinal) {
 }
 
 Found<Context> Request::context(CUcontext handle) {
+  const Found<Context> found = named_context(handle);
+  return found && (*found)->green ? named_context((*found)->green->primary) : found;
+}
+
+Found<Context> Request::named_context(CUcontext handle) {
   const auto& stack = system.thread().stack;
   if (handle == nullptr && stack.empty()) {
     check_missing_context(*this);
@@ -47,7 +73,7 @@ Found<Stream> Request::any_stream(CUstream handle) {
   if (handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
     return find(system.streams, handle, "stream");
 
-  const Found<Context> found = context();
+  const Found<Context> found = named_context();
   if (!found) return tl::unexpected{found.error()};
   Context& current = **found;
   if (handle == CU_STREAM_LEGACY) return current.legacy_stream.get();
@@ -55,8 +81,8 @@ Found<Stream> Request::any_stream(CUstream handle) {
   std::shared_ptr<Stream>& own = current.thread_streams[this_thread()];
   if (!own) {
     own = std::make_shared<Stream>();
-    own->context = current.handle;
     own->legacy = current.legacy_stream;
+    adopt_stream(current, *own, system.order);
     auto& contexts = system.thread().stream_contexts;
     std::erase_if(contexts,
                   [&](const auto& other) { return other.expired() || other.lock().get() == &current; });
@@ -75,6 +101,14 @@ Stream* stream_named(System& system, CUstream handle) {
   return own == stack.back()->thread_streams.end() ? nullptr : own->second.get();
 }
 
+Found<Event> Request::event(CUevent handle) {
+  const Found<Event> found = find(system.events, handle, "event");
+  if (!found || !(*found)->shared) return found;
+  const detail::EntryFacts& facts = detail::facts_of(call.entry);
+  if (!facts.records_event && !facts.ends_object) adopt_foreign_recording(system, **found);
+  return found;
+}
+
 Found<Graph> Request::graph(CUgraph handle) {
   return find(system.graphs, handle, "graph", CUDA_ERROR_INVALID_VALUE);
 }
@@ -88,7 +122,6 @@ Found<Executable> Request::executable(CUgraphExec handle) {
 }
 
 Found<Array> Request::array(CUarray handle) { return find(system.arrays, handle, "array"); }
-Found<Event> Request::event(CUevent handle) { return find(system.events, handle, "event"); }
 Found<Module> Request::module(CUmodule handle) { return find(system.modules, handle, "module"); }
 Found<Function> Request::function(CUfunction handle) { return find(system.functions, handle, "function"); }
 Found<Library> Request::library(CUlibrary handle) { return find(system.libraries, handle, "library"); }

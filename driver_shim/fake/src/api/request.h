@@ -23,8 +23,10 @@ class Request {
   ~Request() { system.outbox.deliver(lock); }
 
   [[nodiscard]] Found<Device> device(CUdevice ordinal);
-  /// A null handle means the thread's current context.
+  /// A null handle means the thread's current context. For a green context it finds the primary one.
   [[nodiscard]] Found<Context> context(CUcontext handle = nullptr);
+  /// As `context`, for the calls that tell a green context from the primary one.
+  [[nodiscard]] Found<Context> named_context(CUcontext handle = nullptr);
   /// Resolves the default streams, which need a current context. Fails if a capture forbids this use.
   [[nodiscard]] Found<Stream> stream(CUstream handle);
   /// For the calls that control a capture.

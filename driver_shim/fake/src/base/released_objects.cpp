@@ -16,10 +16,17 @@ void ReleasedObjects::add(ReleasedObject object) {
     host_bytes_ += object.bytes;
   } else {
     order_.push_back(object.address);
+    if (object.may_repeat) ++repeats_[object.address];
   }
   objects_[object.address] = std::move(object);
 
-  for (; order_.size() > kMostObjects; order_.pop_front()) objects_.erase(order_.front());
+  for (; order_.size() > kMostObjects; order_.pop_front()) {
+    if (const auto repeated = repeats_.find(order_.front()); repeated != repeats_.end()) {
+      if (--repeated->second != 0) continue;
+      repeats_.erase(repeated);
+    }
+    objects_.erase(order_.front());
+  }
   while (host_order_.size() > kMostHostObjects || (host_order_.size() > 1 && host_bytes_ > kMostHostBytes)) {
     objects_.erase(host_order_.front().first);
     host_bytes_ -= host_order_.front().second;

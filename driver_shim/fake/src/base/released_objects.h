@@ -17,6 +17,8 @@ struct ReleasedObject {
   Actor released = Actor::unknown;
   /// It was not released itself, but ended with its context.
   bool went_with_context = false;
+  /// Its address is a pool's, and may soon be released again.
+  bool may_repeat = false;
   /// Keeps a host address from being used again.
   std::shared_ptr<const void> host_memory;
 };
@@ -44,6 +46,8 @@ class ReleasedObjects {
 
  private:
   std::map<std::uint64_t, ReleasedObject> objects_;
+  /// How often each address that may repeat is in `order_`.
+  std::map<std::uint64_t, std::size_t> repeats_;
   /// Oldest first. Those of host memory have a list of their own, since they cost more to keep.
   std::list<std::uint64_t> order_;
   std::list<std::pair<std::uint64_t, std::size_t>> host_order_;

@@ -2,6 +2,7 @@
 
 #include "code/module.h"
 #include "device/ptx_launch.h"
+#include "memory/host_budget.h"
 
 namespace misfire::fake {
 namespace {
@@ -29,7 +30,14 @@ Progress DeviceRunner::run(Lock& lock, Operation& operation, Attention attention
       if (!wait->is_over()) return Progress::idle;
       parts_.checks.follow_flag_writers(operation, {&wait->word.range, 1});
     }
+    if (const auto* marker = std::get_if<Marker>(&operation.work); marker != nullptr && marker->is_reached) {
+      if (!marker->is_reached()) return Progress::idle;
+      parts_.checks.follow_host(operation);
+    }
     run_at_once(operation, attention, clock);
+  } catch (const HostMemoryExhausted& exhausted) {
+    parts_.outbox.tell(parts_.options.on_host_exhausted, exhausted.what());
+    scheduler_.raise({CUDA_ERROR_LAUNCH_FAILED, exhausted.what()});
   } catch (const std::bad_alloc&) {
     // The call that queued the work has already reported success, so nothing milder can tell of the loss.
     scheduler_.raise({CUDA_ERROR_LAUNCH_FAILED, "the host has no memory left to stand for the device's"});

@@ -2,6 +2,7 @@
 
 #include <misfire/detail/text.h>
 #include "code/module.h"
+#include "memory/host_budget.h"
 
 #include <algorithm>
 #include <exception>
@@ -35,6 +36,8 @@ class StandInLaunch final : public KernelLaunch {
   LaunchOutcome run() && {
     try {
       (*launch_.stand_in)(*this);
+    } catch (const HostMemoryExhausted&) {
+      throw;
     } catch (const std::exception& error) {
       record(CUDA_ERROR_LAUNCH_FAILED, std::string{"threw an exception: "} + error.what());
     } catch (...) {

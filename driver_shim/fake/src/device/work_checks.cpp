@@ -17,8 +17,8 @@ using hazards::Span;
 constexpr std::size_t kMostRanges = 65536;
 
 bool starts_unwritten(const Allocation& allocation) {
-  return allocation.home == Home::device && (allocation.use == Use::buffer || allocation.use == Use::pooled ||
-                                             allocation.use == Use::mapping || allocation.use == Use::graph);
+  return !allocation.is_host_visible() && (allocation.use == Use::buffer || allocation.use == Use::pooled ||
+                                           allocation.use == Use::mapping || allocation.use == Use::graph);
 }
 
 std::string part_text(const Allocation& allocation, Span span) {
@@ -200,6 +200,10 @@ void WorkChecks::touch(const Operation& operation, const Allocation& allocation,
       report_conflict(allocation, access, {{Kind::release, allocation.freed_by}, span});
     return;
   }
+  // Such work was most likely meant for the allocation that had the address before.
+  if (const auto& freed = allocation.earlier_free;
+      freed && kind != Kind::release && !operation.stamp.covers(freed->stamp))
+    return report_conflict(allocation, access, {*freed, span});
   if (!operation.stamp.covers(allocation.shadow->usable_after)) {
     findings_.report(
         FindingKind::race,
@@ -267,6 +271,8 @@ bool WorkChecks::report_queued_use(const Allocation& allocation, Range range, co
     return (range == allocation.range || !std::holds_alternative<Launch>(work)) &&
            refers_to(work, range, memory_);
   });
+  // Work from before the allocation uses the one that had its address.
+  if (user != nullptr && allocation.shadow->usable_after.covers(user->stamp)) user = nullptr;
   if (user != nullptr)
     report_conflict(allocation, release, {{Kind::write, user->actor}, span_in(allocation, range)});
   return user != nullptr;
@@ -280,14 +286,14 @@ void WorkChecks::before_release(const Allocation& allocation) {
 }
 
 void WorkChecks::block_taken(const PoolBlock& block) {
-  const auto& allocation = memory_.find(block.address);
+  const auto& allocation = memory_.find_latest(block.address);
   if (!allocation || block.bytes == 0) return;
   allocation->shadow->history.take(
       span_in(*allocation, {block.address, std::min(block.bytes, allocation->range.bytes)}), order_.now());
 }
 
 void WorkChecks::block_returned(const PoolBlock& block, Stream* stream) {
-  const auto& allocation = memory_.find(block.address);
+  const auto& allocation = memory_.find_latest(block.address);
   if (!allocation || block.bytes == 0) return;
   const Range range{block.address, std::min(block.bytes, allocation->range.bytes)};
   const Access release{Kind::release, callers_.intern("to a pool", block.site),

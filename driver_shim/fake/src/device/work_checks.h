@@ -49,6 +49,11 @@ class WorkChecks {
   void after_launch(Operation& operation, const LaunchOutcome& outcome);
   /// The operation has read these flags, so it and the work behind it come after whatever set them.
   void follow_flag_writers(Operation& operation, std::span<const Range> flags);
+  /// The operation has waited for another process, which may have waited for anything that the host has seen.
+  void follow_host(Operation& operation) {
+    order_.add_late_edge(order_.now(), operation.stamp);
+    order_.widen(operation.stamp);
+  }
   /// The first few copies of a host that polls were taken for plain reads.
   static void excuse_earlier_polls(const Operation& poll);
   /// The host may have seen what the operation wrote, and so know that the work before it is done.

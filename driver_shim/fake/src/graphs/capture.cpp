@@ -11,8 +11,9 @@ bool takes_turns_with(const Capture& capture, const Stream& legacy) {
 }
 
 bool has_stream_in(const Capture& capture, CUcontext context) {
-  return std::any_of(capture.streams.begin(), capture.streams.end(),
-                     [&](const auto& stream) { return stream->context == context; });
+  return std::any_of(capture.streams.begin(), capture.streams.end(), [&](const auto& stream) {
+    return stream->context == context || stream->green == context;
+  });
 }
 
 }  // namespace

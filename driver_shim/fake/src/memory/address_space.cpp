@@ -124,6 +124,7 @@ void AddressSpace::erase(Allocation& allocation) {
                  .bytes = bytes,
                  .created = allocation.created,
                  .released = allocation.freed_by,
+                 .may_repeat = allocation.pool != nullptr,
                  .host_memory = kDeviceSpace.contains(address) ? nullptr : allocation.storage});
   const auto waiting = successors_.find(address);
   if (waiting == successors_.end()) return;

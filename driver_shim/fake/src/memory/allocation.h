@@ -41,6 +41,11 @@ inline constexpr std::size_t kHostPageBytes = 4096;
   return saturated(bytes / step + (bytes % step != 0 ? 1 : 0), step);
 }
 
+/// The driver packs allocations of up to half a granule together, and starts a granule for each larger one.
+[[nodiscard]] constexpr std::size_t alignment_for(std::size_t bytes, std::size_t least) noexcept {
+  return bytes > kGranularity / 2 && least < kGranularity ? kGranularity : least;
+}
+
 /// Where the bytes are. Host and managed memory is the host's to read and write, unless it is a mapping.
 enum class Home { device, host, managed };
 

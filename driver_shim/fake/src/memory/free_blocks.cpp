@@ -14,9 +14,10 @@ constexpr std::size_t kMostRecentFrees = 32;
 void FreeBlocks::add(FreeBlock block) {
   const CUdeviceptr address = block.range.address;
   if (blocks_.contains(address)) take(address);
-  if (block.freed.lane != hazards::Lane::host) recent_.push_back(address);
+  if (!block.is_open) recent_.push_back(address);
   if (recent_.size() > kMostRecentFrees) recent_.pop_front();
   pending_bytes_ += block.pending_bytes;
+  pending_by_owner_[owner_of(block)] += block.pending_bytes;
   by_size_.insert(key_of(block));
   blocks_.emplace(address, std::move(block));
 }
@@ -25,31 +26,64 @@ FreeBlock FreeBlocks::take(CUdeviceptr address) {
   FreeBlock block = std::move(blocks_.extract(address).mapped());
   by_size_.erase(key_of(block));
   have_run_.erase(address);
+  opened_early_.erase(address);
   pending_bytes_ -= block.pending_bytes;
+  pending_by_owner_[owner_of(block)] -= block.pending_bytes;
   return block;
 }
 
 void FreeBlocks::note_free_has_run(CUdeviceptr address) {
-  if (blocks_.contains(address)) have_run_.insert(address);
+  if (const auto found = blocks_.find(address); found != blocks_.end() && !found->second.is_open)
+    have_run_.insert(address);
 }
 
-void FreeBlocks::settle(const hazards::Order& order) {
+void FreeBlocks::open_known(const hazards::Order& order) {
   for (auto next = have_run_.begin(); next != have_run_.end();) {
     const CUdeviceptr address = *next++;
     if (!order.is_known(blocks_.at(address).freed.stamp)) continue;
-    if (const Range range = take(address).range; range.bytes != 0) add({.range = range});
+    FreeBlock block = take(address);
+    block.is_open = true;
+    add(std::move(block));
+    opened_early_.insert(address);
   }
 }
 
-void FreeBlocks::drop_memory_of_run_frees() noexcept {
-  for (const CUdeviceptr address : have_run_)
-    pending_bytes_ -= std::exchange(blocks_.find(address)->second.pending_bytes, 0);
+void FreeBlocks::settle(const StampTest& was_waited_for) {
+  for (const auto* addresses : {&have_run_, &opened_early_}) {
+    for (auto next = addresses->begin(); next != addresses->end();) {
+      const CUdeviceptr address = *next++;
+      if (!was_waited_for(blocks_.at(address).freed.stamp)) continue;
+      if (const Range range = take(address).range; range.bytes != 0) add({.range = range, .is_open = true});
+    }
+  }
+}
+
+void FreeBlocks::drop_memory_of_run_frees() {
+  for (const auto* addresses : {&have_run_, &opened_early_}) {
+    for (const CUdeviceptr address : *addresses) {
+      FreeBlock& block = blocks_.at(address);
+      pending_by_owner_[owner_of(block)] -= block.pending_bytes;
+      pending_bytes_ -= std::exchange(block.pending_bytes, 0);
+    }
+  }
+}
+
+std::uint64_t FreeBlocks::withheld_from(hazards::Lane lane, const FreeBlock* chosen) const {
+  const auto pending_of = [&](hazards::Lane owner) {
+    const auto found = pending_by_owner_.find(owner);
+    return found == pending_by_owner_.end() ? 0 : found->second;
+  };
+  std::uint64_t withheld = pending_bytes_ - pending_of(hazards::Lane::host);
+  if (lane != hazards::Lane::host) withheld -= pending_of(lane);
+  if (chosen != nullptr && !chosen->is_open && chosen->freed.lane != lane) withheld -= chosen->pending_bytes;
+  return withheld;
 }
 
 const FreeBlock* FreeBlocks::usable(CUdeviceptr address, const StreamPosition& position) const {
   const auto found = blocks_.find(address);
-  return found != blocks_.end() && position.stamp.covers(found->second.freed.stamp) ? &found->second
-                                                                                    : nullptr;
+  if (found == blocks_.end()) return nullptr;
+  const FreeBlock& block = found->second;
+  return block.is_open || position.stamp.covers(block.freed.stamp) ? &block : nullptr;
 }
 
 const FreeBlock* FreeBlocks::best_fit(std::size_t bytes, const StreamPosition& position,

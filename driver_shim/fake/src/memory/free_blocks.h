@@ -16,16 +16,20 @@ struct StreamPosition {
   hazards::Stamp stamp;
 };
 
+using StampTest = std::function<bool(const hazards::Stamp&)>;
+
 /// Addresses that serve one allocation after another, each from their start. A block is never split or
 /// joined, so the gap after it goes on catching overruns.
 struct FreeBlock {
   /// Has no bytes if the addresses are the host's, which are not used again.
   Range range;
-  /// How much of the pool's memory stays taken until the host has seen the free.
+  /// How much of the pool's memory stays taken until a wait has covered the free.
   std::uint64_t pending_bytes = 0;
-  /// The free of its latest allocation. The lane is the host's once the host has seen that.
+  /// The free of its latest allocation.
   StreamPosition freed;
   hazards::Actor freed_by{};
+  /// Whether any stream may have it, since the host has seen the free.
+  bool is_open = false;
 };
 
 class FreeBlocks {
@@ -34,9 +38,11 @@ class FreeBlocks {
   /// The queued free of the block has run, which the host may learn at any later time.
   void note_free_has_run(CUdeviceptr address);
   /// Opens to all streams the blocks whose frees the host has seen.
-  void settle(const hazards::Order& order);
+  void open_known(const hazards::Order& order);
+  /// Opens the blocks whose frees a wait has covered, and lets the pool give back their memory.
+  void settle(const StampTest& was_waited_for);
   /// Lets the pool give back the memory of all frees that have run, whether or not the host has seen them.
-  void drop_memory_of_run_frees() noexcept;
+  void drop_memory_of_run_frees();
 
   /// The smallest block of at least this size whose free comes before the position. `follows_events` lets it
   /// be a recent free of another stream.
@@ -48,11 +54,18 @@ class FreeBlocks {
   FreeBlock take(CUdeviceptr address);
 
   [[nodiscard]] std::uint64_t pending_bytes() const noexcept { return pending_bytes_; }
+  /// The pending bytes that other streams have freed, and that this one cannot use. It can use `chosen`,
+  /// which may be null.
+  [[nodiscard]] std::uint64_t withheld_from(hazards::Lane lane, const FreeBlock* chosen) const;
 
  private:
   using Key = std::tuple<hazards::Lane, std::size_t, CUdeviceptr>;
+  /// The host's lane stands for all streams.
+  [[nodiscard]] static hazards::Lane owner_of(const FreeBlock& block) noexcept {
+    return block.is_open ? hazards::Lane::host : block.freed.lane;
+  }
   [[nodiscard]] static Key key_of(const FreeBlock& block) noexcept {
-    return {block.freed.lane, block.range.bytes, block.range.address};
+    return {owner_of(block), block.range.bytes, block.range.address};
   }
   [[nodiscard]] const FreeBlock* usable(CUdeviceptr address, const StreamPosition& position) const;
 
@@ -60,7 +73,10 @@ class FreeBlocks {
   std::set<Key> by_size_;
   /// Where the latest queued frees were. Some of those blocks have been taken since.
   std::deque<CUdeviceptr> recent_;
+  /// The blocks whose frees have run and are not settled: first those that are not open, then those that are.
   std::set<CUdeviceptr> have_run_;
+  std::set<CUdeviceptr> opened_early_;
+  std::map<hazards::Lane, std::uint64_t> pending_by_owner_;
   std::uint64_t pending_bytes_ = 0;
 };
 

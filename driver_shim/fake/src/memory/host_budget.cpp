@@ -30,9 +30,9 @@ void keep_under(HostRoom& room, std::uint64_t limit, std::uint64_t used) {
   room = {std::min(room.most, usable), std::min(room.spare, usable - std::min(usable, used))};
 }
 
-void keep_to_machine(HostRoom& room) {
-  const auto total = figure_in_file("/proc/meminfo", "MemTotal:");
-  const auto available = figure_in_file("/proc/meminfo", "MemAvailable:");
+void keep_to_machine(HostRoom& room, const std::string& root) {
+  const auto total = figure_in_file(root + "/proc/meminfo", "MemTotal:");
+  const auto available = figure_in_file(root + "/proc/meminfo", "MemAvailable:");
   if (!total || !available) return;
   keep_under(room, *total * kKibibyte, (*total - std::min(*total, *available)) * kKibibyte);
 }
@@ -46,7 +46,7 @@ void keep_to_resident_limit(HostRoom& room) {
 
 /// The names that one version of cgroups uses.
 struct CgroupFiles {
-  const char* root;
+  const char* folder;
   const char* limit;
   const char* usage;
   /// In memory.stat: cached files, which count as usage but give way.
@@ -61,9 +61,9 @@ constexpr CgroupFiles kCgroupV2{
     "/sys/fs/cgroup", "/memory.max", "/memory.current", {"inactive_file", "active_file"}};
 
 /// A container may see its own group as the root, and then has no folders for the path below it.
-void keep_to_cgroup(HostRoom& room, const CgroupFiles& files, std::string path) {
+void keep_to_cgroup(HostRoom& room, const std::string& root, const CgroupFiles& files, std::string path) {
   for (;; path.erase(path.rfind('/'))) {
-    const std::string folder = files.root + path;
+    const std::string folder = (root + files.folder).append(path);
     if (const auto limit = figure_in_file(folder + files.limit)) {
       std::uint64_t used = figure_in_file(folder + files.usage).value_or(0);
       for (const char* cache : files.caches)
@@ -75,13 +75,13 @@ void keep_to_cgroup(HostRoom& room, const CgroupFiles& files, std::string path) 
 }
 
 /// Each line is "number:controllers:path", and version 2 names no controllers.
-void keep_to_cgroups(HostRoom& room) {
-  std::ifstream groups{"/proc/self/cgroup"};
+void keep_to_cgroups(HostRoom& room, const std::string& root) {
+  std::ifstream groups{root + "/proc/self/cgroup"};
   for (std::string number, controllers, path; std::getline(groups, number, ':') &&
                                               std::getline(groups, controllers, ':') &&
                                               std::getline(groups, path);) {
     if (controllers.empty() || controllers.find("memory") != std::string::npos)
-      keep_to_cgroup(room, controllers.empty() ? kCgroupV2 : kCgroupV1, path);
+      keep_to_cgroup(room, root, controllers.empty() ? kCgroupV2 : kCgroupV1, path);
   }
 }
 
@@ -93,10 +93,10 @@ const char* HostMemoryExhausted::what() const noexcept {
          "hold";
 }
 
-HostRoom host_room() {
+HostRoom host_room(const std::string& root) {
   HostRoom room;
-  keep_to_machine(room);
-  keep_to_cgroups(room);
+  keep_to_machine(room, root);
+  keep_to_cgroups(room, root);
   keep_to_resident_limit(room);
   return room;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <new>
+#include <string>
 
 namespace misfire::fake {
 
@@ -20,8 +21,9 @@ struct HostRoom {
   std::uint64_t spare = UINT64_MAX;
 };
 
-/// The least that the machine, each enclosing cgroup and RLIMIT_RSS allow. It reads several files.
-[[nodiscard]] HostRoom host_room();
+/// The least that the machine, each enclosing cgroup and RLIMIT_RSS allow. It reads several files
+/// in the folders `proc` and `sys` of `root`.
+[[nodiscard]] HostRoom host_room(const std::string& root = {});
 
 /// Call it just before writing to pages for the first time, with some megabytes at most. It asks the system
 /// only now and then, and is thread-safe. Throws HostMemoryExhausted.

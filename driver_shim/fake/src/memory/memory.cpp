@@ -49,7 +49,9 @@ bool Memory::make_room(Account& account, std::uint64_t bytes) {
   if (bytes > kDeviceSpace.bytes) return false;
   if (bytes <= account.room()) return true;
   for (const auto& [handle, pool] : reserving_pools_) {
-    if (&account_of(pool->place.home(), pool->place.device) == &account) trim(*pool, 0);
+    if (&account_of(pool->place.home(), pool->place.device) != &account) continue;
+    pool->free_blocks.drop_memory_of_run_frees();
+    pool->trim(0, account);
   }
   return bytes <= account.room();
 }
@@ -58,9 +60,7 @@ bool Memory::back(Allocation& allocation, std::size_t alignment) {
   Range& range = allocation.range;
   allocation.storage = std::make_shared<Storage>(range.bytes);
   if (allocation.home == Home::device) {
-    range.address =
-        place(range.bytes, range.bytes < kGranularity ? alignment : std::max(alignment, kGranularity))
-            .value_or(0);
+    range.address = place(range.bytes, alignment_for(range.bytes, alignment)).value_or(0);
   } else {
     if (allocation.is_pinned()) require_room_to_pin(pinned_.used, range.bytes);
     const std::size_t patterned =
@@ -87,21 +87,15 @@ std::optional<CUdeviceptr> Memory::allocate_shared(std::size_t bytes, CUcontext 
   return add(std::move(made)).range.address;
 }
 
-bool Memory::reuse_block(Allocation& allocation, const StreamPosition& position) {
-  Pool& pool = *allocation.pool;
+bool Memory::reuse_block(Allocation& allocation, const FreeBlock& block) {
+  const Pool& pool = *allocation.pool;
   const std::size_t bytes = allocation.range.bytes;
-  const FreeBlock* found = pool.free_blocks.best_fit(bytes, position, pool.follows_events());
-  // A block that is too small grows or goes, so a pool has no more blocks than it has had allocations at
-  // once.
-  if (found == nullptr) found = pool.free_blocks.largest(position);
-  if (found == nullptr) return false;
-  const FreeBlock block = pool.free_blocks.take(found->range.address);
   const Range wanted{block.range.address, bytes};
   if (!is_free_for(pool, wanted) || (bytes > block.range.bytes && !extend(block.range, bytes))) return false;
   allocation.range = wanted;
   allocation.block_bytes = std::max(bytes, block.range.bytes);
   allocation.storage = std::make_shared<Storage>(bytes);
-  if (block.freed.lane != hazards::Lane::host)
+  if (!block.is_open)
     allocation.earlier_free = {hazards::Access::Kind::release, block.freed_by, block.freed.stamp};
   return true;
 }
@@ -115,18 +109,32 @@ std::optional<CUdeviceptr> Memory::allocate_from(Pool& pool, std::size_t bytes,
                   .use = Use::pooled,
                   .pool = pool.shared_from_this()};
   Account& account = account_of(made.home, made.device);
-  pool.free_blocks.settle(order);
+  FreeBlocks& free_blocks = pool.free_blocks;
+  if (pool.is_opportunistic()) free_blocks.open_known(order);
+  const FreeBlock* found = free_blocks.best_fit(bytes, position, pool.follows_events());
+  // A block that is too small grows or goes, so a pool has no more blocks than it has had allocations at
+  // once.
+  if (found == nullptr) found = free_blocks.largest(position);
   // Making room may trim this pool too, and so raise its shortfall.
-  if (!make_room(account, pool.shortfall(bytes)) || pool.shortfall(bytes) > account.room())
-    return std::nullopt;
+  const auto fits = [&](std::uint64_t withheld) {
+    return make_room(account, pool.shortfall(bytes, withheld)) &&
+           pool.shortfall(bytes, withheld) <= account.room();
+  };
+  std::uint64_t withheld = free_blocks.withheld_from(position.lane, found);
+  if (!fits(withheld)) {
+    if (withheld == 0 || !pool.adds_dependencies() || !fits(0)) return std::nullopt;
+    withheld = 0;
+  }
+  const std::uint64_t shortfall = pool.shortfall(bytes, withheld);
   if (made.home != Home::device) {
     if (!back(made, Storage::kAlignment)) return std::nullopt;
-  } else if (!reuse_block(made, position)) {
+  } else if (found == nullptr || !reuse_block(made, free_blocks.take(found->range.address))) {
     // As the first allocation of a real pool's step is, so that the block can serve any size.
     if (!back(made, kGranularity)) return std::nullopt;
     made.block_bytes = bytes;
   }
   const Allocation& added = add(std::move(made));
+  pool.take(bytes, shortfall, account);
   added.shadow->usable_after = position.stamp;
   return added.range.address;
 }
@@ -170,7 +178,6 @@ Allocation& Memory::add(Allocation made) {
   Account& account = account_of(added->home, added->device);
   if (added->opens != 0) return *added;
   if (added->pool) {
-    added->pool->take(added->range.bytes, account);
     reserving_pools_.try_emplace(added->pool->handle, added->pool);
   } else if (added->physical) {
     added->physical->mappings.insert(added->range.address);
@@ -183,6 +190,7 @@ Allocation& Memory::add(Allocation made) {
 void Memory::queue_free(Allocation& allocation, StreamPosition freed) {
   if (allocation.is_freed) return;
   allocation.freed_by = callers_.current();
+  if (allocation.opens != 0) opened_.erase(opened_key(allocation));
   if (allocation.pool && !allocation.pool->is_imported)
     allocation.pool->put_back(allocation, std::move(freed));
   allocation.is_freed = true;
@@ -213,6 +221,7 @@ bool Memory::release(CUdeviceptr address) {
   // The addresses are not free while an earlier allocation has them.
   if (find(address) != released) released->block_bytes = 0;
   finish_free(*released);
+  if (released->pool) released->pool->trim_to_threshold(account_of(released->home, released->device));
   return true;
 }
 
@@ -286,14 +295,13 @@ Pool& Memory::current_pool(PoolPlace place) {
 }
 
 void Memory::trim(Pool& pool, std::uint64_t kept) noexcept {
-  pool.free_blocks.drop_memory_of_run_frees();
   pool.trim(kept, account_of(pool.place.home(), pool.place.device));
 }
 
-void Memory::give_back_idle_pool_memory(const hazards::Order& order) {
+void Memory::give_back_idle_pool_memory(const StampTest& was_waited_for) {
   std::erase_if(reserving_pools_, [&](const auto& item) {
     Pool& pool = *item.second;
-    pool.free_blocks.settle(order);
+    pool.free_blocks.settle(was_waited_for);
     pool.trim_to_threshold(account_of(pool.place.home(), pool.place.device));
     return pool.reserved.now == 0;
   });
@@ -301,6 +309,7 @@ void Memory::give_back_idle_pool_memory(const hazards::Order& order) {
 
 void Memory::destroy_pool(Pool& pool) {
   pool.release_threshold = 0;
+  pool.free_blocks.drop_memory_of_run_frees();
   trim(pool, 0);
   std::erase_if(current_pools_, [&](const auto& chosen) { return chosen.second == &pool; });
   pools_.erase(pool.handle);
@@ -313,8 +322,9 @@ bool Memory::has_peers(CUcontext owner) const {
 CUmemAccess_flags Memory::rights(const Allocation& allocation, Accessor accessor) const {
   if (allocation.physical || allocation.use == Use::graph) return allocation.grants.of(accessor.device);
   if (allocation.pool) return allocation.pool->rights_of(accessor.device);
+  // Opening memory on another device enables peer access to it.
   if (allocation.home == Home::device && allocation.device != accessor.device &&
-      !peers_.contains({accessor.context, allocation.context})) {
+      allocation.context != accessor.context && !peers_.contains({accessor.context, allocation.context})) {
     return CU_MEM_ACCESS_FLAGS_PROT_NONE;
   }
   return allocation.is_read_only ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_READWRITE;

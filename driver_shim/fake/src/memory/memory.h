@@ -57,14 +57,25 @@ class Memory : public AddressSpace {
   [[nodiscard]] Physical* find_physical(CUmemGenericAllocationHandle handle) const;
   void drop_reference(Physical& physical);
 
+  /// Stands for this fake in the tickets that it gives out.
+  [[nodiscard]] std::uint64_t exporter_id();
+  /// As `Storage::share`.
+  const SharedFile& share(Storage& storage, const SharedLabel& label);
+  /// Gives addresses to another process's allocation, in either a context or an imported pool.
+  [[nodiscard]] std::optional<CUdeviceptr> open_shared(SharedFile file, CUcontext context, Pool* pool);
+  /// What that context or pool has opened with this id, and has not freed; or null.
+  [[nodiscard]] Allocation* find_opened(const void* opener, std::uint64_t id) const;
+  [[nodiscard]] Physical& import_physical(SharedFile file);
+
   [[nodiscard]] Pool& create_pool(PoolPlace place);
   [[nodiscard]] Pool* find_pool(CUmemoryPool handle) const { return pools_.find(handle); }
   [[nodiscard]] Pool& default_pool(PoolPlace place);
   [[nodiscard]] Pool& current_pool(PoolPlace place);
   void make_current(Pool& pool) { current_pools_[pool.place] = &pool; }
   void trim(Pool& pool, std::uint64_t kept) noexcept;
-  /// Trims each pool to its release threshold. A wait for a stream, an event or a context ends with this.
-  void give_back_idle_pool_memory(const hazards::Order& order);
+  /// Trims each pool to its release threshold. A wait for a stream, an event or a context ends with this,
+  /// and `was_waited_for` says which frees it covered.
+  void give_back_idle_pool_memory(const StampTest& was_waited_for);
   /// It is not a default pool.
   void destroy_pool(Pool& pool);
 
@@ -84,16 +95,18 @@ class Memory : public AddressSpace {
 
   [[nodiscard]] std::uint64_t free_bytes(CUdevice device) const;
   /// False only if no allocation `is_host_visible`.
-  [[nodiscard]] bool has_host_visible() const noexcept { return host_allocations_ != 0; }
+  [[nodiscard]] bool has_host_visible() const noexcept { return host_allocations_ != 0 || has_shared_; }
 
  private:
+  using OpenedKey = std::pair<const void*, std::uint64_t>;
+  [[nodiscard]] static OpenedKey opened_key(const Allocation& allocation) noexcept;
   [[nodiscard]] Account& account_of(Home home, CUdevice device);
   /// Takes back what pools hold unused, if that is needed.
   [[nodiscard]] bool make_room(Account& account, std::uint64_t bytes);
   /// Gives the allocation its bytes and its address.
   [[nodiscard]] bool back(Allocation& allocation, std::size_t alignment);
-  /// Gives the allocation the addresses of a free block of its pool, if one will do.
-  [[nodiscard]] bool reuse_block(Allocation& allocation, const StreamPosition& position);
+  /// Gives the allocation the addresses of a block that was free, if they will do.
+  [[nodiscard]] bool reuse_block(Allocation& allocation, const FreeBlock& block);
   Allocation& add(Allocation made);
   void end(Allocation& allocation);
   void drop_if_unused(Physical& physical);
@@ -104,6 +117,9 @@ class Memory : public AddressSpace {
   Account managed_;
   std::uint64_t last_id_ = 0;
   std::size_t host_allocations_ = 0;
+  bool has_shared_ = false;
+  std::uint64_t exporter_id_ = 0;
+  std::map<OpenedKey, CUdeviceptr> opened_;
   Registry<Physical, 0xb0> physicals_{callers_, released_};
   Registry<Pool, 0xb1> pools_{callers_, released_};
   std::map<PoolPlace, Pool*> default_pools_;

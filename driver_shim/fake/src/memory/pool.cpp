@@ -14,14 +14,14 @@ void raise_gauge(Pool::Gauge& gauge, std::uint64_t bytes) {
 
 }  // namespace
 
-std::uint64_t Pool::shortfall(std::size_t bytes) const noexcept {
-  const std::uint64_t needed = saturated(padded(bytes), 1, occupied_);
+std::uint64_t Pool::shortfall(std::size_t bytes, std::uint64_t withheld) const noexcept {
+  const std::uint64_t needed = saturated(padded(bytes), 1, occupied_ + withheld);
   if (needed >= SIZE_MAX || needed > rounded_up(most_bytes, kStep)) return SIZE_MAX;
   return needed - std::min(needed, reserved.now);
 }
 
-void Pool::take(std::size_t bytes, Account& account) noexcept {
-  if (const std::uint64_t missing = shortfall(bytes); missing != 0) {
+void Pool::take(std::size_t bytes, std::uint64_t missing, Account& account) noexcept {
+  if (missing != 0) {
     // A fake can have less memory than a step.
     const std::uint64_t whole_steps = rounded_up(reserved.now + missing, kStep) - reserved.now;
     const std::uint64_t growth = std::min(whole_steps, account.room());
@@ -41,7 +41,8 @@ void Pool::put_back(const Allocation& allocation, StreamPosition freed) {
   free_blocks.add({.range = {allocation.range.address, allocation.block_bytes},
                    .pending_bytes = is_queued ? padded(bytes) : 0,
                    .freed = std::move(freed),
-                   .freed_by = allocation.freed_by});
+                   .freed_by = allocation.freed_by,
+                   .is_open = !is_queued});
 }
 
 void Pool::trim_to_threshold(Account& account) noexcept {

@@ -41,12 +41,12 @@ class Pool : public std::enable_shared_from_this<Pool> {
     std::uint64_t highest = 0;
   };
 
-  /// How much more the pool must reserve to serve an allocation; SIZE_MAX if it may not grow so far. Memory
-  /// whose free is still queued counts as reusable.
-  [[nodiscard]] std::uint64_t shortfall(std::size_t bytes) const noexcept;
+  /// How much more the pool must reserve to serve an allocation; SIZE_MAX if it may not grow so far. Of the
+  /// memory whose frees no wait has covered, all but `withheld` bytes count as reusable.
+  [[nodiscard]] std::uint64_t shortfall(std::size_t bytes, std::uint64_t withheld) const noexcept;
 
-  /// The account has room for the shortfall.
-  void take(std::size_t bytes, Account& account) noexcept;
+  /// The account has room for `missing`, which is the shortfall.
+  void take(std::size_t bytes, std::uint64_t missing, Account& account) noexcept;
   /// The default position is that of a free which takes effect at once.
   void put_back(const Allocation& allocation, StreamPosition freed);
 
@@ -56,6 +56,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
   void trim_to_threshold(Account& account) noexcept;
 
   [[nodiscard]] bool follows_events() const noexcept { return reuse[0]; }
+  [[nodiscard]] bool is_opportunistic() const noexcept { return reuse[1]; }
+  [[nodiscard]] bool adds_dependencies() const noexcept { return reuse[2]; }
   [[nodiscard]] CUmemAccess_flags rights_of(CUdevice device) const;
 
   CUmemoryPool handle = nullptr;

@@ -48,26 +48,26 @@ SharedFile SharedFile::create(SharedLabel label) {
   return file;
 }
 
-std::optional<SharedFile> SharedFile::open(int descriptor, SharedKind kind) {
+std::optional<SharedFile> SharedFile::open(int descriptor) {
   if (!names_shared_file("/proc/self/fd/" + std::to_string(descriptor), {})) return std::nullopt;
-  return labelled(SharedFile{fcntl(descriptor, F_DUPFD_CLOEXEC, 0)}, kind);
+  return labelled(SharedFile{fcntl(descriptor, F_DUPFD_CLOEXEC, 0)});
 }
 
-std::optional<SharedFile> SharedFile::open(const SharedTicket& ticket, SharedKind kind) {
+std::optional<SharedFile> SharedFile::open(const SharedTicket& ticket) {
   const std::string link =
       "/proc/" + std::to_string(ticket.process) + "/fd/" + std::to_string(ticket.descriptor);
   if (!names_shared_file(link, std::to_string(ticket.id))) return std::nullopt;
-  auto file = labelled(SharedFile{::open(link.c_str(), O_RDWR | O_CLOEXEC)}, kind);
+  auto file = labelled(SharedFile{::open(link.c_str(), O_RDWR | O_CLOEXEC)});
   if (file && file->label_.id != ticket.id) file.reset();
   return file;
 }
 
-std::optional<SharedFile> SharedFile::labelled(SharedFile file, SharedKind kind) {
+std::optional<SharedFile> SharedFile::labelled(SharedFile file) {
   struct stat facts {};
   SharedLabel& label = file.label_;
   if (fstat(file.descriptor_, &facts) != 0) return std::nullopt;
   const off_t bytes = facts.st_size - off_t{sizeof label};
-  if (pread(file.descriptor_, &label, sizeof label, bytes) != ssize_t{sizeof label} || label.kind != kind ||
+  if (pread(file.descriptor_, &label, sizeof label, bytes) != ssize_t{sizeof label} ||
       label.bytes != static_cast<std::uint64_t>(bytes)) {
     return std::nullopt;
   }

@@ -41,9 +41,9 @@ class SharedFile {
  public:
   /// Gives the label its `id`. The bytes start as zeros. Throws std::system_error.
   [[nodiscard]] static SharedFile create(SharedLabel label);
-  /// Each is empty unless it finds a shared file of that kind. The program keeps its own descriptor.
-  [[nodiscard]] static std::optional<SharedFile> open(int descriptor, SharedKind kind);
-  [[nodiscard]] static std::optional<SharedFile> open(const SharedTicket& ticket, SharedKind kind);
+  /// Each is empty unless it finds a shared file. The program keeps its own descriptor.
+  [[nodiscard]] static std::optional<SharedFile> open(int descriptor);
+  [[nodiscard]] static std::optional<SharedFile> open(const SharedTicket& ticket);
 
   SharedFile(SharedFile&& other) noexcept;
   SharedFile& operator=(SharedFile&& other) noexcept;
@@ -59,7 +59,7 @@ class SharedFile {
 
  private:
   explicit SharedFile(int descriptor) noexcept : descriptor_{descriptor} {}
-  [[nodiscard]] static std::optional<SharedFile> labelled(SharedFile file, SharedKind kind);
+  [[nodiscard]] static std::optional<SharedFile> labelled(SharedFile file);
 
   int descriptor_;
   SharedLabel label_;

@@ -15,14 +15,15 @@ namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
 constexpr std::size_t kLargestOnHeap = 4 * kChunkBytes;
-/// Pinned and managed memory of this size has this alignment, and its address is that of its storage.
+/// Pinned and managed memory of more than half this size has this alignment, and its address is that of its
+/// storage.
 constexpr std::size_t kLargePageBytes = std::size_t{2} << 20;
 constexpr std::uint32_t kPatternWord = 0x01010101U * static_cast<std::uint32_t>(Storage::kPattern);
 
 std::size_t chunks_in(std::size_t bytes) { return (bytes - 1) / kChunkBytes + 1; }
 
 std::byte* map_private_pages(std::size_t bytes) {
-  const std::size_t slack = bytes < kLargePageBytes ? 0 : kLargePageBytes;
+  const std::size_t slack = bytes <= kLargePageBytes / 2 ? 0 : kLargePageBytes;
   void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc{};
@@ -112,7 +113,7 @@ void Storage::fill(std::size_t offset, std::size_t bytes, std::uint32_t word) {
 
 std::byte* Storage::clear() {
   acquire();
-  if (is_on_heap() || madvise(data(), size_, MADV_DONTNEED) != 0) std::memset(data(), 0, size_);
+  if (!pages_ || madvise(data(), size_, MADV_DONTNEED) != 0) std::memset(data(), 0, size_);
   is_exposed_ = true;
   return data();
 }

@@ -42,11 +42,10 @@ class Storage {
   [[nodiscard]] std::byte* clear();
 
   /// Moves the bytes into a file that other processes can map, unless they are in one. Nothing may write to
-  /// them meanwhile. Addresses from `touch` stay valid, but if `is_on_heap` they stop seeing changes.
+  /// them meanwhile. Addresses from `touch` stay valid, but those of a small size stop seeing changes.
   const SharedFile& share(SharedLabel label);
   /// Null unless it is shared.
   [[nodiscard]] const SharedFile* file() const noexcept { return file_.get(); }
-  [[nodiscard]] bool is_on_heap() const noexcept { return heap_ != nullptr && pages_ == nullptr; }
 
  private:
   struct FreeHeap {

@@ -1,10 +1,35 @@
 #include "memory/transfer.h"
 
+#include "memory/host_budget.h"
+
 #include <algorithm>
 #include <cstring>
 
 namespace misfire::fake {
 namespace {
+
+/// Host memory is claimed a piece at a time, just before it is written.
+constexpr std::size_t kLargestPiece = std::size_t{16} << 20;
+
+Range start_within(const Allocation& holder, Range part) {
+  return {part.address,
+          std::min<std::size_t>(part.bytes, holder.range.address + holder.range.bytes - part.address)};
+}
+
+/// Storage can remember a fill without taking host memory for it.
+void fill_storage(const Fill& fill) {
+  std::uint32_t word = fill.value;
+  if (fill.width == 1) word = (word & 0xffU) * 0x01010101U;
+  if (fill.width == 2) word = (word & 0xffffU) * 0x00010001U;
+  for (std::size_t index = 0; index < fill.to.row_count(); ++index) {
+    for (Range rest = fill.to.row(index); rest.bytes != 0;) {
+      const Allocation& holder = fill.to.holder_of(rest.address);
+      const Range part = start_within(holder, rest);
+      holder.fill(part, word);
+      rest = {rest.address + part.bytes, rest.bytes - part.bytes};
+    }
+  }
+}
 
 /// Calls `visit` with each stretch of host bytes that stands for part of `range`, in order.
 template <class Visit>
@@ -18,13 +43,16 @@ void for_each_piece(const Region& region, Range range, Visit visit) {
 
 }  // namespace
 
+const Allocation& Region::holder_of(CUdeviceptr address) const {
+  const auto above = std::partition_point(neighbours.begin(), neighbours.end(),
+                                          [&](const auto& next) { return next->range.address <= address; });
+  return above == neighbours.begin() ? *allocation : **std::prev(above);
+}
+
 std::span<std::byte> Region::touch(Range part) const {
   if (is_pageable()) return {reinterpret_cast<std::byte*>(part.address), part.bytes};
-  const auto above = std::partition_point(neighbours.begin(), neighbours.end(), [&](const auto& next) {
-    return next->range.address <= part.address;
-  });
-  const Allocation& holder = above == neighbours.begin() ? *allocation : **std::prev(above);
-  part.bytes = std::min<std::size_t>(part.bytes, holder.range.address + holder.range.bytes - part.address);
+  const Allocation& holder = holder_of(part.address);
+  part = start_within(holder, {part.address, std::min(part.bytes, kLargestPiece)});
   return {holder.touch(part), part.bytes};
 }
 
@@ -47,6 +75,7 @@ StagedCopy stage(Copy copy) {
   staged.bytes.reserve(copy.from.shape.bytes());
   for (std::size_t index = 0; index < copy.from.row_count(); ++index) {
     for_each_piece(copy.from, copy.from.row(index), [&](std::span<std::byte> source) {
+      claim_host_memory(source.size());
       staged.bytes.insert(staged.bytes.end(), source.data(), source.data() + source.size());
     });
   }
@@ -78,6 +107,7 @@ void transfer(const StagedCopy& copy) {
 
 /// Elements are aligned, so none lies in two mappings.
 void transfer(const Fill& fill) {
+  if (fill.to.allocation && fill.to.allocation->storage) return fill_storage(fill);
   for (std::size_t index = 0; index < fill.to.row_count(); ++index) {
     for_each_piece(fill.to, fill.to.row(index), [&](std::span<std::byte> target) {
       std::memcpy(target.data(), &fill.value, fill.width);

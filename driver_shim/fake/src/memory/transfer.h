@@ -33,9 +33,11 @@ struct Region {
   [[nodiscard]] bool is_on_device() const noexcept {
     return allocation != nullptr && !allocation->is_pinned();
   }
-  /// Whether a synchronous call that touches it returns only when its work is done.
+  /// Whether a synchronous call that touches it returns only when its work is done. That holds for shared
+  /// memory because no finding could explain what another process would miss.
   [[nodiscard]] bool makes_calls_wait() const noexcept {
-    return allocation != nullptr && (allocation->home == Home::managed || allocation->syncs_transfers);
+    return allocation != nullptr &&
+           (allocation->home == Home::managed || allocation->syncs_transfers || allocation->is_shared());
   }
 
   /// The rows of all slices are numbered in one run.
@@ -47,7 +49,9 @@ struct Region {
   /// Exactly the bytes that are touched, in ascending order, with neighbouring rows joined.
   [[nodiscard]] std::vector<Range> ranges() const;
 
-  /// As much of `part`, from its start, as lies in one allocation.
+  /// The allocation that holds a byte of it. It is not pageable.
+  [[nodiscard]] const Allocation& holder_of(CUdeviceptr address) const;
+  /// Some of `part`, from its start, that lies in one allocation.
   [[nodiscard]] std::span<std::byte> touch(Range part) const;
 };
 

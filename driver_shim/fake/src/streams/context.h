@@ -24,6 +24,20 @@ struct Limits {
   bool is_heap_fixed = false;  ///< since a kernel has called malloc
 };
 
+/// A share of one device's multiprocessors.
+struct Multiprocessors {
+  CUdevice device = 0;
+  unsigned count = 0;
+};
+
+/// A green context has only this. All else that is made in it belongs to the primary context.
+struct Green {
+  CUcontext primary = nullptr;
+  Multiprocessors share;
+  /// Also those that were destroyed, until the host has seen the end of their work.
+  std::vector<std::shared_ptr<Stream>> streams;
+};
+
 struct Context : std::enable_shared_from_this<Context> {
   CUcontext handle = nullptr;
   CUdevice device = 0;
@@ -44,6 +58,7 @@ struct Context : std::enable_shared_from_this<Context> {
   std::unordered_map<ThreadId, std::shared_ptr<Stream>> thread_streams;
   /// Holds the recordings of cuCtxRecordEvent. Made on first use.
   std::shared_ptr<Stream> event_stream;
+  std::optional<Green> green;
 };
 
 using Contexts = Registry<Context, 0xc0>;
@@ -52,6 +67,8 @@ struct Device {
   std::shared_ptr<Context> primary;
   unsigned primary_flags = 0;
   std::uint64_t primary_users = 0;
+  /// How often its multiprocessors have been split into groups.
+  std::uint32_t splits = 0;
 };
 
 }  // namespace misfire::fake

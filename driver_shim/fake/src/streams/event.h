@@ -1,12 +1,14 @@
 // The object behind an event handle.
 #pragma once
 
+#include "streams/shared_event.h"
 #include "streams/stream.h"
 
 namespace misfire::fake {
 
 struct Event : std::enable_shared_from_this<Event> {
-  void record(Point at) noexcept {
+  void record(Point at) {
+    if (shared) shared->announce(recordings + 1, at.reached());
     point = std::move(at);
     capture_id = 0;
     ++recordings;
@@ -21,6 +23,12 @@ struct Event : std::enable_shared_from_this<Event> {
   /// Not 0 if a capturing stream made the latest recording, which then stands for that stream's `tips`.
   cuuint64_t capture_id = 0;
   std::vector<CUgraphNode> tips;
+  /// Set once it has been exported, or if it was imported.
+  std::shared_ptr<SharedEvent> shared;
+  bool is_imported = false;
+  /// The latest recording of another process that `point` has stood for, and the stream that waits for such.
+  SharedEvent::Ticket adopted = SharedEvent::Ticket::none;
+  std::shared_ptr<Stream> foreign_stream;
 };
 
 }  // namespace misfire::fake

@@ -40,7 +40,7 @@ void drop_idle_followers(Stream& legacy) noexcept {
 
 void Scheduler::add_implicit_order(const Stream& stream, std::vector<Point>& points) const {
   for (const auto& [context, until] : holds_) {
-    if (context == stream.context && !until.reached()) points.push_back(until);
+    if ((context == stream.context || context == stream.green) && !until.reached()) points.push_back(until);
   }
   if (stream.legacy && !stream.legacy->is_idle()) points.push_back(stream.legacy->tail());
   for (const std::weak_ptr<Stream>& follower : stream.followers) {
@@ -228,6 +228,7 @@ void Scheduler::abandon() noexcept {
   // From the back, since settling a stream moves the last one into its place.
   for (std::size_t index = busy_.size(); index-- > 0;) {
     const std::shared_ptr<Stream> stream = busy_[index];
+    for (const Operation& operation : stream->queue) complete_for_other_processes(operation.work);
     while (stream->queue.size() > (stream->is_claimed ? 1U : 0U)) stream->queue.pop_back();
     if (stream->is_claimed) stream->queue.front().is_dropped = true;
     settle(*stream);

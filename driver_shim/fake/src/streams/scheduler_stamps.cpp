@@ -16,7 +16,7 @@ hazards::Stamp Scheduler::mark(Stream& stream, const hazards::Stamp& after) {
   const hazards::Lane lane = lane_of(stream);
   order_.follow(lane, after);
   for (const auto& [context, until] : holds_) {
-    if (context == stream.context) order_.follow(lane, until.stamp);
+    if (context == stream.context || context == stream.green) order_.follow(lane, until.stamp);
   }
   return order_.submit(lane);
 }

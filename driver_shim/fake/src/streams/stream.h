@@ -79,6 +79,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   CUstream handle = nullptr;  ///< null for a default stream, and for one that the fake made for itself
   CUcontext context = nullptr;
+  CUcontext green = nullptr;  ///< the green context that it was made in, whose primary context is `context`
   unsigned flags = CU_STREAM_DEFAULT;
   StreamAttributes attributes;
   std::uint64_t id = 0;  ///< 0 until the program asks

@@ -48,6 +48,7 @@ void execute(const Work& work, std::uint64_t& clock) {
     transfer(*fill);
   } else if (const auto* marker = std::get_if<Marker>(&work)) {
     if (marker->event && marker->event->recordings == marker->recording) marker->event->time = clock;
+    complete_for_other_processes(work);
   }
 }
 
@@ -65,12 +66,20 @@ bool ValueWait::is_over() const {
 }
 
 bool waits_for_value(const Work& work) noexcept {
+  if (const auto* marker = std::get_if<Marker>(&work)) return marker->is_reached != nullptr;
   const auto* compound = std::get_if<Compound>(&work);
   return std::holds_alternative<ValueWait>(work) ||
          (compound != nullptr && !compound->script->operations.empty());
 }
 
+void complete_for_other_processes(const Work& work) noexcept {
+  const auto* marker = std::get_if<Marker>(&work);
+  if (marker != nullptr && marker->event && marker->event->shared)
+    marker->event->shared->complete(marker->recording);
+}
+
 bool may_show_to_host(const Work& work, const Memory& memory) noexcept {
+  if (const auto* marker = std::get_if<Marker>(&work)) return marker->event && marker->event->shared;
   // A kernel can reach any memory through a pointer that it loads.
   if (std::holds_alternative<Launch>(work) || std::holds_alternative<Compound>(work))
     return memory.has_host_visible();

@@ -30,6 +30,8 @@ using Extent = KernelLaunch::Extent;
 struct Marker {
   std::shared_ptr<Event> event;
   std::uint64_t recording = 0;
+  /// If set, it holds its stream until this is true. It then stands for another process's recording.
+  std::function<bool()> is_reached{};
 };
 
 /// Has either `stand_in` or `code`, or neither if the kernel is skipped.
@@ -101,9 +103,11 @@ void execute(const Work& work, std::uint64_t& clock);
 /// Its name, or empty if the work is no launch.
 [[nodiscard]] std::string_view kernel_of(const Work& work) noexcept;
 
-/// Whether it is a `ValueWait`, or a batch that may hold one.
+/// Whether it is a `ValueWait`, a batch that may hold one, or a wait for another process.
 [[nodiscard]] bool waits_for_value(const Work& work) noexcept;
-/// Whether the host could see the work's effect on memory without a call.
+/// If the work records an event that other processes have, tells them that it is over.
+void complete_for_other_processes(const Work& work) noexcept;
+/// Whether the host or another process could see the work's effect without a call.
 [[nodiscard]] bool may_show_to_host(const Work& work, const Memory& memory) noexcept;
 /// Calls `visit` for the work, or for each part of compound work.
 void for_each_part_of(const Work& work, const std::function<void(const Work&)>& visit);

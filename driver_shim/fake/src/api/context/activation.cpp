@@ -1,10 +1,12 @@
 #include "api/context/activation.h"
 
+#include "api/green_streams.h"
+
 namespace misfire::fake {
 
 void activate(System& system, Context& context, unsigned flags) {
   context.legacy_stream = std::make_shared<Stream>();
-  context.legacy_stream->context = context.handle;
+  adopt_stream(context, *context.legacy_stream, system.order);
   context.legacy_stream->is_legacy = true;
   context.flags = flags;
   context.limits = {};
@@ -39,6 +41,27 @@ void deactivate(System& system, Lock& lock, Context& context) {
   context.event_stream.reset();
   context.is_active = false;
   --system.active_contexts;
+}
+
+Context& retain_primary_of(System& system, CUdevice ordinal) {
+  Device& device = system.devices[static_cast<std::size_t>(ordinal)];
+  if (!device.primary) {
+    device.primary = system.contexts.create();
+    device.primary->device = ordinal;
+    device.primary->is_primary = true;
+  }
+  if (!device.primary->is_active) activate(system, *device.primary, device.primary_flags | CU_CTX_MAP_HOST);
+  ++device.primary_users;
+  return *device.primary;
+}
+
+void release_primary_of(System& system, Lock& lock, Device& device) {
+  // Another thread may retain the context while its last work runs, so the count drops only afterwards.
+  if (device.primary_users == 1) system.scheduler.wait(lock, device.primary->handle);
+  if (device.primary_users > 0 && --device.primary_users == 0) {
+    deactivate(system, lock, *device.primary);
+    device.primary_flags = 0;
+  }
 }
 
 }  // namespace misfire::fake

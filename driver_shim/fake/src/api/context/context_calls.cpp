@@ -3,6 +3,7 @@
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
 #include "api/context/activation.h"
+#include "api/green_streams.h"
 #include "api/waiting.h"
 #include "base/device_facts.h"
 
@@ -106,15 +107,21 @@ CUresult set_current(Request& request, CUcontext handle) {
   return CUDA_SUCCESS;
 }
 
-CUresult synchronize_current(Request& request, Context& current) {
-  const CUresult code = check_context_against_captures(request, current);
+CUresult synchronize_named(Request& request, Context& context) {
+  const CUresult code = check_context_against_captures(request, context);
   if (code != CUDA_SUCCESS) return code;
-  return finish_wait(request.system, request.system.scheduler.wait(request.lock, current.handle));
+  System& system = request.system;
+  return finish_wait(system, context.green ? wait_for_green(system, request.lock, *context.green)
+                                           : system.scheduler.wait(request.lock, context.handle));
+}
+
+CUresult synchronize_current(Request& request, Context& /*owner*/) {
+  return synchronize_named(request, *request.system.thread().stack.back());
 }
 
 CUresult synchronize_context(Request& request, CUcontext handle) {
-  const auto context = request.context(handle);
-  return context ? synchronize_current(request, **context) : context.error();
+  const auto context = request.named_context(handle);
+  return context ? synchronize_named(request, **context) : context.error();
 }
 
 /// A context that has ended still tells its device and its flags, so neither shows whether it is alive.
@@ -159,7 +166,7 @@ CUresult set_bank_size(Request& /*request*/, Context& /*current*/, CUsharedconfi
 CUresult reset_persisting_cache(Request& /*request*/, Context& /*current*/) { return CUDA_SUCCESS; }
 
 CUresult get_context_id(Request& request, CUcontext handle, unsigned long long* output) {
-  const auto context = request.context(handle);
+  const auto context = request.named_context(handle);
   return context ? answer(output, (*context)->id) : context.error();
 }
 
@@ -177,18 +184,8 @@ CUresult get_priority_range(Request& /*request*/, Context& /*current*/, int* lea
 
 CUresult retain_primary(Request& request, CUcontext* output, CUdevice ordinal) {
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  const auto found = request.device(ordinal);
-  if (!found) return found.error();
-  Device& device = **found;
-  if (!device.primary) {
-    device.primary = request.system.contexts.create();
-    device.primary->device = ordinal;
-    device.primary->is_primary = true;
-  }
-  if (!device.primary->is_active)
-    activate(request.system, *device.primary, device.primary_flags | CU_CTX_MAP_HOST);
-  ++device.primary_users;
-  return answer(output, device.primary->handle);
+  if (const auto device = request.device(ordinal); !device) return device.error();
+  return answer(output, retain_primary_of(request.system, ordinal).handle);
 }
 
 CUresult release_primary(Request& request, CUdevice ordinal) {
@@ -199,12 +196,7 @@ CUresult release_primary(Request& request, CUdevice ordinal) {
     check_spare_primary_release(request, device);
     return request.fail(CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
   }
-  // Another thread may retain the context while its last work runs, so the count drops only afterwards.
-  if (device.primary_users == 1) request.system.scheduler.wait(request.lock, device.primary->handle);
-  if (device.primary_users > 0 && --device.primary_users == 0) {
-    deactivate(request.system, request.lock, *device.primary);
-    device.primary_flags = 0;
-  }
+  release_primary_of(request.system, request.lock, device);
   return CUDA_SUCCESS;
 }
 

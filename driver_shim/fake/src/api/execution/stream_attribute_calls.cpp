@@ -10,12 +10,15 @@ namespace {
 
 CUresult get_stream_context(Request& request, CUstream handle, CUcontext* output) {
   const auto stream = request.stream(handle);
-  return stream ? answer(output, (*stream)->context) : stream.error();
+  if (!stream) return stream.error();
+  return answer(output, (*stream)->green != nullptr ? (*stream)->green : (*stream)->context);
 }
 
 CUresult get_stream_contexts(Request& request, CUstream handle, CUcontext* output, CUgreenCtx* green) {
-  const CUresult code = get_stream_context(request, handle, output);
-  if (code == CUDA_SUCCESS && green != nullptr) *green = nullptr;
+  const auto stream = request.stream(handle);
+  if (!stream) return stream.error();
+  const CUresult code = answer(output, (*stream)->context);
+  if (code == CUDA_SUCCESS && green != nullptr) *green = reinterpret_cast<CUgreenCtx>((*stream)->green);
   return code;
 }
 

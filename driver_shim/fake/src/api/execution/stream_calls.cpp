@@ -1,6 +1,7 @@
 // Streams, and the host calls that can be queued on them.
 #include "api/bind.h"
 #include "api/capture_rules.h"
+#include "api/green_streams.h"
 #include "api/waiting.h"
 #include "base/device_facts.h"
 
@@ -12,11 +13,11 @@ namespace {
 
 CUresult create_stream_with_priority(Request& request, CUstream* output, unsigned flags, int priority) {
   if (output == nullptr || (flags & ~unsigned{CU_STREAM_NON_BLOCKING}) != 0) return CUDA_ERROR_INVALID_VALUE;
-  const auto found = request.context();
+  const auto found = request.named_context();
   if (!found) return found.error();
-  const Context& current = **found;
+  Context& current = **found;
   Stream& stream = *request.system.streams.create();
-  stream.context = current.handle;
+  adopt_stream(current, stream, request.system.order);
   stream.flags = flags;
   stream.attributes.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
   if (flags != CU_STREAM_NON_BLOCKING) stream.legacy = current.legacy_stream;

@@ -9,10 +9,13 @@
 namespace misfire::fake {
 namespace {
 
+/// The driver passes pageable memory through a buffer of this size, which empties only as the stream runs.
+constexpr std::size_t kStagingBytes = std::size_t{2} << 20;
+
 /// The source is read now, and the device is written in the stream's turn.
 CUresult upload_pageable(Request& request, Stream& stream, Copy copy, Timing timing) {
   const std::shared_ptr<Stream> kept = stream.shared_from_this();
-  if (timing == Timing::synchronous) {
+  if (timing == Timing::synchronous || copy.from.shape.bytes() > kStagingBytes) {
     const CUresult waited = request.system.scheduler.wait(request.lock, stream);
     if (waited != CUDA_SUCCESS) return waited;
   }

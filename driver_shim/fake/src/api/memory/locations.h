@@ -24,10 +24,11 @@ namespace misfire::fake {
          number_in(flags) == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
 }
 
-/// Whether Linux has these kinds of shareable handle. Memory can ask for them, though it cannot be exported.
-[[nodiscard]] inline bool are_handle_types(const CUmemAllocationHandleType& types) noexcept {
-  return (number_in(types) &
-          ~unsigned{CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR | CU_MEM_HANDLE_TYPE_FABRIC}) == 0;
+/// Whether Linux has these kinds of shareable handle for memory in that place.
+[[nodiscard]] inline bool are_handle_types(const CUmemAllocationHandleType& types,
+                                           const CUmemLocation& location) noexcept {
+  constexpr unsigned kKnown = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR | CU_MEM_HANDLE_TYPE_FABRIC;
+  return (number_in(types) & ~(number_in(location.type) == CU_MEM_LOCATION_TYPE_HOST ? 0 : kKnown)) == 0;
 }
 
 }  // namespace misfire::fake

@@ -47,10 +47,15 @@ CUresult get_memory_info(Request& request, Context& current, std::size_t* free, 
   return CUDA_SUCCESS;
 }
 
-CUresult get_address_range(Request& request, Context& /*current*/, CUdeviceptr* base, std::size_t* bytes,
+CUresult get_address_range(Request& request, Context& current, CUdeviceptr* base, std::size_t* bytes,
                            CUdeviceptr address) {
   const auto& allocation = request.system.memory.find_unfreed(address);
   if (!allocation) return CUDA_ERROR_NOT_FOUND;
+  if ((allocation->physical || allocation->pool) &&
+      request.system.memory.rights(*allocation, {current.handle, current.device}) ==
+          CU_MEM_ACCESS_FLAGS_PROT_NONE) {
+    return CUDA_ERROR_NOT_FOUND;
+  }
   if (base != nullptr) *base = allocation->range.address;
   if (bytes != nullptr) *bytes = allocation->range.bytes;
   return CUDA_SUCCESS;

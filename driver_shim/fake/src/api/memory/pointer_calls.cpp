@@ -49,7 +49,7 @@ PointerFacts facts_about(Request& request, CUdeviceptr address) {
   facts.mapping = pages_of(*allocation);
   facts.syncs_transfers = allocation->syncs_transfers || !allocation->is_pinned();
   facts.is_managed = allocation->home == Home::managed;
-  facts.is_plain = allocation->home == Home::device && !allocation->pool && !allocation->physical;
+  facts.is_plain = allocation->home == Home::device && allocation->use == Use::buffer;
   facts.allows_rdma = facts.is_plain;
   if (allocation->home == Home::device || allocation->physical) facts.on_host = 0;
 

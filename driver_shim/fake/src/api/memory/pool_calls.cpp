@@ -18,6 +18,13 @@ Found<Pool> find_pool(Request& request, CUmemoryPool handle) {
       request.fail(CUDA_ERROR_INVALID_VALUE, "there is no pool " + text::hex(address_of(handle)))};
 }
 
+/// An imported pool only holds the pointers that are imported into it.
+Found<Pool> find_own_pool(Request& request, CUmemoryPool handle) {
+  const auto pool = find_pool(request, handle);
+  if (!pool || !(*pool)->is_imported) return pool;
+  return tl::unexpected{request.fail(CUDA_ERROR_INVALID_VALUE, "the pool was imported")};
+}
+
 std::optional<PoolPlace> pool_place(Request& request, const CUmemLocation* location,
                                     const CUmemAllocationType& type) {
   const bool is_managed = number_in(type) == CU_MEM_ALLOCATION_TYPE_MANAGED;
@@ -41,6 +48,10 @@ CUresult take_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (bytes == 0) return answer(output, CUdeviceptr{0});
   System& system = request.system;
+  // The allocation takes its turn with the legacy stream, and so can follow a free across that.
+  const bool takes_turns = stream.is_legacy || (stream.legacy && !stream.legacy->is_idle());
+  if (takes_turns && pool.free_blocks.pending_bytes() != 0 && !system.scheduler.is_clear(stream))
+    system.scheduler.submit(stream, {Marker{}});
   if (const auto address =
           system.memory.allocate_from(pool, bytes, position_of(system, stream), system.order))
     return answer(output, *address);
@@ -61,7 +72,7 @@ CUresult allocate_from_pool(Request& request, CUdeviceptr* output, std::size_t b
                             CUstream stream_handle) {
   const auto stream = request.stream(stream_handle);
   if (!stream) return stream.error();
-  const auto pool = find_pool(request, handle);
+  const auto pool = find_own_pool(request, handle);
   return pool ? take_from_pool(request, output, bytes, **pool, **stream) : pool.error();
 }
 
@@ -87,7 +98,8 @@ CUresult free_in_order(Request& request, CUdeviceptr address, CUstream handle) {
 CUresult create_pool(Request& request, CUmemoryPool* output, const CUmemPoolProps* properties) {
   if (output == nullptr || properties == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const auto place = pool_place(request, &properties->location, properties->allocType);
-  if (!place || !are_handle_types(properties->handleTypes)) return CUDA_ERROR_INVALID_VALUE;
+  if (!place || !are_handle_types(properties->handleTypes, properties->location))
+    return CUDA_ERROR_INVALID_VALUE;
   Pool& pool = request.system.memory.create_pool(*place);
   pool.handle_types = properties->handleTypes;
   if (properties->maxSize != 0) pool.most_bytes = properties->maxSize;
@@ -118,7 +130,7 @@ CUresult get_current_pool(Request& request, CUmemoryPool* output, const CUmemLoc
 
 CUresult set_current_pool(Request& request, const CUmemLocation* location, CUmemAllocationType type,
                           CUmemoryPool handle) {
-  const auto pool = find_pool(request, handle);
+  const auto pool = find_own_pool(request, handle);
   if (!pool) return pool.error();
   if (pool_place(request, location, type) != (*pool)->place) {
     return request.fail(CUDA_ERROR_INVALID_VALUE, "the pool's memory is somewhere else");
@@ -143,7 +155,7 @@ CUresult set_device_pool(Request& request, CUdevice ordinal, CUmemoryPool handle
 }
 
 CUresult trim_pool(Request& request, CUmemoryPool handle, std::size_t kept) {
-  const auto pool = find_pool(request, handle);
+  const auto pool = find_own_pool(request, handle);
   if (!pool) return pool.error();
   request.system.memory.trim(**pool, kept);
   return CUDA_SUCCESS;
@@ -157,7 +169,7 @@ bool* pool_switch(Pool& pool, unsigned attribute) {
 
 CUresult get_pool_attribute(Request& request, CUmemoryPool handle, CUmemPool_attribute attribute,
                             void* output) {
-  const auto found = find_pool(request, handle);
+  const auto found = find_own_pool(request, handle);
   if (!found) return found.error();
   Pool& pool = **found;
   if (const bool* on = pool_switch(pool, number_in(attribute))) return answer_raw(output, *on ? 1 : 0);
@@ -179,7 +191,7 @@ CUresult reset_highest(Pool::Gauge& gauge, const void* value) {
 
 CUresult set_pool_attribute(Request& request, CUmemoryPool handle, CUmemPool_attribute attribute,
                             const void* value) {
-  const auto found = find_pool(request, handle);
+  const auto found = find_own_pool(request, handle);
   if (!found) return found.error();
   if (value == nullptr) return CUDA_ERROR_INVALID_VALUE;
   Pool& pool = **found;

@@ -71,13 +71,15 @@ CUresult create_physical(Request& request, CUmemGenericAllocationHandle* output,
                          const CUmemAllocationProp* properties, unsigned long long flags) {
   if (output == nullptr || properties == nullptr || flags != 0 || !is_whole_granules(bytes) ||
       number_in(properties->type) != CU_MEM_ALLOCATION_TYPE_PINNED ||
-      !are_handle_types(properties->requestedHandleTypes)) {
+      !are_handle_types(properties->requestedHandleTypes, properties->location)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   const CUmemLocation& location = properties->location;
   if (!is_real_host(location) && !is_real_device(request, location)) {
     return names_a_device(location) ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
   }
+  if ((properties->requestedHandleTypes & CU_MEM_HANDLE_TYPE_FABRIC) != 0)
+    return request.fail(CUDA_ERROR_NOT_PERMITTED, "the machine has no channel for fabric handles");
   if ((properties->allocFlags.usage & CU_MEM_CREATE_USAGE_TILE_POOL) != 0) {
     return request.unmodelled("tile pools for sparse arrays");
   }

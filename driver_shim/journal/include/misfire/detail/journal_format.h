@@ -30,8 +30,15 @@ enum class Record : std::uint8_t {
 };
 
 /// What a text for the user is about.
-enum class Remark : std::uint8_t { message, refusal, skipped_kernel, refused_kernel, refused_library };
-inline constexpr std::size_t kRemarkCount = 5;
+enum class Remark : std::uint8_t {
+  message,
+  refusal,
+  skipped_kernel,
+  refused_kernel,
+  refused_library,
+  host_exhausted
+};
+inline constexpr std::size_t kRemarkCount = 6;
 
 /// The calls that came after the last record, in a ring.
 struct RecentCalls {
