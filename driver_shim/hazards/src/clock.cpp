@@ -44,13 +44,15 @@ Clock::Node Clock::with_tick(const Node& node, unsigned height, Lane lane, std::
   return std::make_shared<const Branch>(std::move(branch));
 }
 
-void Clock::join(const Clock& other) {
+void Clock::join(const Clock& other, const Clock& included) {
   while (height_ < other.height_) grow();
-  root_ = joined(root_, height_, other.root_, other.height_);
+  root_ = joined(root_, height_, other.root_, other.height_,
+                 included.height_ == other.height_ ? included.root_ : Node{});
 }
 
-Clock::Node Clock::joined(const Node& first, unsigned height, const Node& second, unsigned second_height) {
-  if (!second || first == second) return first;
+Clock::Node Clock::joined(const Node& first, unsigned height, const Node& second, unsigned second_height,
+                          const Node& included) {
+  if (!second || first == second || second == included) return first;
   if (!first && height == second_height) return second;
   if (height == 0) {
     Leaf leaf = content_of<Leaf>(first);
@@ -61,11 +63,13 @@ Clock::Node Clock::joined(const Node& first, unsigned height, const Node& second
   }
   Branch branch = first ? content_of<Branch>(first) : Branch{};
   if (height > second_height) {
-    branch[0] = joined(branch[0], height - 1, second, second_height);
+    branch[0] = joined(branch[0], height - 1, second, second_height, included);
   } else {
     const auto& other = content_of<Branch>(second);
+    const Node none;
     for (std::size_t index = 0; index < kWidth; ++index)
-      branch[index] = joined(branch[index], height - 1, other[index], height - 1);
+      branch[index] = joined(branch[index], height - 1, other[index], height - 1,
+                             included ? content_of<Branch>(included)[index] : none);
     if (branch == other) return second;
   }
   return first && branch == content_of<Branch>(first) ? first

@@ -1,5 +1,6 @@
 #include <misfire/detail/order.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace misfire::hazards {
@@ -28,6 +29,7 @@ Lane Order::open(std::uint64_t group, std::optional<Lane> legacy) {
   // Its ticks go on from the old stream's, all of which the host knows of.
   state.latest.lane_ = lane;
   state.latest.others_ = {};
+  state.latest.host_changes_ = 0;
   state = {state.latest, group, legacy};
   return lane;
 }
@@ -43,9 +45,19 @@ void Order::join(Clock& clock, const Stamp& stamp) {
   clock.raise(stamp.lane_, stamp.tick_);
 }
 
+/// When many lanes fork or join, their clocks are large and nearly the same. None of those is walked whole.
 void Order::follow(Lane lane, const Stamp& earlier) {
-  Stamp& latest = state_of(lane).latest;
-  if (!latest.covers(earlier)) join(latest.others_, earlier);
+  State& state = state_of(lane);
+  Stamp& latest = state.latest;
+  if (latest.covers(earlier)) return;
+  if (!state.followed && earlier.covers(latest)) {
+    latest.others_ = earlier.others_;
+  } else {
+    latest.others_.join(earlier.others_, state.followed.value_or(Clock{}));
+  }
+  latest.others_.raise(earlier.lane_, earlier.tick_);
+  latest.host_changes_ = std::max(latest.host_changes_, earlier.host_changes_);
+  state.followed = earlier.others_;
 }
 
 void Order::follow_group(Lane lane, std::uint64_t group) {
@@ -54,9 +66,9 @@ void Order::follow_group(Lane lane, std::uint64_t group) {
 
 const Stamp& Order::submit(Lane lane) {
   State& state = state_of(lane);
-  if (state.host_changes != host_changes_) {
+  if (state.latest.host_changes_ != host_changes_) {
     state.latest.others_.join(host_);
-    state.host_changes = host_changes_;
+    state.latest.host_changes_ = host_changes_;
   }
   active_[state.group].insert(lane);
   if (state.legacy) {
@@ -65,6 +77,7 @@ const Stamp& Order::submit(Lane lane) {
   }
   for (const Lane follower : state.followers) follow(lane, latest(follower));
   state.followers.clear();
+  state.followed.reset();
   ++state.latest.tick_;
   return state.latest;
 }

@@ -28,6 +28,13 @@ TEST(Clock, AgreesWithAMapOfTicks) {
       const Pair other = pairs[random() % pairs.size()];
       pair.clock.join(other.clock);
       for (const auto& [lane, tick] : other.ticks) raise(lane, tick);
+    } else if (choice < 6) {
+      const Pair first = pairs[random() % pairs.size()];
+      const Pair second = pairs[random() % pairs.size()];
+      pair.clock.join(first.clock);
+      pair.clock.join(second.clock, first.clock);
+      for (const auto& [lane, tick] : first.ticks) raise(lane, tick);
+      for (const auto& [lane, tick] : second.ticks) raise(lane, tick);
     } else {
       const Lane lane = any_lane();
       const std::uint64_t tick = random() % 100;

@@ -17,7 +17,9 @@ class Clock {
   [[nodiscard]] std::uint64_t tick_of(Lane lane) const noexcept;
   /// Each keeps the later of two ticks.
   void raise(Lane lane, std::uint64_t tick);
-  void join(const Clock& other);
+  void join(const Clock& other) { join(other, {}); }
+  /// This has already been joined with `included`, so it looks only at where the other differs from that.
+  void join(const Clock& other, const Clock& included);
 
  private:
   static constexpr unsigned kDigitBits = 3;
@@ -35,9 +37,10 @@ class Clock {
   }
   void grow();
   [[nodiscard]] static Node with_tick(const Node& node, unsigned height, Lane lane, std::uint64_t tick);
-  /// The second is no higher than the first. Gives one of the two where it can.
+  /// The second is no higher than the first. `included` is null, or as high as the second. Gives one of the
+  /// two where it can.
   [[nodiscard]] static Node joined(const Node& first, unsigned height, const Node& second,
-                                   unsigned second_height);
+                                   unsigned second_height, const Node& included);
 
   Node root_;
   unsigned height_ = 0;

@@ -30,6 +30,8 @@ class Stamp {
   Lane lane_ = Lane::host;
   std::uint64_t tick_ = 0;
   Clock others_;
+  /// It has taken in the host's clock as that was after so many changes.
+  std::uint64_t host_changes_ = 0;
 };
 
 /// The host has one clock for all its threads, whose locks cannot be seen. Not thread-safe.
@@ -80,8 +82,8 @@ class Order {
     std::optional<Lane> legacy;
     /// For a legacy lane: those that take turns with it, and have had an operation since its latest.
     std::set<Lane> followers;
-    /// The value of `host_changes_` when it last took in the host's clock.
-    std::uint64_t host_changes = 0;
+    /// The clock that it last followed, unless it has had an operation since.
+    std::optional<Clock> followed;
     /// For a closed lane: the next in the ring of those.
     Lane next_closed = Lane::host;
   };
