@@ -83,16 +83,16 @@ TRAITS = {
 # What a call does to its thread's stack of contexts, if anything.
 STACK_EFFECTS = (("push", r"cuCtxPushCurrent"), ("pop", r"cuCtxPopCurrent"), ("replace", r"cuCtxSetCurrent"))
 
-# How a call stands to stream capture. The first match wins. What is left is `unsupported`.
+# How a call stands to stream capture. The first match wins. What is left is `unsupported`. Some calls are
+# unsafe only if their arguments are valid, so the fake's own functions for those apply the rule.
 CAPTURE_RULES = (
     (
         "unsafe",
         r"cu(Array|Array3D|MipmappedArray|TexObject|SurfObject)(Create|Destroy)|cu(Library|Module)Unload"
         r"|cuCtx(Set(Limit|SharedMemConfig|CacheConfig)|DisablePeerAccess)|cuLaunch(Grid(Async)?)?"
-        r"|cuMem(Free(Host)?|Host(Alloc|Register|Unregister)|Advise)|cuPointerSetAttribute"
+        r"|cuMem(Alloc(Host|Pitch)?|Free(Host)?|Host(Alloc|Register|Unregister))|cuPointerSetAttribute"
         r"|cuMemPool\w+|cu(Device|Mem)SetMemPool",
     ),
-    ("unsafe", r"cuMemAlloc(Host|Managed|Pitch)?"),
     ("unsafe", r"cuGraph(ExecDestroy|Instantiate\w*)"),
     ("waits_for_stream", r"cuStream(Query|Synchronize|AttachMemAsync)"),
     ("memory_node", r"cuMem(Alloc|AllocFromPool|Free)Async"),

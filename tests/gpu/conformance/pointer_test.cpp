@@ -161,6 +161,7 @@ CONFORMANCE(Pointers, CanMakeSynchronousTransfersWait) {
   ANSWERS(cu.cuPointerSetAttribute(&yes, CU_POINTER_ATTRIBUTE_IS_MANAGED, address), kInvalid);
   ANSWERS(cu.cuPointerSetAttribute(nullptr, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address), kInvalid);
   ANSWERS(make_synchronous(cu, address_of(&yes)), kInvalid);
+  ANSWERS(pointer_fact(cu, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address), 0);
   SUCCEEDS(make_synchronous(cu, pinned + 8));
   ANSWERS(pointer_fact(cu, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, pinned), 1);
   SUCCEEDS(make_synchronous(cu, address));

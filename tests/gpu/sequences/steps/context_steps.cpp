@@ -44,7 +44,15 @@ void get_context(Session& session) {
 void inspect_context(Session& session) {
   const Entry entry =
       session.choose({Entry::cuCtxGetDevice, Entry::cuCtxGetFlags, Entry::cuCtxGetCacheConfig});
-  session.call(entry, {session.output_or_null()});
+  if (entry != Entry::cuCtxGetFlags) {
+    session.call(entry, {session.output_or_null()});
+    return;
+  }
+  const Value address = session.rarely() ? nullptr : session.declare("unsigned", "", 0);
+  if (!session.call(entry, {address})) return;
+  // A driver sets this flag, which has no effect, in the course of some graphs. Later sequences inherit it.
+  const Value flags = Session::contents(address);
+  session.observe({flags.bits & ~unsigned{CU_CTX_LMEM_RESIZE_TO_MAX}, flags.text + " & ~0x10U"});
 }
 
 void get_priority_range(Session& session) {

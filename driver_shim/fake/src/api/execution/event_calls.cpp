@@ -52,10 +52,10 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
   Event& event = **found_event;
   if (flags > kExternalEvent) return CUDA_ERROR_INVALID_VALUE;
   if (flags != 0 && stream.capture == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
+  if (flags != 0) return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_EVENT_RECORD);
   if (event.context != stream.context) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
   }
-  if (flags != 0) return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_EVENT_RECORD);
   if (stream.capture != nullptr) {
     event.tips = stream.tips;
     event.record({});
@@ -73,21 +73,20 @@ CUresult record_event(Request& request, CUevent event, CUstream stream) {
 }
 
 /// Unlike most calls, those for a context's events do not take null for the current context.
-Found<Context> context_without_captures(Request& request, CUcontext handle) {
-  if (handle == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_CONTEXT};
-  const auto context = request.context(handle);
-  const CUresult code = context ? check_context_against_captures(request, **context) : context.error();
-  return code == CUDA_SUCCESS ? context : tl::unexpected{code};
+Found<Context> named_context(Request& request, CUcontext handle) {
+  return handle != nullptr ? request.context(handle) : tl::unexpected{CUDA_ERROR_INVALID_CONTEXT};
 }
 
 CUresult record_context_event(Request& request, CUcontext handle, CUevent event_handle) {
-  const auto context = context_without_captures(request, handle);
+  const auto context = named_context(request, handle);
   if (!context) return context.error();
   const auto event = request.event(event_handle);
   if (!event) return event.error();
   if ((*event)->context != handle) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event belongs to another context");
   }
+  if (const CUresult code = check_context_against_captures(request, **context); code != CUDA_SUCCESS)
+    return code;
   std::shared_ptr<Stream>& stream = (*context)->event_stream;
   if (!stream) {
     stream = std::make_shared<Stream>();
@@ -159,7 +158,10 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
 }
 
 CUresult make_context_wait(Request& request, CUcontext handle, CUevent event_handle) {
-  if (const auto context = context_without_captures(request, handle); !context) return context.error();
+  const auto context = named_context(request, handle);
+  if (!context) return context.error();
+  if (const CUresult code = check_context_against_captures(request, **context); code != CUDA_SUCCESS)
+    return code;
   const auto event = request.event(event_handle);
   if (!event) return event.error();
   if ((*event)->capture_id != 0) {

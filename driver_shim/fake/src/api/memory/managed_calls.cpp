@@ -1,5 +1,6 @@
 // Managed memory. Its bytes never move, so advice and prefetches are only remembered.
 #include "api/bind.h"
+#include "api/capture_rules.h"
 
 #include <misfire/detail/text.h>
 #include "api/memory/locations.h"
@@ -45,13 +46,15 @@ std::optional<CUmemLocation> settled(Request& request, const CUmemLocation& loca
   return std::nullopt;
 }
 
-CUresult allocate_managed(Request& request, Context& current, CUdeviceptr* output, std::size_t bytes,
-                          unsigned flags) {
+CUresult allocate_managed(Request& request, CUdeviceptr* output, std::size_t bytes, unsigned flags) {
   if (output == nullptr || bytes == 0 || (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
+  const auto current = request.context();
+  if (!current) return current.error();
+  if (const CUresult code = check_unsafe_call(request); code != CUDA_SUCCESS) return code;
   const auto address =
-      request.system.memory.allocate_shared(bytes, current.handle, current.device, Home::managed);
+      request.system.memory.allocate_shared(bytes, (*current)->handle, (*current)->device, Home::managed);
   return address ? answer(output, *address) : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -81,6 +84,7 @@ CUresult advise(Request& request, Context& /*current*/, CUdeviceptr address, std
       !is_from_one_to(number_in(location.type), CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
+  if (const CUresult code = check_unsafe_call(request); code != CUDA_SUCCESS) return code;
   const auto found = find_managed(request, {address, bytes});
   if (!found) return found.error();
   const CUmemLocation place = settled(request, location).value_or(Advice::kNowhere);

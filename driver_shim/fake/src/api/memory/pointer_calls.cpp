@@ -47,7 +47,7 @@ PointerFacts facts_about(Request& request, CUdeviceptr address) {
   facts.id = allocation->id;
   facts.device = allocation->device;
   facts.mapping = pages_of(*allocation);
-  facts.syncs_transfers = allocation->syncs_transfers || !allocation->is_pinned();
+  facts.syncs_transfers = allocation->syncs_transfers || allocation->home == Home::managed;
   facts.is_managed = allocation->home == Home::managed;
   facts.is_plain = allocation->home == Home::device && allocation->use == Use::buffer;
   facts.allows_rdma = facts.is_plain;
@@ -112,7 +112,10 @@ CUresult get_pointer_attribute(Request& request, void* output, CUpointer_attribu
   const unsigned asked = number_in(attribute);
   if (asked == CU_POINTER_ATTRIBUTE_P2P_TOKENS) {
     const CUresult code = answer_raw(output, CUDA_POINTER_ATTRIBUTE_P2P_TOKENS{});
-    return facts.type == CU_MEMORYTYPE_DEVICE ? code : CUDA_ERROR_INVALID_VALUE;
+    if (facts.type != CU_MEMORYTYPE_DEVICE) return CUDA_ERROR_INVALID_VALUE;
+    // The driver takes the question for a sign that other hardware will use the memory.
+    request.system.memory.find_unfreed(address)->syncs_transfers = true;
+    return code;
   }
   const CUresult code = describe_pointer(facts, asked, output);
   if (asked == CU_POINTER_ATTRIBUTE_HOST_POINTER && facts.on_host == 0) return CUDA_ERROR_INVALID_VALUE;
