@@ -50,6 +50,18 @@ CONFORMANCE(Fills, RepeatAnElementOfTheirWidth) {
   ANSWERS(gpu.read(gpu.buffer + 20), 0);
 }
 
+CONFORMANCE(Fills, ThatAreCapturedMeetTheirBoundsOnlyAtInstantiation) {
+  const Gpu gpu{cu};
+  for (const CUdeviceptr start : {gpu.buffer, CUdeviceptr{64}}) {
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
+    SUCCEEDS(cu.cuStreamBeginCapture(gpu.non_blocking, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    SUCCEEDS(cu.cuMemsetD8Async(start, 0, 2 << 20, gpu.non_blocking));
+    SUCCEEDS(cu.cuStreamEndCapture(gpu.non_blocking, &graph));
+    ANSWERS(cu.cuGraphInstantiate(&executable, graph, 0), CUDA_ERROR_INVALID_VALUE);
+  }
+}
+
 CONFORMANCE(Copies, ReadPageableMemoryAtOnceAndBlockToWriteIt) {
   const Gpu gpu{cu};
   unsigned value = 11;

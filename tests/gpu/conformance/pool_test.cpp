@@ -247,6 +247,21 @@ CONFORMANCE(Pools, GiveBackAtTheWaitForAnEventButNotAtAQuery) {
   ANSWERS(pool.get(kReserved), 0);
 }
 
+CONFORMANCE(Pools, GiveBackOnlyAtAWaitThatCoversTheFree) {
+  const Gpu gpu{cu};
+  const auto kept_after = [&](CUstream freeing, CUstream awaited) {
+    const OwnPool pool{cu};
+    SUCCEEDS(cu.cuMemFreeAsync(pool.take(64, freeing), freeing));
+    while (cu.cuStreamQuery(freeing) == CUDA_ERROR_NOT_READY) continue;
+    SUCCEEDS(cu.cuStreamSynchronize(awaited));
+    return pool.get(kReserved) / kMiB;
+  };
+  ANSWERS(kept_after(gpu.blocking, gpu.non_blocking), 32);
+  ANSWERS(kept_after(gpu.blocking, nullptr), 0);
+  ANSWERS(kept_after(gpu.non_blocking, nullptr), 32);
+  ANSWERS(kept_after(nullptr, gpu.blocking), 32);
+}
+
 CONFORMANCE(Pools, KeepUpToTheirThresholdUntilTrimmed) {
   const Gpu gpu{cu};
   const OwnPool pool{cu};

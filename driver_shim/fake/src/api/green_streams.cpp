@@ -1,10 +1,23 @@
 #include "api/green_streams.h"
 
 #include "code/resources.h"
+#include "streams/event.h"
 
 #include <algorithm>
 
 namespace misfire::fake {
+namespace {
+
+/// The latest point of each of its streams.
+std::vector<Point> green_frontier(const Green& green, const hazards::Order& order) {
+  std::vector<Point> points;
+  for (const auto& stream : green.streams) {
+    if (stream->hold) points.push_back({stream, stream->submitted, order.latest(stream->hold->lane)});
+  }
+  return points;
+}
+
+}  // namespace
 
 void adopt_stream(Context& context, Stream& stream, const hazards::Order& order) {
   stream.context = context.green ? context.green->primary : context.handle;
@@ -20,12 +33,25 @@ void adopt_stream(Context& context, Stream& stream, const hazards::Order& order)
   streams.push_back(stream.shared_from_this());
 }
 
-std::vector<Point> green_frontier(const Green& green, const hazards::Order& order) {
-  std::vector<Point> points;
-  for (const auto& stream : green.streams) {
-    if (stream->hold) points.push_back({stream, stream->submitted, order.latest(stream->hold->lane)});
+bool is_abandoned(const System& system, CUstream handle) {
+  return std::ranges::any_of(system.devices,
+                             [&](const Device& device) { return device.abandoned_streams.contains(handle); });
+}
+
+CUresult record_after_green(Request& request, Context& context, Event& event) {
+  System& system = request.system;
+  if (!context.event_stream) {
+    context.event_stream = std::make_shared<Stream>();
+    adopt_stream(context, *context.event_stream, system.order);
   }
-  return points;
+  std::vector<Point> earlier = green_frontier(*context.green, system.order);
+  const bool is_idle =
+      std::ranges::all_of(earlier, &Point::reached) && system.scheduler.is_clear(*context.event_stream);
+  const Point point = request.enqueue(
+      *context.event_stream, Marker{event.shared_from_this(), event.recordings + 1}, std::move(earlier));
+  event.record(point);
+  // The host learns nothing from a point that has no stamp.
+  return is_idle ? system.scheduler.wait(request.lock, Point{point.stream, point.sequence}) : CUDA_SUCCESS;
 }
 
 CUresult wait_for_green(System& system, Lock& lock, const Green& green) {
@@ -37,8 +63,8 @@ CUresult wait_for_green(System& system, Lock& lock, const Green& green) {
   return system.scheduler.fault().code;
 }
 
-unsigned multiprocessors_of(const System& system, const Stream& stream) {
-  const Context* context = system.contexts.find(stream.green);
+unsigned multiprocessors_of(const System& system, CUcontext handle) {
+  const Context* context = system.contexts.find(handle);
   return context != nullptr && context->green ? context->green->share.count : kMultiprocessors;
 }
 

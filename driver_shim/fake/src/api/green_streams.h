@@ -2,19 +2,23 @@
 // one.
 #pragma once
 
-#include "system/system.h"
+#include "api/request.h"
 
 namespace misfire::fake {
 
 /// Gives a new stream to the context, which may be a green one.
 void adopt_stream(Context& context, Stream& stream, const hazards::Order& order);
 
-/// The latest point of each of its streams.
-[[nodiscard]] std::vector<Point> green_frontier(const Green& green, const hazards::Order& order);
+/// Whether the program still had the stream when it destroyed its green context.
+[[nodiscard]] bool is_abandoned(const System& system, CUstream handle);
+
+/// Records the event after all the work of a green context.
+[[nodiscard]] CUresult record_after_green(Request& request, Context& context, Event& event);
 /// As `Scheduler::wait`.
 CUresult wait_for_green(System& system, Lock& lock, const Green& green);
 
-/// How many the stream's kernels may use.
-[[nodiscard]] unsigned multiprocessors_of(const System& system, const Stream& stream);
+/// How many a context's kernels may use. Any handle that is not a green context's stands for the whole
+/// device.
+[[nodiscard]] unsigned multiprocessors_of(const System& system, CUcontext handle);
 
 }  // namespace misfire::fake

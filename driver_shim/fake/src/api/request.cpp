@@ -71,18 +71,23 @@ Found<Stream> Request::stream(CUstream handle) {
 Found<Stream> Request::any_stream(CUstream handle) {
   if (handle == nullptr) handle = info(call.entry).per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
   if (handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
-    return find(system.streams, handle, "stream");
+    return find(system.streams, handle, "stream").map_error([&](CUresult code) {
+      return is_abandoned(system, handle) ? CUDA_ERROR_CONTEXT_IS_DESTROYED : code;
+    });
 
   const Found<Context> found = named_context();
   if (!found) return tl::unexpected{found.error()};
   Context& current = **found;
   if (handle == CU_STREAM_LEGACY) return current.legacy_stream.get();
+  if (current.green)
+    return tl::unexpected{
+        fail(CUDA_ERROR_INVALID_HANDLE, "a green context has no per-thread default stream")};
 
   std::shared_ptr<Stream>& own = current.thread_streams[this_thread()];
   if (!own) {
     own = std::make_shared<Stream>();
+    own->context = current.handle;
     own->legacy = current.legacy_stream;
-    adopt_stream(current, *own, system.order);
     auto& contexts = system.thread().stream_contexts;
     std::erase_if(contexts,
                   [&](const auto& other) { return other.expired() || other.lock().get() == &current; });

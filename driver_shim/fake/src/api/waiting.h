@@ -1,16 +1,13 @@
-// What the calls that synchronize a context, a stream or an event have in common.
+// The waits of the calls that synchronize a context, a stream or an event. Only these make pools give memory
+// back, and only that of the frees which they cover.
 #pragma once
 
 #include "api/request.h"
 
 namespace misfire::fake {
 
-/// Passes on the wait's code. Only these calls make pools give memory back; a query does not.
-[[nodiscard]] inline CUresult finish_wait(System& system, CUresult code) {
-  if (code == CUDA_SUCCESS)
-    system.memory.give_back_idle_pool_memory(
-        [&](const hazards::Stamp& freed) { return system.order.is_known(freed); });
-  return code;
-}
+[[nodiscard]] CUresult synchronize(Request& request, const Context& context);
+[[nodiscard]] CUresult synchronize(Request& request, Stream& stream);
+[[nodiscard]] CUresult synchronize(Request& request, const Event& event);
 
 }  // namespace misfire::fake

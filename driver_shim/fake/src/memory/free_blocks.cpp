@@ -48,11 +48,11 @@ void FreeBlocks::open_known(const hazards::Order& order) {
   }
 }
 
-void FreeBlocks::settle(const StampTest& was_waited_for) {
+void FreeBlocks::settle(const PositionTest& was_waited_for) {
   for (const auto* addresses : {&have_run_, &opened_early_}) {
     for (auto next = addresses->begin(); next != addresses->end();) {
       const CUdeviceptr address = *next++;
-      if (!was_waited_for(blocks_.at(address).freed.stamp)) continue;
+      if (!was_waited_for(blocks_.at(address).freed)) continue;
       if (const Range range = take(address).range; range.bytes != 0) add({.range = range, .is_open = true});
     }
   }

@@ -14,9 +14,12 @@ namespace misfire::fake {
 struct StreamPosition {
   hazards::Lane lane = hazards::Lane::host;
   hazards::Stamp stamp;
+  CUcontext context = nullptr;
+  /// Whether a wait for its context's legacy stream covers it.
+  bool is_blocking = false;
 };
 
-using StampTest = std::function<bool(const hazards::Stamp&)>;
+using PositionTest = std::function<bool(const StreamPosition&)>;
 
 /// Addresses that serve one allocation after another, each from their start. A block is never split or
 /// joined, so the gap after it goes on catching overruns.
@@ -40,7 +43,7 @@ class FreeBlocks {
   /// Opens to all streams the blocks whose frees the host has seen.
   void open_known(const hazards::Order& order);
   /// Opens the blocks whose frees a wait has covered, and lets the pool give back their memory.
-  void settle(const StampTest& was_waited_for);
+  void settle(const PositionTest& was_waited_for);
   /// Lets the pool give back the memory of all frees that have run, whether or not the host has seen them.
   void drop_memory_of_run_frees();
 

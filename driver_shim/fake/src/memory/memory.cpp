@@ -298,7 +298,7 @@ void Memory::trim(Pool& pool, std::uint64_t kept) noexcept {
   pool.trim(kept, account_of(pool.place.home(), pool.place.device));
 }
 
-void Memory::give_back_idle_pool_memory(const StampTest& was_waited_for) {
+void Memory::give_back_idle_pool_memory(const PositionTest& was_waited_for) {
   std::erase_if(reserving_pools_, [&](const auto& item) {
     Pool& pool = *item.second;
     pool.free_blocks.settle(was_waited_for);

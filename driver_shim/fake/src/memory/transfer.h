@@ -68,6 +68,9 @@ struct StagedCopy {
 };
 
 struct Fill {
+  /// Only a capture makes such a fill, and it never runs.
+  [[nodiscard]] bool has_no_memory() const noexcept { return to.is_pageable(); }
+
   Region to;
   std::uint32_t value = 0;
   std::size_t width = 1;

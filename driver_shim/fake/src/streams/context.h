@@ -6,6 +6,7 @@
 #include "streams/stream.h"
 
 #include <array>
+#include <set>
 #include <unordered_map>
 
 namespace misfire::fake {
@@ -67,6 +68,9 @@ struct Device {
   std::shared_ptr<Context> primary;
   unsigned primary_flags = 0;
   std::uint64_t primary_users = 0;
+  std::size_t green_contexts = 0;
+  /// The streams that the program still had when it destroyed their green context.
+  std::set<CUstream> abandoned_streams;
   /// How often its multiprocessors have been split into groups.
   std::uint32_t splits = 0;
 };

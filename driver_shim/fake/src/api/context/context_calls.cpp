@@ -3,7 +3,6 @@
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
 #include "api/context/activation.h"
-#include "api/green_streams.h"
 #include "api/waiting.h"
 #include "base/device_facts.h"
 
@@ -107,12 +106,9 @@ CUresult set_current(Request& request, CUcontext handle) {
   return CUDA_SUCCESS;
 }
 
-CUresult synchronize_named(Request& request, Context& context) {
+CUresult synchronize_named(Request& request, const Context& context) {
   const CUresult code = check_context_against_captures(request, context);
-  if (code != CUDA_SUCCESS) return code;
-  System& system = request.system;
-  return finish_wait(system, context.green ? wait_for_green(system, request.lock, *context.green)
-                                           : system.scheduler.wait(request.lock, context.handle));
+  return code == CUDA_SUCCESS ? synchronize(request, context) : code;
 }
 
 CUresult synchronize_current(Request& request, Context& /*owner*/) {
@@ -142,7 +138,8 @@ CUresult get_current_device(Request& request, CUdevice* output) {
 }
 
 CUresult get_context_flags(Request& request, unsigned* output) {
-  const auto context = context_even_if_ended(request, nullptr);
+  auto context = context_even_if_ended(request, nullptr);
+  if (context && (*context)->green && (*context)->is_active) context = request.context();
   return context ? answer(output, (*context)->is_active ? (*context)->flags : 0) : context.error();
 }
 
@@ -208,6 +205,8 @@ CUresult release_primary_v1(Request& request, CUdevice ordinal) {
 CUresult reset_primary(Request& request, CUdevice ordinal) {
   const auto device = request.device(ordinal);
   if (!device) return device.error();
+  if ((*device)->green_contexts != 0)
+    return request.fail(CUDA_ERROR_NOT_PERMITTED, "a green context still uses the primary context");
   if ((*device)->primary) deactivate(request.system, request.lock, *(*device)->primary);
   (*device)->primary_flags = 0;
   return CUDA_SUCCESS;

@@ -79,10 +79,7 @@ CUresult split_by_count(Request& request, CUdevResource* groups, unsigned* count
   unsigned possible = total / size;
   if (step == kCoscheduledStep) possible = std::min(possible, kMostGroupsOfEight);
   *count = groups == nullptr ? possible : std::min(*count, possible);
-  if (groups == nullptr) {
-    if (remainder != nullptr) *remainder = {};
-    return CUDA_SUCCESS;
-  }
+  if (groups == nullptr) return CUDA_SUCCESS;
   origin.split = ++(*request.device(origin.device))->splits;
   std::fill_n(groups, *count, resource_with({size}, origin));
   const unsigned left = total - *count * size;

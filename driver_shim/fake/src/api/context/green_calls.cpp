@@ -1,7 +1,6 @@
 // Green contexts. Each has streams and a share of the multiprocessors, and all else is the primary context's.
 #include "api/bind.h"
 
-#include "api/call_checks.h"
 #include "api/capture_rules.h"
 #include "api/context/activation.h"
 #include "api/context/device_resources.h"
@@ -16,7 +15,7 @@ namespace {
 
 /// A green context's two handles have the same value.
 Found<Context> find_green(Request& request, CUgreenCtx handle) {
-  if (handle == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  if (handle == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_CONTEXT};
   const auto found = request.named_context(reinterpret_cast<CUcontext>(handle));
   if (!found || (*found)->green) return found;
   return tl::unexpected{request.fail(CUDA_ERROR_INVALID_CONTEXT, "the context is not a green one")};
@@ -36,32 +35,32 @@ CUresult create_green(Request& request, CUgreenCtx* output, CUdevResourceDesc de
   context.device = ordinal;
   context.green = Green{primary.handle, *share};
   activate(system, context, primary.flags);
+  ++(*device)->green_contexts;
   return answer(output, reinterpret_cast<CUgreenCtx>(context.handle));
 }
 
-void end_green_streams(System& system, Green& green) {
+void abandon_streams(System& system, Device& device, Green& green) {
   const ReleasedObjects::EndingContext ending{system.released};
   for (const auto& stream : std::exchange(green.streams, {})) {
+    if (system.streams.find(stream->handle) == nullptr) continue;
+    device.abandoned_streams.insert(stream->handle);
     system.captures.end_begun_on(*stream);
     system.streams.erase(stream->handle);
   }
 }
 
+/// Its work goes on in the primary context. Unlike cuCtxDestroy, this leaves it current.
 CUresult destroy_green(Request& request, CUgreenCtx handle) {
   const auto found = find_green(request, handle);
   if (!found) return found.error();
   const std::shared_ptr<Context> context = (*found)->shared_from_this();
   System& system = request.system;
-  wait_for_green(system, request.lock, *context->green);
-  // Another thread may have got here during the wait.
-  if (!context->is_active) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-  check_pushes_of_ending_context(request, *context);
-  end_green_streams(system, *context->green);
+  Device& device = **request.device(context->device);
+  abandon_streams(system, device, *context->green);
   deactivate(system, request.lock, *context);
   system.contexts.erase(context->handle);
-  auto& stack = system.thread().stack;
-  if (!stack.empty() && stack.back() == context) stack.pop_back();
-  release_primary_of(system, request.lock, **request.device(context->device));
+  --device.green_contexts;
+  release_primary_of(system, request.lock, device);
   return CUDA_SUCCESS;
 }
 
@@ -78,6 +77,7 @@ CUresult get_green_resource(Request& request, CUgreenCtx handle, CUdevResource* 
 
 CUresult get_context_resource(Request& request, CUcontext handle, CUdevResource* output,
                               CUdevResourceType type) {
+  if (handle == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   const auto found = request.named_context(handle);
   if (!found) return found.error();
   const Context& context = **found;
@@ -127,21 +127,9 @@ OrError<GreenAndEvent> find_green_and_event(Request& request, CUgreenCtx handle,
 CUresult record_green_event(Request& request, CUgreenCtx handle, CUevent event_handle) {
   const auto found = find_green_and_event(request, handle, event_handle);
   if (!found) return found.error();
-  auto& [context, event] = *found;
-  if (event.context != context.green->primary)
+  if (found->event.context != found->context.green->primary)
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event belongs to another context");
-  if (!context.event_stream) {
-    context.event_stream = std::make_shared<Stream>();
-    adopt_stream(context, *context.event_stream, request.system.order);
-  }
-  std::vector<Point> earlier = green_frontier(*context.green, request.system.order);
-  const bool is_idle = std::ranges::all_of(earlier, &Point::reached);
-  const Point point = request.enqueue(
-      *context.event_stream, Marker{event.shared_from_this(), event.recordings + 1}, std::move(earlier));
-  event.record(point);
-  // The host learns nothing from a point that has no stamp.
-  return is_idle ? request.system.scheduler.wait(request.lock, Point{point.stream, point.sequence})
-                 : CUDA_SUCCESS;
+  return record_after_green(request, found->context, found->event);
 }
 
 CUresult make_green_wait(Request& request, CUgreenCtx handle, CUevent event_handle) {

@@ -1,6 +1,7 @@
 // Events.
 #include "api/bind.h"
 #include "api/capture_rules.h"
+#include "api/green_streams.h"
 #include "api/waiting.h"
 
 namespace misfire::fake {
@@ -26,6 +27,8 @@ CUresult destroy_event(Request& request, CUevent handle) {
 /// The only flag of recording and of waiting makes a node of the call, and so needs a capture.
 constexpr unsigned kExternalEvent = CU_EVENT_RECORD_EXTERNAL;
 static_assert(kExternalEvent == CU_EVENT_WAIT_EXTERNAL);
+
+constexpr const char* kSharedEventInCapture = "a capture cannot use an event that other processes have";
 
 CUresult add_external_event(Request& request, Stream& stream, Event& event, CUgraphNodeType type) {
   stream.capture->add(request.system.graphs, stream, {type, Marker{event.shared_from_this()}});
@@ -57,6 +60,7 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
   }
   if (stream.capture != nullptr) {
+    if (event.shared) return request.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
     event.tips = stream.tips;
     event.record({});
     event.capture_id = stream.capture->id;
@@ -74,7 +78,7 @@ CUresult record_event(Request& request, CUevent event, CUstream stream) {
 
 /// Unlike most calls, those for a context's events do not take null for the current context.
 Found<Context> named_context(Request& request, CUcontext handle) {
-  return handle != nullptr ? request.context(handle) : tl::unexpected{CUDA_ERROR_INVALID_CONTEXT};
+  return handle != nullptr ? request.named_context(handle) : tl::unexpected{CUDA_ERROR_INVALID_CONTEXT};
 }
 
 CUresult record_context_event(Request& request, CUcontext handle, CUevent event_handle) {
@@ -82,11 +86,12 @@ CUresult record_context_event(Request& request, CUcontext handle, CUevent event_
   if (!context) return context.error();
   const auto event = request.event(event_handle);
   if (!event) return event.error();
-  if ((*event)->context != handle) {
+  if ((*event)->context != ((*context)->green ? (*context)->green->primary : handle)) {
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event belongs to another context");
   }
   if (const CUresult code = check_context_against_captures(request, **context); code != CUDA_SUCCESS)
     return code;
+  if ((*context)->green) return record_after_green(request, **context, **event);
   std::shared_ptr<Stream>& stream = (*context)->event_stream;
   if (!stream) {
     stream = std::make_shared<Stream>();
@@ -144,6 +149,8 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
     return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
   }
   if (event.capture_id != 0) return wait_for_captured_event(request, stream, event);
+  if (stream.capture != nullptr && event.shared)
+    return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
   if (stream.capture != nullptr && event.recordings != 0) {
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
                  "the stream is capturing, and the event was recorded outside the capture");
@@ -188,7 +195,7 @@ CUresult query_event(Request& request, CUevent handle) {
 CUresult synchronize_event(Request& request, CUevent handle) {
   const auto event = event_for_host(request, handle);
   if (!event) return event.error();
-  return finish_wait(request.system, request.system.scheduler.wait(request.lock, (*event)->point));
+  return synchronize(request, **event);
 }
 
 CUresult get_elapsed_time(Request& request, float* milliseconds, CUevent start, CUevent end) {

@@ -17,9 +17,10 @@ CUresult get_stream_context(Request& request, CUstream handle, CUcontext* output
 CUresult get_stream_contexts(Request& request, CUstream handle, CUcontext* output, CUgreenCtx* green) {
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
-  const CUresult code = answer(output, (*stream)->context);
-  if (code == CUDA_SUCCESS && green != nullptr) *green = reinterpret_cast<CUgreenCtx>((*stream)->green);
-  return code;
+  if (output == nullptr && green == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (output != nullptr) *output = (*stream)->context;
+  if (green != nullptr) *green = reinterpret_cast<CUgreenCtx>((*stream)->green);
+  return CUDA_SUCCESS;
 }
 
 CUresult get_stream_device(Request& request, CUstream handle, CUdevice* output) {
@@ -112,7 +113,8 @@ CUresult copy_stream_attributes(Request& request, CUstream to_handle, CUstream f
   if (!to) return to.error();
   const auto from = request.stream(from_handle);
   if (!from) return from.error();
-  return set_if((*to)->context == (*from)->context, (*to)->attributes, (*from)->attributes);
+  return set_if((*to)->context == (*from)->context && (*to)->green == (*from)->green, (*to)->attributes,
+                (*from)->attributes);
 }
 
 }  // namespace

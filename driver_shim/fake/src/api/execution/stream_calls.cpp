@@ -18,9 +18,10 @@ CUresult create_stream_with_priority(Request& request, CUstream* output, unsigne
   Context& current = **found;
   Stream& stream = *request.system.streams.create();
   adopt_stream(current, stream, request.system.order);
-  stream.flags = flags;
+  // A green context has no blocking streams.
+  stream.flags = current.green ? unsigned{CU_STREAM_NON_BLOCKING} : flags;
   stream.attributes.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
-  if (flags != CU_STREAM_NON_BLOCKING) stream.legacy = current.legacy_stream;
+  if (stream.flags != CU_STREAM_NON_BLOCKING) stream.legacy = current.legacy_stream;
   return answer(output, stream.handle);
 }
 
@@ -44,7 +45,7 @@ CUresult destroy_stream(Request& request, CUstream handle) {
 CUresult synchronize_stream(Request& request, CUstream handle) {
   const auto stream = request.stream(handle);
   if (!stream) return stream.error();
-  return finish_wait(request.system, request.system.scheduler.wait(request.lock, **stream));
+  return synchronize(request, **stream);
 }
 
 CUresult query_stream(Request& request, CUstream handle) {

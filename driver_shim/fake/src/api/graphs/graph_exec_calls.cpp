@@ -36,6 +36,8 @@ std::optional<PlanFlaw> flaw_of(const Plan& plan, CUcontext body_context) {
     }
   }
   for (const Step& step : plan.steps) {
+    if (const auto* fill = std::get_if<Fill>(&step.task.work); fill != nullptr && fill->has_no_memory())
+      return PlanFlaw{CUDA_GRAPH_INSTANTIATE_ERROR, nullptr, "a captured fill is not within one allocation"};
     if (body_context != nullptr && !can_be_in_body(step.task, body_context)) {
       return PlanFlaw{CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED, step.node,
                       "the body of a conditional node can only have kernels of its context, and copies and "

@@ -11,6 +11,8 @@ namespace {
 bool can_still_run(const System& system, const Task& task) {
   if (const auto* launch = std::get_if<Launch>(&task.work))
     return system.functions.find(launch->function->handle) != nullptr;
+  if (const auto* fill = std::get_if<Fill>(&task.work); fill != nullptr && fill->has_no_memory())
+    return false;
   const auto regions = regions_of(task.work);
   return std::all_of(regions.begin(), regions.end(), [&](const Region* region) {
     return region == nullptr || region->is_pageable() || system.memory.find(region->range.address) != nullptr;

@@ -64,6 +64,11 @@ CUresult fill_elements(Request& request, CUdeviceptr address, std::uint32_t valu
                         "the pitch has to be a whole number of elements, and at least a row");
   }
   const auto region = find_region(request, copy_end(address), shape, Side::destination);
+  if (!region && (*stream)->capture != nullptr) {
+    // The driver looks at the range only when the graph is instantiated.
+    request.enqueue(**stream, Fill{{.range = {address, shape.width}, .shape = shape}, value, width});
+    return CUDA_SUCCESS;
+  }
   if (!region) return region.error();
   Fill fill{*region, value, width};
   if (timing == Timing::synchronous && (!region->is_on_device() || region->makes_calls_wait()))

@@ -47,7 +47,7 @@ CUresult close_ipc_memory(Request& request, Context& /*current*/, CUdeviceptr ad
     return refuse_free(request, "memory of another process", address);
   if (allocation->opens == 1) return wait_and_release(request, *allocation);
   --allocation->opens;
-  return CUDA_SUCCESS;
+  return request.system.scheduler.wait(request.lock, allocation->context);
 }
 
 /// No grace period covers a recording from before the event was shared, so a second marker follows it.

@@ -39,7 +39,8 @@ std::optional<PoolPlace> pool_place(Request& request, const CUmemLocation* locat
 
 StreamPosition position_of(const System& system, const Stream& stream) {
   if (!stream.hold) return {};
-  return {stream.hold->lane, system.order.latest(stream.hold->lane)};
+  return {stream.hold->lane, system.order.latest(stream.hold->lane), stream.context,
+          stream.legacy != nullptr};
 }
 
 CUresult take_from_pool(Request& request, CUdeviceptr* output, std::size_t bytes, Pool& pool,
