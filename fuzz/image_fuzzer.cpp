@@ -13,6 +13,15 @@ void require(bool holds, const char* what) {
   std::abort();
 }
 
+void require_parts_of(std::string_view input,
+                      const misfire::ptx::Result<std::vector<std::string_view>>& fatbins) {
+  if (!fatbins) return require(!fatbins.error().message.empty(), "a link's input is refused with no cause");
+  for (const std::string_view fatbin : *fatbins) {
+    require(fatbin.data() >= input.data() && fatbin.data() + fatbin.size() <= input.data() + input.size(),
+            "a fatbin lies outside its object");
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -20,6 +29,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   constexpr unsigned kArchitecture = 90;
   const std::string_view image{reinterpret_cast<const char*>(data), size};
   require(is_cubin(image) || !is_relocatable_cubin(image), "relocatable, but not a cubin");
+  require_parts_of(image, fatbins_in_object(image));
+  require_parts_of(image, fatbins_in_archive(image));
 
   const auto texts = extract_ptx(image, kArchitecture);
   if (!texts) {

@@ -1,5 +1,6 @@
-// Any text is refused with a message, or is linked, decoded and run, and touches only the memory that it is
-// given.
+// Any text is refused with a message, or is linked, checked, decoded and run, and touches only the memory
+// that it is given.
+#include <misfire/ptx/check.h>
 #include <misfire/ptx/execute.h>
 
 #include <cstdlib>
@@ -60,6 +61,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     require(!program.error().message.empty());
     return 0;
   }
+  // What the check refuses is run too: the decoder must not rely on it.
+  const Result<void> checked = check((*program)->units().front().outline);
+  require(checked || checked.error().message.starts_with("PTX line "));
   Instance instance{*program, std::vector((*program)->variables().size(), kMemory.address)};
   for (const Program::Symbol& variable : (*program)->variables()) {
     require(instance.initial_value(variable).size() <= variable.variable->size);

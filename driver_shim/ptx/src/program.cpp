@@ -3,6 +3,7 @@
 #include "instructions/families.h"
 #include "loading/tokens.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace misfire::ptx {
@@ -12,13 +13,27 @@ namespace {
   throw Error{Error::Code::invalid_ptx, quoted(name) + why};
 }
 
+constexpr const char* kUndefined = " is used, and defined nowhere";
+
+void adopt_external_variables(Outline& outline) {
+  std::unordered_set<std::string_view> defined;
+  for (const Variable& variable : outline.variables) {
+    if (variable.linkage != Linkage::external) defined.insert(variable.name);
+  }
+  for (Variable& variable : outline.variables) {
+    const bool can_be_adopted =
+        variable.space == Space::global && variable.size != 0 && variable.initial.empty();
+    if (can_be_adopted && defined.insert(variable.name).second) variable.linkage = Linkage::weak;
+  }
+}
+
 Linkage linkage_of(const Program::Symbol& symbol) {
   return symbol.function != nullptr ? symbol.function->linkage : symbol.variable->linkage;
 }
 
 }  // namespace
 
-Result<std::shared_ptr<const Program>> Program::link(std::vector<std::string> texts) {
+Result<std::shared_ptr<const Program>> Program::link(std::vector<std::string> texts, bool uses_linker) {
   auto program = std::make_shared<Program>();
   for (std::string& text : texts) {
     Unit& unit = program->units_.emplace_back();
@@ -26,10 +41,11 @@ Result<std::shared_ptr<const Program>> Program::link(std::vector<std::string> te
     Result<Outline> read = outline(unit.text);
     if (!read) return tl::unexpected{std::move(read.error())};
     unit.outline = std::move(*read);
+    if (!uses_linker && texts.size() == 1) adopt_external_variables(unit.outline);
   }
   try {
     for (std::size_t unit = 0; unit < texts.size(); ++unit) program->add_symbols(unit);
-    for (std::size_t unit = 0; unit < texts.size(); ++unit) program->check_references(unit);
+    program->check_references(uses_linker);
   } catch (Error& error) {
     return tl::unexpected{std::move(error)};
   }
@@ -69,14 +85,15 @@ void Program::define(std::string_view name, Linkage linkage, const Symbol& symbo
   known->second = {symbol, linkage};
 }
 
-/// A declaration that nothing uses needs no definition.
-void Program::check_references(std::size_t unit) const {
-  constexpr const char* kUndefined = " is used, and defined nowhere";
+std::unordered_set<std::string_view> Program::missing_names(std::size_t unit) const {
   const Outline& outline = units_[unit].outline;
   std::unordered_set<std::string_view> missing;
-  for (const std::string_view name : outline.declared) {
+  for (const Function& function : outline.declared) {
+    const std::string_view name = function.name;
     if (find(name, unit) == nullptr && find_builtin(name) == nullptr && !is_of_device_runtime(name))
       missing.insert(name);
+    if (function.linkage == Linkage::internal && missing.contains(name))
+      refuse_symbol(name, " is declared, and never defined");
   }
   for (const Variable& variable : outline.variables) {
     if (find(variable.name, unit) == nullptr) missing.insert(variable.name);
@@ -89,11 +106,38 @@ void Program::check_references(std::size_t unit) const {
       }
     }
   }
-  if (missing.empty()) return;
-  for (const Function& function : outline.functions) {
-    for (Tokens tokens{function.body}; !tokens.at_end();) {
-      if (const std::string_view word = tokens.take().text; missing.contains(word))
-        refuse_symbol(word, kUndefined);
+  return missing;
+}
+
+/// A declaration that nothing uses needs no definition.
+void Program::check_references(bool uses_linker) const {
+  std::vector<std::unordered_set<std::string_view>> missing;
+  missing.reserve(units_.size());
+  for (std::size_t unit = 0; unit < units_.size(); ++unit) missing.push_back(missing_names(unit));
+  if (std::ranges::all_of(missing, [](const auto& names) { return names.empty(); })) return;
+
+  std::vector<bool> is_reached(functions_.size());
+  std::vector<const Symbol*> pending;
+  const auto reach = [&](const Symbol* symbol) {
+    if (symbol == nullptr || symbol->function == nullptr || is_reached[symbol->index]) return;
+    is_reached[symbol->index] = true;
+    pending.push_back(symbol);
+  };
+  for (const Symbol& symbol : functions_) {
+    if (!uses_linker || symbol.function->is_kernel) reach(&symbol);
+  }
+  for (const Symbol& symbol : variables_) {
+    for (const Relocation& relocation : symbol.variable->relocations)
+      reach(find(relocation.symbol, symbol.unit));
+  }
+  while (!pending.empty()) {
+    const Symbol& symbol = *pending.back();
+    pending.pop_back();
+    for (Tokens tokens{symbol.function->body, symbol.function->body_line}; !tokens.at_end();) {
+      const Token token = tokens.take();
+      if (token.kind != Token::Kind::word) continue;
+      if (missing[symbol.unit].contains(token.text)) refuse(token.line, quoted(token.text) + kUndefined);
+      if (uses_linker) reach(find(token.text, symbol.unit));
     }
   }
 }

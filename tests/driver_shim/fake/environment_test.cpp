@@ -9,7 +9,8 @@ namespace {
 class Environment : public testing::Test {
  protected:
   ~Environment() override {
-    for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING"}) unsetenv(name);
+    for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"})
+      unsetenv(name);
   }
 
   /// The buses of the visible devices, which count from 1; or else cuInit's code.
@@ -73,6 +74,25 @@ TEST_F(Environment, MakesAGraphsLaunchBlockButNotAFillOrAHostFunction) {
   EXPECT_EQ(gpu.fake.counts().queued_work, 2U);
   ok(gpu.cu.cuGraphLaunch(executable, stream));
   EXPECT_EQ(gpu.fake.counts().queued_work, 0U);
+}
+
+TEST_F(Environment, MovesALibrarysWaitFromItsFirstUseToItsLoad) {
+  for (const bool is_eager : {false, true}) {
+    setenv("CUDA_MODULE_LOADING", is_eager ? "EAGER" : "LAZY", 1);
+    const FakeGpu gpu{{.work_grace = std::chrono::hours{1}, .reads_environment = true}};
+    CUmoduleLoadingMode mode = CU_MODULE_LAZY_LOADING;
+    CUlibrary library = nullptr;
+    CUmodule module = nullptr;
+    ok(gpu.cu.cuModuleGetLoadingMode(&mode));
+    EXPECT_EQ(mode == CU_MODULE_EAGER_LOADING, is_eager);
+    ok(gpu.cu.cuMemsetD32Async(gpu.allocate(4), 1, 1, gpu.stream()));
+    ok(gpu.cu.cuLibraryLoadData(&library, ".version 8.0 .target sm_75", nullptr, nullptr, 0, nullptr, nullptr,
+                                0));
+    EXPECT_EQ(gpu.fake.counts().queued_work, is_eager ? 0U : 1U);
+    ok(gpu.cu.cuMemsetD32Async(gpu.allocate(4), 1, 1, gpu.stream()));
+    ok(gpu.cu.cuLibraryGetModule(&module, library));
+    EXPECT_EQ(gpu.fake.counts().queued_work, is_eager ? 1U : 0U);
+  }
 }
 
 }  // namespace

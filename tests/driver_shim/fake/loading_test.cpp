@@ -110,6 +110,32 @@ TEST(Loading, AnImageThatIsCutShortIsRefused) {
   }
 }
 
+TEST(Loading, AHostObjectThatIsCutShortIsRefused) {
+  const FakeGpu gpu;
+  CUlinkState link = nullptr;
+  ok(gpu.cu.cuLinkCreate(0, nullptr, nullptr, &link));
+  const embedded::Image whole = embedded::host_object();
+  for (std::size_t size = 4; size < whole.size(); size += 37) {
+    std::vector part(whole.data(), whole.data() + size);
+    ASSERT_EQ(gpu.cu.cuLinkAddData(link, CU_JIT_INPUT_OBJECT, part.data(), size, "", 0, nullptr, nullptr),
+              CUDA_ERROR_INVALID_IMAGE)
+        << size;
+  }
+}
+
+TEST(Loading, RunsQueuedWorkUnlessToldNotToAndHidesNoRace) {
+  for (const bool waits : {true, false}) {
+    const FakeGpu gpu{{.loading_waits = waits}};
+    const CUdeviceptr word = gpu.allocate(4);
+    ok(gpu.cu.cuMemsetD32Async(word, 1, 1, gpu.stream()));
+    EXPECT_NE(gpu.kernel(".entry k() { ret; }", "k"), nullptr);
+    EXPECT_EQ(gpu.fake.counts().queued_work, waits ? 0U : 1U);
+    ok(gpu.cu.cuMemsetD32Async(word, 2, 1, gpu.stream()));
+    ok(gpu.cu.cuCtxSynchronize());
+    EXPECT_THAT(gpu.fake.findings(), ElementsAre(testing::Field(&Finding::kind, FindingKind::race)));
+  }
+}
+
 TEST(Loading, AModuleThatDoesNotFitLeavesNothingBehind) {
   const FakeGpu gpu{{.device_memory = 100}};
   CUmodule module = nullptr;

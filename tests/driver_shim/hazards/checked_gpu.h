@@ -11,7 +11,7 @@ class CheckedGpu : public FakeGpu {
  public:
   static constexpr std::size_t kBytes = 64;
 
-  explicit CheckedGpu(FakeOptions options = {}) : FakeGpu{std::move(options)} {
+  explicit CheckedGpu(FakeOptions options = {}) : FakeGpu{loading_at_once(std::move(options))} {
     ok(cu.cuMemsetD8(buffer, 0, kBytes));
     ok(cu.cuCtxSynchronize());
   }
@@ -59,6 +59,12 @@ class CheckedGpu : public FakeGpu {
   CUstream two = stream();
 
  private:
+  /// `run` loads each kernel when it first meets it.
+  static FakeOptions loading_at_once(FakeOptions options) {
+    options.loading_waits = false;
+    return options;
+  }
+
   std::map<std::string, CUfunction> kernels_;
 };
 

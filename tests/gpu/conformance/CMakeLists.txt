@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 misfire_add_test(conformance
   SOURCES ${sources}
   LIBRARIES misfire::fake misfire_test_images)

@@ -1,4 +1,4 @@
-// The images that nvcc makes of sample.ptx.
+// The images that nvcc makes of sample.ptx and called.cu.
 #pragma once
 
 #include <cstddef>
@@ -29,5 +29,9 @@ struct Wrapper {
 // Machine code for sm_80.
 [[nodiscard]] Image foreign_cubin();
 [[nodiscard]] Image foreign_fatbin();
+
+// Host code with the relocatable PTX of called.cu.
+[[nodiscard]] Image host_object();
+[[nodiscard]] Image host_archive();
 
 }  // namespace misfire::embedded

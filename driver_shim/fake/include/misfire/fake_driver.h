@@ -64,8 +64,10 @@ struct FakeOptions {
   /// Whether a kernel goes on after an access past the end of an allocation, where hardware would not notice
   /// it. It is a finding either way.
   bool tolerate_overruns = false;
-  /// Whether cuInit heeds CUDA_VISIBLE_DEVICES and CUDA_LAUNCH_BLOCKING, as it does under the command.
+  /// Whether cuInit heeds the driver's environment variables, as it does under the command.
   bool reads_environment = false;
+  /// Whether loading code waits for queued work, as it does on a GPU. Without that wait the work stays late.
+  bool loading_waits = true;
   /// Hears that a call or some work has failed only because the host could not hold the fake's memory.
   std::function<void(std::string_view)> on_host_exhausted{};
   // NOLINTEND(readability-redundant-member-init)

@@ -23,6 +23,19 @@ struct Settings {
   std::optional<int> dynamic_shared_bytes;
   std::optional<int> carveout_percent;  ///< -1 for no preference
   std::optional<CUfunc_cache> cache;
+  /// The blocks that a cluster must have along each axis, or 0 for any number.
+  std::array<std::optional<unsigned>, 3> cluster;
+  std::optional<bool> allows_large_clusters;
+  std::optional<CUclusterSchedulingPolicy> cluster_policy;
+};
+
+/// What the deprecated launches use.
+struct PresetLaunch {
+  ptx::Function::Threads block{1, 1, 1};
+  unsigned shared_bytes = 0;
+  /// These are set apart, so either may be the larger.
+  std::vector<std::byte> parameters;
+  std::size_t parameter_bytes = 0;
 };
 
 /// A program in one context.
@@ -76,6 +89,7 @@ struct Function : std::enable_shared_from_this<Function> {
   /// These go before those of `kernel`, which is set if the module is a library's.
   Settings settings;
   std::shared_ptr<Kernel> kernel;
+  PresetLaunch preset;
   /// False while it has only been enumerated.
   bool is_loaded = false;
 };

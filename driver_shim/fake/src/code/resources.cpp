@@ -23,9 +23,16 @@ Settings settings_of(const Function& function) {
   Settings settings = function.settings;
   if (!function.kernel) return settings;
   const Settings& inherited = function.kernel->settings[function.device];
-  if (!settings.dynamic_shared_bytes) settings.dynamic_shared_bytes = inherited.dynamic_shared_bytes;
-  if (!settings.carveout_percent) settings.carveout_percent = inherited.carveout_percent;
-  if (!settings.cache) settings.cache = inherited.cache;
+  const auto inherit = [](auto& own, const auto& other) {
+    if (!own) own = other;
+  };
+  inherit(settings.dynamic_shared_bytes, inherited.dynamic_shared_bytes);
+  inherit(settings.carveout_percent, inherited.carveout_percent);
+  inherit(settings.cache, inherited.cache);
+  for (std::size_t axis = 0; axis < settings.cluster.size(); ++axis)
+    inherit(settings.cluster[axis], inherited.cluster[axis]);
+  inherit(settings.allows_large_clusters, inherited.allows_large_clusters);
+  inherit(settings.cluster_policy, inherited.cluster_policy);
   return settings;
 }
 
@@ -48,7 +55,7 @@ std::size_t carveout(const Settings& settings, std::size_t block_bytes) {
 }  // namespace
 
 Resources::Resources(ptx::Instance& instance, const Symbol& kernel, const Settings& chosen)
-    : settings{chosen} {
+    : settings{chosen}, clusters{kernel.function->clusters} {
   if (const auto& code = instance.decode(kernel)) footprint = ptx::footprint_of(**code);
   if (const auto& bound = kernel.function->most_threads) {
     std::uint64_t threads = 1;
@@ -61,8 +68,10 @@ Resources::Resources(const Function& function)
     : Resources{*function.instance, function.symbol, settings_of(function)} {}
 
 std::size_t Resources::most_dynamic_shared_bytes() const {
-  return settings.dynamic_shared_bytes ? static_cast<std::size_t>(*settings.dynamic_shared_bytes)
-                                       : left_of(kDefaultShared, footprint.shared_bytes);
+  if (settings.dynamic_shared_bytes) return static_cast<std::size_t>(*settings.dynamic_shared_bytes);
+  // More static memory than the default allows counts as opting in.
+  return footprint.shared_bytes > kDefaultShared ? opt_in_shared_bytes()
+                                                 : kDefaultShared - footprint.shared_bytes;
 }
 
 std::size_t Resources::opt_in_shared_bytes() const { return left_of(kOptInShared, footprint.shared_bytes); }

@@ -34,6 +34,7 @@ struct Resources {
   ptx::Footprint footprint;
   unsigned most_threads = kMostThreads;
   Settings settings;
+  ptx::Function::Clusters clusters;
 };
 
 }  // namespace misfire::fake

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <utility>
+
 namespace misfire::fake {
 
 GraphAllocation::GraphAllocation(GraphMemory& all, std::shared_ptr<Allocation> memory,

@@ -137,6 +137,12 @@ CUresult Scheduler::wait(Lock& lock, CUcontext context) {
   return code;
 }
 
+CUresult Scheduler::wait_without_ordering(Lock& lock, CUcontext context) {
+  std::vector<Point> points = frontier(context);
+  for (Point& point : points) point.stamp = {};
+  return wait_latest_first(lock, std::move(points));
+}
+
 void Scheduler::finish(Lock& lock) {
   std::vector<Point> points = frontier(nullptr);
   sort_latest_first(points);

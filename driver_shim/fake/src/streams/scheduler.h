@@ -44,6 +44,9 @@ class Scheduler {
   CUresult wait(Lock& lock, Stream& stream);
   CUresult wait(Lock& lock, CUcontext context);
 
+  /// As a wait for the context that the driver does not promise, and that therefore orders nothing.
+  CUresult wait_without_ordering(Lock& lock, CUcontext context);
+
   /// As a wait for all, but it leaves the streams that wait for a value which nothing queued will write.
   void finish(Lock& lock);
 

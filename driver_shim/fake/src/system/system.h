@@ -33,6 +33,7 @@ struct System {
   /// Which of the machine's boards each device is, once cuInit has been called.
   std::vector<int> boards;
   bool blocks_launches = false;
+  bool loads_eagerly = false;
   Memory memory{callers, released, devices.size(), options.device_memory};
   Registry<Array, 0xa0> arrays{callers, released};
   Textures textures{[this](CUcontext context) { return scheduler.has_work(context); }};

@@ -33,17 +33,14 @@ class BodyReader {
   }
 
   void read_statement() {
+    if (tokens_.skip_remark() || tokens_.accept(";")) return;
     const Token next = tokens_.peek();
     if (tokens_.accept("{")) {
       builder_.open_scope();
     } else if (tokens_.accept("}")) {
       builder_.close_scope();
-    } else if (next.text == ".loc" || next.text == ".file") {
-      tokens_.skip_line();
-    } else if (next.text == ".pragma" || next.is(';')) {
-      tokens_.skip_statement();
-    } else if (const std::optional<Space> space = accept_space(tokens_)) {
-      for (const Variable& variable : read_variables(tokens_, *space)) builder_.declare(variable, next.line);
+    } else if (const auto variables = accept_variables(tokens_)) {
+      for (const Variable& variable : *variables) builder_.declare(variable, next.line);
     } else if (next.kind == Token::Kind::directive) {
       tokens_.fail(quoted(next.text) + " is not supported inside a function", Error::Code::not_supported);
     } else {
@@ -57,7 +54,8 @@ class BodyReader {
     const Token word = tokens_.peek();
     tokens_.take_name();
     if (!guard && tokens_.accept(":")) return read_labelled(word);
-    decode(word, read_operands(tokens_, word.text.starts_with("call")), guard);
+    const Token whole = tokens_.with_modifiers(word, joined_words_);
+    decode(whole, read_operands(tokens_, word.text.starts_with("call")), guard);
   }
 
   void read_labelled(const Token& label) {
@@ -79,11 +77,13 @@ class BodyReader {
 
   RoutineBuilder& builder_;
   Tokens tokens_;
+  std::deque<std::string> joined_words_;
 };
 
 }  // namespace
 
 void decode_body(CodeBuilder& code, Program::Symbol function, Routine& routine) {
+  if (!function.function->is_kernel) code.require_ptx(function);
   RoutineBuilder builder{code, function, routine};
   BodyReader{builder}.read();
   builder.finish();

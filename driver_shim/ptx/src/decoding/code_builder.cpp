@@ -4,13 +4,15 @@
 #include "loading/alignment.h"
 #include "loading/tokens.h"
 
+#include <misfire/ptx/image.h>
+
 #include <algorithm>
 
 namespace misfire::ptx {
 
 std::shared_ptr<const Code> CodeBuilder::build(const Program::Symbol& kernel) && {
-  if (kernel.function->needs_clusters) {
-    refuse(kernel.function->body_line, "thread-block clusters are not supported", Error::Code::not_supported);
+  if (kernel.function->clusters.are_counted_by_grid) {
+    refuse(kernel.function->body_line, "'.blocksareclusters' is not supported", Error::Code::not_supported);
   }
   routine_of(kernel);
   std::size_t next = 0;
@@ -36,6 +38,12 @@ const Routine& CodeBuilder::routine_of(const Program::Symbol& function) {
     symbols_.push_back(function);
   }
   return *known;
+}
+
+void CodeBuilder::require_ptx(const Program::Symbol& function) const {
+  if (!stands_for_machine_code(instance_.program().units()[function.unit].text)) return;
+  throw Error{Error::Code::not_supported,
+              "it calls " + quoted(function.function->name) + ", which has only machine code"};
 }
 
 /// A pointer may come from any kernel of the program, so all of its text counts.

@@ -26,6 +26,9 @@ class CodeBuilder {
   [[nodiscard]] std::size_t place_shared_once(const Variable& variable);
   void align_dynamic_shared(std::size_t alignment) noexcept;
 
+  /// Refuses a device function that came from a cubin.
+  void require_ptx(const Program::Symbol& function) const;
+
  private:
   void add_functions_with_addresses();
   void place_dynamic_shared();

@@ -1,6 +1,7 @@
 #include "decoding/routine_builder.h"
 
 #include "loading/alignment.h"
+#include "loading/vocabulary.h"
 
 #include <algorithm>
 
@@ -8,6 +9,8 @@ namespace misfire::ptx {
 namespace {
 
 constexpr unsigned kMostElements = 4;
+
+std::size_t element_bytes_of(const Variable& variable) { return size_of(variable.type) * variable.vector; }
 
 std::optional<unsigned> component_named(std::string_view suffix) {
   const std::size_t place =
@@ -75,6 +78,7 @@ void RoutineBuilder::declare(const Variable& variable, std::uint32_t line) {
 }
 
 void RoutineBuilder::add_name(const Variable& variable, std::optional<Place> place, std::uint32_t line) {
+  if (place) place->element_bytes = element_bytes_of(variable);
   const bool is_pair = variable.type == Type::b128;
   const Declared declared{place, is_pair ? Type::b64 : variable.type, is_pair ? 2 : variable.vector,
                           variable.count};
@@ -142,19 +146,23 @@ std::optional<Place> RoutineBuilder::find_place(std::string_view name) {
 
   const Variable& variable = *symbol->variable;
   if (variable.space == Space::global || variable.space == Space::constant) {
-    return Place{variable.space, Place::Base::zero, instance.address_of(*symbol), variable.size};
+    return Place{variable.space, Place::Base::zero, instance.address_of(*symbol), variable.size,
+                 element_bytes_of(variable)};
   }
   if (variable.space != Space::shared) return std::nullopt;
   if (variable.linkage != Linkage::external) {
-    return Place{Space::shared, Place::Base::zero, code_.place_shared_once(variable), variable.size};
+    return Place{Space::shared, Place::Base::zero, code_.place_shared_once(variable), variable.size,
+                 element_bytes_of(variable)};
   }
   code_.align_dynamic_shared(variable.alignment);
-  return Place{Space::shared, Place::Base::dynamic_shared};
+  return Place{Space::shared, Place::Base::dynamic_shared, 0, 0, element_bytes_of(variable)};
 }
 
 const Program::Symbol* RoutineBuilder::find_function(std::string_view name) const {
   const Program::Symbol* symbol = code_.instance().program().find(name, symbol_.unit);
-  return symbol != nullptr && symbol->function != nullptr && !symbol->function->is_kernel ? symbol : nullptr;
+  if (symbol == nullptr || symbol->function == nullptr || symbol->function->is_kernel) return nullptr;
+  code_.require_ptx(*symbol);
+  return symbol;
 }
 
 void RoutineBuilder::define_label(const Token& label) {

@@ -3,8 +3,8 @@
 
 #include "decoding/code_builder.h"
 #include "decoding/hoisting.h"
-#include "decoding/operand.h"
 #include "decoding/rows.h"
+#include "loading/operand.h"
 
 namespace misfire::ptx {
 
@@ -21,6 +21,7 @@ struct Place {
   Base base = Base::zero;
   std::uint64_t offset = 0;
   std::size_t bytes = 0;
+  std::size_t element_bytes = 0;
 };
 
 /// Every member may throw `Error`.

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "decoding/hoisting.h"
-#include "decoding/operand.h"
+#include "loading/operand.h"
 #include "loading/vocabulary.h"
 
 namespace misfire::ptx {
@@ -111,6 +111,8 @@ class Statement {
   void apply_guard(const Operand& guard);
   Row value_of(const Operand& operand, Type type, bool is_computed_with);
   Row named_value(const Operand& operand, Type type, bool is_computed_with);
+  /// Of `name[index]`.
+  Address element_address(const Operand& element, Space space);
   Row resized(Row row, Width from, Type type);
 
   RoutineBuilder& builder_;

@@ -1,8 +1,11 @@
 // Turns a statement's operands into rows.
 #include "decoding/routine_builder.h"
 #include "decoding/statement.h"
+#include "instructions/indexing.h"
 #include "instructions/move.h"
 #include "instructions/special.h"
+
+#include <utility>
 
 namespace misfire::ptx {
 
@@ -18,6 +21,13 @@ Row Statement::stored_source(const Operand& operand, Type type) { return value_o
 
 Row Statement::value_of(const Operand& operand, Type type, bool is_computed_with) {
   if (operand.kind == Operand::Kind::literal) return constant(operand.literal.as(type), type);
+  if (operand.kind == Operand::Kind::element) {
+    const Address element = element_address(operand, Space::generic);
+    const Row sum = temporary(Type::u64);
+    emit_offset(*this, sum, element.base, element.offset);
+    note_varying();
+    return resized(sum, Width::wide, type);
+  }
   if (operand.kind != Operand::Kind::name) invalid("expected a register or a number");
   const Row row = named_value(operand, type, is_computed_with);
   if (!operand.is_negated) return row;
@@ -96,7 +106,29 @@ std::vector<Operand> Statement::elements(const Operand& operand, unsigned count)
   invalid("expected " + std::to_string(count) + " elements");
 }
 
+Address Statement::element_address(const Operand& element, Space space) {
+  const std::optional<Place> array = builder_.find_place(element.name);
+  if (!array) invalid(quoted(element.name) + " is not an array");
+  const Operand& index = element.parts.front();
+  Address found = address({.kind = Operand::Kind::address, .name = element.name}, space);
+  found.offset += index.literal.bits * array->element_bytes;
+  if (index.name.empty()) return found;
+
+  const std::optional<Register> named = builder_.find_register({.name = index.name});
+  if (!named || size_of(named->type) < size_of(Type::u32))
+    unsupported("its index is not a register of 32 or 64 bits");
+  Row steps = source({.name = index.name}, named->type);
+  if (width_of(named->type) != Width::wide) {
+    const Row narrow = std::exchange(steps, temporary(Type::u64));
+    emit_widening(*this, steps, narrow, is_signed(named->type));
+  }
+  const Row start = std::exchange(found.base, temporary(Type::u64));
+  emit_indexing(*this, found.base, start, steps, array->element_bytes);
+  return found;
+}
+
 Address Statement::address(const Operand& operand, Space space) {
+  if (operand.kind == Operand::Kind::element) return element_address(operand, space);
   if (operand.kind != Operand::Kind::address || operand.is_negated)
     invalid("expected an address in brackets");
   const std::uint64_t offset = operand.literal.bits;

@@ -32,6 +32,9 @@ struct InfoRecord {
   static constexpr std::uint8_t kMostThreads = 0x05;
   static constexpr std::uint8_t kRequiredThreads = 0x10;
   static constexpr std::uint8_t kParameter = 0x17;
+  static constexpr std::uint8_t kClusterBlocks = 0x3d;
+  static constexpr std::uint8_t kExplicitClusters = 0x3e;
+  static constexpr std::uint8_t kMostClusterBlocks = 0x3f;
   static constexpr std::uint8_t kLargeParameter = 0x45;
 
   std::uint8_t format;
@@ -104,6 +107,8 @@ class CubinReader {
         declare_variable(name, symbol);
       } else if ((symbol.st_other & kKernelSymbol) != 0) {
         declare_kernel(std::string{name});
+      } else if (header_.e_type == ET_REL && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) {
+        text_ += ".weak .func " + std::string{name} + "() {trap;}\n";
       }
     }
     return std::move(text_);
@@ -172,15 +177,29 @@ class CubinReader {
         auto parameter = record_at<ParameterRecord>(payload);
         if (record.attribute == InfoRecord::kParameter) parameter.size >>= ParameterRecord::kSizeShift;
         parameters[parameter.ordinal] = parameter;
-      } else if (record.attribute == InfoRecord::kMostThreads ||
-                 record.attribute == InfoRecord::kRequiredThreads) {
-        const auto [x, y, z] = record_at<Function::Threads>(payload);
-        bounds = (record.attribute == InfoRecord::kMostThreads ? " .maxntid " : " .reqntid ") +
-                 std::to_string(x) + ", " + std::to_string(y) + ", " + std::to_string(z);
+      } else {
+        bounds += directive_for(record.attribute, payload);
       }
     }
     text_ += ".weak .entry " + name + "(" + parameter_list(parameters) + ")" + bounds + " {" + body_of(name) +
              "}\n";
+  }
+
+  /// Empty for a record that stands for no directive.
+  static std::string directive_for(std::uint8_t attribute, std::string_view payload) {
+    const auto sides = [payload] {
+      const auto [x, y, z] = record_at<Function::Threads>(payload);
+      return std::to_string(x) + ", " + std::to_string(y) + ", " + std::to_string(z);
+    };
+    switch (attribute) {
+      case InfoRecord::kMostThreads: return " .maxntid " + sides();
+      case InfoRecord::kRequiredThreads: return " .reqntid " + sides();
+      case InfoRecord::kClusterBlocks: return " .reqnctapercluster " + sides();
+      case InfoRecord::kExplicitClusters: return " .explicitcluster";
+      case InfoRecord::kMostClusterBlocks:
+        return " .maxclusterrank " + std::to_string(record_at<std::uint32_t>(payload));
+      default: return {};
+    }
   }
 
   /// Each gets the alignment that puts it at its offset.

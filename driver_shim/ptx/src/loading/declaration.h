@@ -7,15 +7,12 @@
 
 namespace misfire::ptx {
 
-/// Takes the next token if it names a state space.
-[[nodiscard]] std::optional<Space> accept_space(Tokens& tokens);
-
-/// Reads what follows the space, up to and including the semicolon.
-[[nodiscard]] std::vector<Variable> read_variables(Tokens& tokens, Space space);
-
-/// Reads a list in parentheses, if there is one.
-[[nodiscard]] std::vector<Variable> read_parameters(Tokens& tokens);
-
+/// Takes the next token if it names a linkage.
+Linkage read_linkage(Tokens& tokens);
+/// Reads up to and including the semicolon, if variables are declared here.
+[[nodiscard]] std::optional<std::vector<Variable>> accept_variables(Tokens& tokens);
+/// Reads the results, the name and the parameters that follow `.entry` or `.func`.
+[[nodiscard]] Function read_prototype(Tokens& tokens, bool is_kernel);
 /// A whole number of up to 32 bits.
 [[nodiscard]] unsigned read_count(Tokens& tokens);
 

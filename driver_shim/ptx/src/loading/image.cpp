@@ -206,12 +206,13 @@ Result<std::string_view> image_at(const void* start) {
 Result<std::vector<std::string>> extract_ptx(std::string_view image, unsigned architecture) {
   if (image.size() > kMaxImageBytes) return too_large();
   if (is_cubin(image)) return alone(declarations_of_cubin(image, architecture));
-  const bool is_bundle = image.starts_with(kBundleMagic);
-  if (!is_bundle && !image.starts_with(kFatbinMagic)) return alone(std::string{before_nul(image)});
+  if (!is_bundle(image) && !image.starts_with(kFatbinMagic)) return alone(std::string{before_nul(image)});
   const Result<std::string_view> content = content_of(image);
   if (!content) return tl::unexpected{content.error()};
-  return is_bundle ? split_bundle(*content) : alone(extract_from_fatbin(*content, architecture));
+  return is_bundle(image) ? split_bundle(*content) : alone(extract_from_fatbin(*content, architecture));
 }
+
+bool is_bundle(std::string_view image) noexcept { return image.starts_with(kBundleMagic); }
 
 Result<std::string> bundle(std::span<const std::string> texts) {
   FatbinHeader header{.magic = 0, .version = 1, .header_bytes = sizeof header, .content_bytes = 0};

@@ -9,8 +9,15 @@ namespace {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_name_part(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
-constexpr bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr char kDosEndOfFile = 0x1a;
+constexpr bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == kDosEndOfFile; }
 constexpr bool is_printable(char c) { return c > ' ' && c <= '~'; }
+
+/// What a C preprocessor leaves behind: `# 12 "file"` or `#line 12`.
+bool is_line_marker(std::string_view rest) {
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t", 1), rest.size()));
+  return rest.starts_with("line") || (!rest.empty() && is_digit(rest.front()));
+}
 
 }  // namespace
 
@@ -27,7 +34,8 @@ void Lexer::skip_blanks() noexcept {
     if (is_blank(c)) {
       if (c == '\n') ++line_;
       ++position_;
-    } else if (c == '/' && at(position_ + 1) == '/') {
+    } else if ((c == '/' && at(position_ + 1) == '/') ||
+               (c == '#' && is_line_marker(source_.substr(position_)))) {
       position_ = std::min(source_.find('\n', position_), source_.size());
     } else if (c == '/' && at(position_ + 1) == '*') {
       const std::size_t close = source_.find("*/", position_ + 2);
@@ -44,17 +52,17 @@ void Lexer::skip_blanks() noexcept {
 Token::Kind Lexer::scan() noexcept {
   const char first = at(position_);
   const char second = at(position_ + 1);
-  if (is_digit(first)) {
+  if (is_digit(first) || (first == '.' && is_digit(second) && at(position_ + 2) != 'd')) {
     scan_number();
     return Token::Kind::number;
   }
   ++position_;
   if (is_name_part(first) || (first == '%' && is_name_part(second))) {
-    scan_word();
+    scan_name(true);
     return Token::Kind::word;
   }
   if (first == '.' && is_name_part(second)) {
-    while (is_name_part(at(position_))) ++position_;
+    scan_name(false);
     return Token::Kind::directive;
   }
   if (first == '"') return scan_string();
@@ -65,10 +73,10 @@ Token::Kind Lexer::scan() noexcept {
   return is_printable(first) ? Token::Kind::symbol : Token::Kind::invalid;
 }
 
-void Lexer::scan_word() noexcept {
+void Lexer::scan_name(bool may_have_dots) noexcept {
   for (;;) {
     const char c = at(position_);
-    if (is_name_part(c) || c == '.') {
+    if (is_name_part(c) || (c == '.' && may_have_dots)) {
       ++position_;
     } else if (c == ':' && at(position_ + 1) == ':') {
       position_ += 2;

@@ -1,5 +1,7 @@
 #include "loading/literal.h"
 
+#include "loading/vocabulary.h"
+
 #include <bit>
 #include <charconv>
 
@@ -29,15 +31,34 @@ std::optional<Literal> number_of(std::string_view text) {
   return Literal{Literal::Kind::integer, *value};
 }
 
-/// As in C; 0 for a token that is no binary operator. A shift is two tokens.
-int precedence_of(const Token& token) {
-  if (token.kind != Token::Kind::symbol) return 0;
-  constexpr std::string_view kLevels[] = {"|", "^", "&", "<>", "+-", "*/%"};
-  for (int level = 0; const std::string_view operators : kLevels) {
-    ++level;
-    if (operators.find(token.text.front()) != std::string_view::npos) return level;
+struct BinaryOperator {
+  std::string_view text;
+  int precedence = 0;  ///< as in C, and 0 for none
+};
+
+/// The lexer gives each of an operator's characters as a token.
+BinaryOperator operator_at(const Tokens& tokens) {
+  // clang-format off
+  static constexpr BinaryOperator kOperators[] = {
+      {"||", 1}, {"&&", 2}, {"==", 6}, {"!=", 6}, {"<=", 7}, {">=", 7}, {"<<", 8}, {">>", 8},
+      {"|", 3}, {"^", 4}, {"&", 5}, {"<", 7}, {">", 7}, {"+", 9}, {"-", 9}, {"*", 10}, {"/", 10}, {"%", 10}};
+  // clang-format on
+  for (const BinaryOperator& each : kOperators) {
+    if (!tokens.peek().is(each.text.front())) continue;
+    Tokens ahead = tokens;
+    ahead.take();
+    if (each.text.size() == 1 || ahead.peek().is(each.text.back())) return each;
   }
-  return 0;
+  return {};
+}
+
+/// Nothing for an operator that compares nothing.
+template <class Number>
+std::optional<bool> compared(std::string_view symbol, Number a, Number b) {
+  if (symbol == "==" || symbol == "!=") return (a == b) == (symbol == "==");
+  if (symbol == "<" || symbol == ">=") return (a < b) == (symbol == "<");
+  if (symbol == ">" || symbol == "<=") return (a > b) == (symbol == ">");
+  return std::nullopt;
 }
 
 class ExpressionReader {
@@ -52,19 +73,22 @@ class ExpressionReader {
     if (tokens_.accept("!")) return {.bits = whole(unary(depth + 1)) == 0 ? 1U : 0U};
     if (tokens_.accept("WARP_SZ")) return {.bits = kWarpSize};
     if (!tokens_.accept("(")) return read_number(tokens_);
-    const Literal inner = binary(unary(depth + 1), 1, depth + 1);
+    if (tokens_.accept(".u64") || tokens_.accept(".s64")) {
+      tokens_.expect(")");
+      return {.bits = whole(unary(depth + 1))};
+    }
+    const Literal inner = conditional(unary(depth + 1), depth + 1);
     tokens_.expect(")");
     return inner;
   }
 
-  Literal binary(Literal left, int least, int depth) {
-    while (precedence_of(tokens_.peek()) >= least) {
-      const Token symbol = tokens_.take();
-      if (symbol.is('<') || symbol.is('>')) tokens_.expect(symbol.text);
-      const Literal right = binary(unary(depth), precedence_of(symbol) + 1, depth);
-      left = {.bits = apply(symbol.text.front(), whole(left), whole(right))};
-    }
-    return left;
+  Literal conditional(Literal first, int depth) {
+    const Literal condition = binary(first, 1, depth);
+    if (!tokens_.accept("?")) return condition;
+    const Literal if_true = conditional(unary(depth + 1), depth + 1);
+    tokens_.expect(":");
+    const Literal if_false = conditional(unary(depth + 1), depth + 1);
+    return whole(condition) != 0 ? if_true : if_false;
   }
 
   std::uint64_t whole(Literal literal) const {
@@ -73,14 +97,45 @@ class ExpressionReader {
   }
 
  private:
+  Literal binary(Literal left, int least, int depth) {
+    for (BinaryOperator next; (next = operator_at(tokens_)).precedence >= least;) {
+      for (std::size_t taken = 0; taken < next.text.size(); ++taken) tokens_.take();
+      const Literal right = binary(unary(depth), next.precedence + 1, depth);
+      left = left.kind != Literal::Kind::integer && right.kind != Literal::Kind::integer
+                 ? apply_to_floats(next.text, left, right)
+                 : Literal{.bits = apply(next.text, whole(left), whole(right))};
+    }
+    return left;
+  }
+
+  Literal apply_to_floats(std::string_view symbol, Literal left, Literal right) const {
+    const auto a = std::bit_cast<double>(left.as(Type::f64));
+    const auto b = std::bit_cast<double>(right.as(Type::f64));
+    const auto result = [](double value) {
+      return Literal{Literal::Kind::f64, std::bit_cast<std::uint64_t>(value)};
+    };
+    if (const std::optional<bool> holds = compared(symbol, a, b)) return {.bits = *holds ? 1U : 0U};
+    switch (symbol.front()) {
+      case '+': return result(a + b);
+      case '-': return result(a - b);
+      case '*': return result(a * b);
+      case '/': return result(a / b);
+      default: tokens_.fail("expected a whole number");
+    }
+  }
+
   static Literal negated(Literal literal) {
     if (literal.kind == Literal::Kind::integer) return {.bits = 0 - literal.bits};
     return {literal.kind, literal.bits ^ std::uint64_t{1} << (literal.kind == Literal::Kind::f32 ? 31 : 63)};
   }
 
-  std::uint64_t apply(char symbol, std::uint64_t a, std::uint64_t b) const {
-    if ((symbol == '/' || symbol == '%') && b == 0) tokens_.fail("a constant is divided by zero");
-    switch (symbol) {
+  std::uint64_t apply(std::string_view symbol, std::uint64_t a, std::uint64_t b) const {
+    if (const auto holds = compared(symbol, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b)))
+      return *holds ? 1 : 0;
+    if (symbol == "&&") return a != 0 && b != 0 ? 1 : 0;
+    if (symbol == "||") return a != 0 || b != 0 ? 1 : 0;
+    if ((symbol == "/" || symbol == "%") && b == 0) tokens_.fail("a constant is divided by zero");
+    switch (symbol.front()) {
       case '|': return a | b;
       case '^': return a ^ b;
       case '&': return a & b;
@@ -112,6 +167,10 @@ std::uint64_t Literal::as(Type type) const noexcept {
   return std::bit_cast<std::uint32_t>(static_cast<float>(value));
 }
 
+bool Literal::suits(Type type) const noexcept {
+  return is_untyped(type) || (kind == Kind::integer) != is_float(type);
+}
+
 std::optional<std::uint64_t> whole_number(std::string_view digits, int base) noexcept {
   std::uint64_t value = 0;
   const char* end = digits.data() + digits.size();
@@ -119,9 +178,17 @@ std::optional<std::uint64_t> whole_number(std::string_view digits, int base) noe
   return error == std::errc{} && stop == end ? std::optional{value} : std::nullopt;
 }
 
+bool is_at_name(const Tokens& tokens) noexcept {
+  return tokens.peek().kind == Token::Kind::word && tokens.peek().text != "WARP_SZ";
+}
+
 Literal read_number(Tokens& tokens) {
   const auto number =
       tokens.peek().kind == Token::Kind::number ? number_of(tokens.peek().text) : std::nullopt;
+  constexpr std::size_t kLongestNumber = std::size("0xffffffffffffffff") - 1;
+  // The compiler takes some numbers that do not fit, and the ISA does not say what they are worth.
+  if (!number && tokens.peek().kind == Token::Kind::number && tokens.peek().text.size() > kLongestNumber)
+    tokens.fail_expecting("a number of up to 64 bits", Error::Code::not_supported);
   if (!number) tokens.fail_expecting("a number");
   tokens.take();
   return *number;
@@ -132,7 +199,7 @@ Literal read_literal(Tokens& tokens) {
 }
 
 Literal read_rest_of_literal(Tokens& tokens, Literal first) {
-  return ExpressionReader{tokens}.binary(first, 1, 0);
+  return ExpressionReader{tokens}.conditional(first, 0);
 }
 
 std::uint64_t read_offset(Tokens& tokens) {

@@ -16,6 +16,8 @@ class Outliner {
 
   Outline run() && {
     read_version();
+    outline_.target_line = tokens_.peek().line;
+    tokens_.expect(".target");
     read_target();
     while (!tokens_.at_end()) read_directive();
     return std::move(outline_);
@@ -40,15 +42,19 @@ class Outliner {
     tokens_.take();
   }
 
+  /// Of several architectures, the newest counts.
   void read_target() {
-    tokens_.expect(".target");
     do {
       const std::string_view name = tokens_.take_name();
-      if (!name.starts_with("sm_") && !name.starts_with("compute_")) continue;
+      if (name == "debug" || name == "map_f64_to_f32" || name.starts_with("texmode_")) continue;
+      if (!name.starts_with("sm_") && !name.starts_with("compute_"))
+        tokens_.fail("there is no target " + quoted(name));
       const std::string_view number = name.substr(name.find('_') + 1, 4);
-      outline_.target = name;
-      outline_.architecture =
+      const auto architecture =
           static_cast<unsigned>(whole_number(number.substr(0, number.find_first_of("af"))).value_or(0));
+      if (architecture < outline_.architecture) continue;
+      outline_.target = name;
+      outline_.architecture = architecture;
     } while (tokens_.accept(","));
     if (outline_.architecture == 0) tokens_.fail("'.target' names no architecture, such as sm_75");
   }
@@ -56,55 +62,53 @@ class Outliner {
   void read_directive() {
     if (tokens_.accept(".section")) {
       while (!tokens_.accept("}")) tokens_.take();
+    } else if (tokens_.accept(".target")) {
+      read_target();
     } else if (tokens_.accept(".address_size")) {
       if (read_count(tokens_) != 64) tokens_.fail("only '.address_size 64' is supported");
-    } else if (tokens_.peek().text == ".file") {
-      tokens_.skip_line();
-    } else if (tokens_.accept(".pragma")) {
-      tokens_.skip_statement();
     } else if (tokens_.accept(".alias")) {
       const std::string_view alias = tokens_.take_name();
       tokens_.expect(",");
       outline_.aliases.emplace_back(alias, tokens_.take_name());
       tokens_.expect(";");
-    } else if (!tokens_.accept(";")) {
+    } else if (!tokens_.skip_remark()) {
       read_declaration();
     }
   }
 
-  Linkage read_linkage() {
-    if (tokens_.accept(".visible")) return Linkage::visible;
-    if (tokens_.accept(".extern")) return Linkage::external;
-    return tokens_.accept(".weak") || tokens_.accept(".common") ? Linkage::weak : Linkage::internal;
-  }
-
   void read_declaration() {
-    const Linkage linkage = read_linkage();
-    if (tokens_.accept(".entry")) return read_function({.is_kernel = true, .linkage = linkage});
-    if (tokens_.accept(".func")) return read_function({.linkage = linkage});
-    const std::optional<Space> space = accept_space(tokens_);
-    if (!space) tokens_.fail_expecting("a directive");
-    for (Variable& variable : read_variables(tokens_, *space)) {
+    const Linkage linkage = read_linkage(tokens_);
+    if (tokens_.accept(".entry")) return read_function(linkage, true);
+    if (tokens_.accept(".func")) return read_function(linkage, false);
+    std::optional<std::vector<Variable>> variables = accept_variables(tokens_);
+    if (!variables) tokens_.fail_expecting("a directive");
+    for (Variable& variable : *variables) {
       variable.linkage = linkage;
       outline_.variables.push_back(std::move(variable));
     }
   }
 
-  void read_function(Function function) {
-    if (!function.is_kernel) function.results = read_parameters(tokens_);
-    function.name = tokens_.take_name();
-    function.parameters = read_parameters(tokens_);
+  void read_function(Linkage linkage, bool is_kernel) {
+    Function function = read_prototype(tokens_, is_kernel);
+    function.linkage = linkage;
     if (function.is_kernel) place_parameters(function);
     while (!tokens_.peek().is('{')) {
-      if (tokens_.peek().kind != Token::Kind::directive) {
-        if (!tokens_.accept(";")) tokens_.fail_expecting("a function's body");
-        return outline_.declared.push_back(function.name);
-      }
+      if (tokens_.accept(";") || is_at_next_declaration())
+        return outline_.declared.push_back(std::move(function));
+      if (tokens_.peek().kind != Token::Kind::directive) tokens_.fail_expecting("a function's body");
       read_tuning(function);
     }
     function.body_line = tokens_.peek().line;
     function.body = skip_body();
     outline_.functions.push_back(std::move(function));
+  }
+
+  /// A prototype needs no semicolon.
+  [[nodiscard]] bool is_at_next_declaration() const {
+    constexpr std::string_view kStarts[] = {".visible", ".extern", ".weak",   ".common", ".entry",
+                                            ".func",    ".global", ".const",  ".shared", ".align",
+                                            ".alias",   ".file",   ".section"};
+    return tokens_.at_end() || std::ranges::count(kStarts, tokens_.peek().text) != 0;
   }
 
   void place_parameters(Function& kernel) const {
@@ -129,7 +133,10 @@ class Outliner {
     }
     if (directive == ".maxntid") function.most_threads = numbers;
     if (directive == ".reqntid") function.required_threads = numbers;
-    if (directive == ".reqnctapercluster" || directive == ".explicitcluster") function.needs_clusters = true;
+    if (directive == ".reqnctapercluster") function.clusters.required_blocks = numbers;
+    if (directive == ".maxclusterrank") function.clusters.most_blocks = numbers.front();
+    if (directive == ".explicitcluster") function.clusters.are_explicit = true;
+    if (directive == ".blocksareclusters") function.clusters.are_counted_by_grid = true;
   }
 
   std::string_view skip_body() {
@@ -148,8 +155,9 @@ class Outliner {
   }
 
   void skip_body_statement() {
+    if (tokens_.accept(".target")) return read_target();
+    if (tokens_.skip_remark()) return;
     const Token next = tokens_.peek();
-    if (next.text == ".loc" || next.text == ".file") return tokens_.skip_line();
     if (next.kind == Token::Kind::directive || next.is(';')) return tokens_.skip_statement();
     if (tokens_.accept("@")) {
       tokens_.accept("!");

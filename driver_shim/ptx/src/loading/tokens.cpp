@@ -18,12 +18,6 @@ Token Tokens::take() {
   return taken;
 }
 
-bool Tokens::accept(std::string_view text) {
-  if (token_.text != text) return false;
-  take();
-  return true;
-}
-
 void Tokens::expect(std::string_view text) {
   if (!accept(text)) fail_expecting(quoted(text));
 }
@@ -45,9 +39,29 @@ void Tokens::skip_statement() {
   expect(";");
 }
 
-void Tokens::skip_line() {
-  const std::uint32_t line = token_.line;
-  while (!at_end() && token_.line == line && !token_.is('}')) take();
+bool Tokens::skip_remark() {
+  if (token_.kind != Token::Kind::directive) return false;
+  if (accept(".pragma")) {
+    skip_statement();
+    return true;
+  }
+  const bool is_target = accept(".target");
+  if (!is_target && !accept(".loc") && !accept(".file")) return false;
+  // These have no semicolon.
+  do {
+    if (is_target || accept("function_name")) take();
+    accept("inlined_at");
+    while (token_.kind == Token::Kind::number || token_.kind == Token::Kind::string || token_.is('+')) take();
+  } while (accept(","));
+  return true;
+}
+
+Token Tokens::with_modifiers(Token word, std::deque<std::string>& storage) {
+  if (token_.kind != Token::Kind::directive) return word;
+  std::string& joined = storage.emplace_back(word.text);
+  while (token_.kind == Token::Kind::directive) joined += take().text;
+  word.text = joined;
+  return word;
 }
 
 void Tokens::fail_expecting(std::string_view what, Error::Code code) const {

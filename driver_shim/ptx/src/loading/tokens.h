@@ -4,6 +4,8 @@
 #include <misfire/ptx/error.h>
 #include <misfire/ptx/lexer.h>
 
+#include <deque>
+
 #include <string>
 
 namespace misfire::ptx {
@@ -25,14 +27,21 @@ class Tokens {
 
   /// Refuses the end of the text, so every loop over tokens stops.
   Token take();
-  bool accept(std::string_view text);
+  bool accept(std::string_view text) {
+    if (token_.text != text) return false;
+    take();
+    return true;
+  }
   void expect(std::string_view text);
   std::string_view take_name();
 
   /// Through the next semicolon.
   void skip_statement();
-  /// The debugging directives end with their line.
-  void skip_line();
+  /// Takes the next directive if it changes nothing that the fake does: `.loc`, `.file`, `.pragma` or
+  /// `.target`.
+  bool skip_remark();
+  /// An instruction's first token, with the modifiers that follow it after spaces. `storage` keeps the text.
+  [[nodiscard]] Token with_modifiers(Token word, std::deque<std::string>& storage);
 
   [[noreturn]] void fail(const std::string& what, Error::Code code = Error::Code::invalid_ptx) const {
     refuse(token_.line, what, code);

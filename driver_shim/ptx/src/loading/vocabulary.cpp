@@ -59,6 +59,8 @@ std::optional<Space> space_named(std::string_view name) noexcept {
   return std::nullopt;
 }
 
+std::string_view name_of(Type type) noexcept { return kTypes[static_cast<std::size_t>(type)].first; }
+
 std::size_t size_of(Type type) noexcept { return kTypes[static_cast<std::size_t>(type)].second; }
 
 }  // namespace misfire::ptx

@@ -39,6 +39,8 @@ CUresult read_environment(Request& request) {
   system.devices.resize(system.boards.size());
   const char* blocking = variable("CUDA_LAUNCH_BLOCKING");
   system.blocks_launches = blocking != nullptr && std::strtol(blocking, nullptr, 10) == 1;
+  const char* loading = variable("CUDA_MODULE_LOADING");
+  system.loads_eagerly = loading != nullptr && strcasecmp(loading, "EAGER") == 0;
   return CUDA_SUCCESS;
 }
 

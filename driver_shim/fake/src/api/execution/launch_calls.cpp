@@ -1,8 +1,9 @@
 // Kernel launches.
 #include "api/bind.h"
+#include "api/execution/launch_events.h"
+#include "api/execution/launch_shape.h"
 #include "api/execution/launching.h"
 #include "api/modules/loading.h"
-#include "code/resources.h"
 
 #include <misfire/ptx/image.h>
 
@@ -10,55 +11,6 @@
 
 namespace misfire::fake {
 namespace {
-
-constexpr Extent kLargestGrid{device_limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-                              device_limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
-                              device_limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
-constexpr Extent kLargestBlock{device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
-                               device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-                               device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
-
-bool fits_within(Extent size, Extent limit) {
-  return size.x >= 1 && size.x <= limit.x && size.y >= 1 && size.y <= limit.y && size.z >= 1 &&
-         size.z <= limit.z;
-}
-
-std::string shape_text(Extent size) {
-  return std::to_string(size.x) + " x " + std::to_string(size.y) + " x " + std::to_string(size.z);
-}
-
-CUresult check_shape(Request& request, const Launch& launch, bool is_cooperative) {
-  const auto [grid, block] = std::pair{launch.grid, launch.block};
-  if (!fits_within(grid, kLargestGrid) || !fits_within(block, kLargestBlock) ||
-      block.x * block.y * block.z > kMostThreads) {
-    return request.fail(CUDA_ERROR_INVALID_VALUE, "the device cannot run a grid of " + shape_text(grid) +
-                                                      " blocks of " + shape_text(block) + " threads");
-  }
-  const Function& function = *launch.function;
-  const auto refuse = [&](const std::string& why, CUresult code = CUDA_ERROR_INVALID_VALUE) {
-    return request.fail(code, "kernel " + function.name + " " + why);
-  };
-  const Resources resources{function};
-  const unsigned threads = block.x * block.y * block.z;
-  const auto& required = function.declaration().required_threads;
-  if (required && *required != ptx::Function::Threads{block.x, block.y, block.z}) {
-    return refuse("requires blocks of " + shape_text({(*required)[0], (*required)[1], (*required)[2]}) +
-                  " threads, not " + shape_text(block));
-  }
-  if (threads > resources.most_threads) {
-    return refuse("allows " + std::to_string(resources.most_threads) + " threads in a block, not " +
-                  std::to_string(threads));
-  }
-  if (launch.shared_bytes > resources.most_dynamic_shared_bytes()) {
-    return refuse("allows " + std::to_string(resources.most_dynamic_shared_bytes()) +
-                  " bytes of dynamic shared memory, not " + std::to_string(launch.shared_bytes));
-  }
-  if (!is_cooperative) return CUDA_SUCCESS;
-  const unsigned resident = kMultiprocessors * resources.resident_blocks(threads, launch.shared_bytes);
-  if (std::uint64_t{grid.x} * grid.y * grid.z <= resident) return CUDA_SUCCESS;
-  return refuse("can have " + std::to_string(resident) + " blocks running at once, not " + shape_text(grid),
-                CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
-}
 
 CUresult gather_parameters(const ptx::Function& kernel, void** pointers, std::vector<std::byte>& buffer) {
   for (std::size_t index = 0; const ptx::Variable& parameter : kernel.parameters) {
@@ -69,7 +21,7 @@ CUresult gather_parameters(const ptx::Function& kernel, void** pointers, std::ve
   return CUDA_SUCCESS;
 }
 
-CUresult copy_packed_parameters(void** extra, std::vector<std::byte>& buffer) {
+CUresult copy_packed_parameters(void** extra, std::vector<std::byte>& buffer, bool is_in_graph) {
   const std::byte* packed = nullptr;
   const std::size_t* size = nullptr;
   for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
@@ -82,7 +34,9 @@ CUresult copy_packed_parameters(void** extra, std::vector<std::byte>& buffer) {
     }
   }
   if (packed == nullptr || size == nullptr) return buffer.empty() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-  if (*size > buffer.size()) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+  if ((*size == 0 && !buffer.empty()) || *size > ptx::kMaxParameterBytes) return CUDA_ERROR_INVALID_VALUE;
+  if (*size > buffer.size())
+    return is_in_graph ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   std::copy_n(packed, *size, buffer.data());
   return CUDA_SUCCESS;
 }
@@ -111,38 +65,54 @@ CUresult choose_what_runs(Request& request, Launch& launch) {
     launch.stand_in = stand_in->second;
   } else if (auto code = code_of(*launch.function)) {
     launch.code = std::move(*code);
-  } else if (system.options.skip_unrunnable_kernels && code.error().code == ptx::Error::Code::not_supported) {
+  } else if (system.options.skip_unrunnable_kernels) {
     announce_skip(system, name, code.error().message);
   } else {
     system.outbox.tell(system.options.on_refused_kernel, name);
-    return request.report(static_cast<CUresult>(code.error().code),
+    // The PTX passed the checks at its load, so even what the decoder takes for a mistake may be valid.
+    return request.report(CUDA_ERROR_NOT_SUPPORTED,
                           "kernel " + name + " cannot be run: " + code.error().message);
   }
   return CUDA_SUCCESS;
 }
 
-OrError<Launch> launch_for(Request& request, const Stream& stream, const CUlaunchConfig& config,
-                           bool is_cooperative, CUfunction handle, void** pointers, void** extra) {
-  const auto function = function_or_kernel(request, handle, stream.context);
-  if (!function) return tl::unexpected{function.error()};
-  if ((*function)->context != stream.context) {
-    return tl::unexpected{
-        request.fail(CUDA_ERROR_INVALID_HANDLE, "the kernel and the stream belong to different contexts")};
-  }
-  return prepare_launch(request, **function, config, is_cooperative, pointers, extra);
+CUresult take_parameters(Request& request, Launch& launch, void** pointers, void** extra, bool is_in_graph) {
+  if (pointers != nullptr && extra != nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const CUresult code = extra != nullptr
+                            ? copy_packed_parameters(extra, launch.parameters, is_in_graph)
+                            : gather_parameters(launch.function->declaration(), pointers, launch.parameters);
+  if (code == CUDA_SUCCESS) return code;
+  return request.fail(code, "the parameters do not fit kernel " + launch.function->name);
 }
 
-CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_cooperative, CUfunction handle,
-                      void** pointers, void** extra) {
-  const auto found = request.stream(config.hStream);
-  if (!found) return found.error();
-  Stream& stream = **found;
-  auto launch = launch_for(request, stream, config, is_cooperative, handle, pointers, extra);
-  if (!launch) {
+Launch launch_of(Function& function, const CUlaunchConfig& config) {
+  function.is_loaded = true;
+  return {.function = function.shared_from_this(),
+          .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+          .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+          .shared_bytes = config.sharedMemBytes,
+          .parameters = std::vector(function.declaration().parameter_bytes, Storage::kPattern)};
+}
+
+CUresult launch_on(Request& request, Stream& stream, Launch launch, const LaunchAttributes& attributes,
+                   void** pointers, void** extra) {
+  const bool is_captured = stream.capture != nullptr;
+  const auto invalidating = [&stream](CUresult code) {
     if (stream.capture != nullptr) stream.capture->is_invalidated = true;
-    return launch.error();
-  }
-  request.enqueue(stream, std::move(*launch));
+    return code;
+  };
+  CUresult code = check_device_limits(request, launch.grid, launch.block);
+  if (code != CUDA_SUCCESS) return invalidating(code);
+  code = take_parameters(request, launch, pointers, extra, is_captured);
+  if (code != CUDA_SUCCESS) return code;
+  code = check_kernel_limits(request, launch, attributes, is_captured);
+  if (code != CUDA_SUCCESS) return invalidating(code);
+  const OrError<LaunchEvents> events = LaunchEvents::find(request, stream, attributes);
+  if (!events) return invalidating(events.error());
+  code = attributes.is_updatable_from_device ? request.unmodelled("kernel nodes that the device updates")
+                                             : choose_what_runs(request, launch);
+  if (code != CUDA_SUCCESS) return invalidating(code);
+  events->enqueue(request, stream, std::move(launch));
   return CUDA_SUCCESS;
 }
 
@@ -162,54 +132,43 @@ CUresult launch_cooperative(Request& request, CUfunction function, unsigned grid
                       true, function, pointers, nullptr);
 }
 
-/// Whether the attribute affects only how fast the kernel runs. One that may start early need not.
-bool is_hint(const CUlaunchAttribute& attribute) {
-  switch (attribute.id) {
-    case CU_LAUNCH_ATTRIBUTE_IGNORE:
-    case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
-    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-    case CU_LAUNCH_ATTRIBUTE_PRIORITY:
-    case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return true;
-    default: return false;
-  }
-}
-
 CUresult launch_configured(Request& request, const CUlaunchConfig* config, CUfunction function,
                            void** pointers, void** extra) {
-  if (config == nullptr || (config->numAttrs != 0 && config->attrs == nullptr))
-    return CUDA_ERROR_INVALID_VALUE;
-  bool is_cooperative = false;
-  for (const CUlaunchAttribute& attribute : std::span{config->attrs, config->numAttrs}) {
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-      is_cooperative = attribute.value.cooperative != 0;
-    } else if (!is_hint(attribute)) {
-      return request.unmodelled("launch attribute " + std::to_string(attribute.id));
-    }
-  }
-  return queue_launch(request, *config, is_cooperative, function, pointers, extra);
+  if (config == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  return queue_launch(request, *config, false, function, pointers, extra);
 }
 
 }  // namespace
 
 OrError<Launch> prepare_launch(Request& request, Function& function, const CUlaunchConfig& config,
                                bool is_cooperative, void** pointers, void** extra) {
-  function.is_loaded = true;
-  if (pointers != nullptr && extra != nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
-  Launch launch{.function = function.shared_from_this(),
-                .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
-                .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
-                .shared_bytes = config.sharedMemBytes,
-                .parameters = std::vector(function.declaration().parameter_bytes, Storage::kPattern)};
-  CUresult code = check_shape(request, launch, is_cooperative);
-  if (code != CUDA_SUCCESS) return tl::unexpected{code};
-  code = extra != nullptr ? copy_packed_parameters(extra, launch.parameters)
-                          : gather_parameters(function.declaration(), pointers, launch.parameters);
-  if (code != CUDA_SUCCESS) {
-    return tl::unexpected{request.fail(code, "the parameters do not fit kernel " + function.name)};
-  }
-  code = choose_what_runs(request, launch);
+  Launch launch = launch_of(function, config);
+  CUresult code = check_device_limits(request, launch.grid, launch.block);
+  if (code == CUDA_SUCCESS) code = take_parameters(request, launch, pointers, extra, true);
+  if (code == CUDA_SUCCESS)
+    code = check_kernel_limits(request, launch, {.is_cooperative = is_cooperative}, true);
+  if (code == CUDA_SUCCESS) code = choose_what_runs(request, launch);
   if (code != CUDA_SUCCESS) return tl::unexpected{code};
   return launch;
+}
+
+CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_cooperative, CUfunction handle,
+                      void** pointers, void** extra) {
+  Found<Stream> stream = request.stream(config.hStream);
+  if (!stream) return stream.error();
+  const auto function = function_or_kernel(request, handle, (*stream)->context);
+  if (!function) return function.error();
+  // Finding a library's function may have waited.
+  if ((*function)->handle != handle) stream = request.stream(config.hStream);
+  if (!stream) return stream.error();
+  if ((*function)->context != (*stream)->context)
+    return request.fail(CUDA_ERROR_INVALID_HANDLE, "the kernel and the stream belong to different contexts");
+
+  OrError<LaunchAttributes> attributes =
+      read_launch_attributes(request, config, (*stream)->capture != nullptr);
+  if (!attributes) return attributes.error();
+  attributes->is_cooperative |= is_cooperative;
+  return launch_on(request, **stream, launch_of(**function, config), *attributes, pointers, extra);
 }
 
 void bind_launch_calls(Bindings& bindings) {

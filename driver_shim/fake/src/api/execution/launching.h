@@ -1,4 +1,4 @@
-// What a launch on a stream and a kernel node have in common.
+// What launches on streams and kernel nodes have in common.
 #pragma once
 
 #include "api/modules/loading.h"
@@ -10,5 +10,9 @@ namespace misfire::fake {
 [[nodiscard]] OrError<Launch> prepare_launch(Request& request, Function& function,
                                              const CUlaunchConfig& config, bool is_cooperative,
                                              void** pointers, void** extra);
+
+/// Launches on the stream in `config`, with its attributes.
+[[nodiscard]] CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_cooperative,
+                                    CUfunction handle, void** pointers, void** extra);
 
 }  // namespace misfire::fake

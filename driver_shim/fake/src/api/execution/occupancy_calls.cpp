@@ -1,7 +1,7 @@
 // How many of a kernel's blocks fit on the device.
 #include "api/bind.h"
+#include "api/execution/launch_shape.h"
 #include "api/modules/loading.h"
-#include "code/resources.h"
 
 #include <algorithm>
 
@@ -80,6 +80,42 @@ CUresult get_spare_shared_bytes(Request& request, std::size_t* output, CUfunctio
   return answer(output, resources->dynamic_shared_bytes_for(static_cast<unsigned>(blocks)));
 }
 
+struct ClusterOccupancy {
+  unsigned resident_clusters = 0;
+  unsigned largest_cluster = 0;
+};
+
+OrError<ClusterOccupancy> cluster_occupancy(Request& request, CUfunction handle,
+                                            const CUlaunchConfig& config) {
+  const auto resources = resources_for_occupancy(request, handle, CU_OCCUPANCY_DEFAULT);
+  if (!resources) return tl::unexpected{resources.error()};
+  const auto attributes = read_launch_attributes(request, config, false);
+  if (!attributes) return tl::unexpected{attributes.error()};
+  const Extent grid{config.gridDimX, config.gridDimY, config.gridDimZ};
+  const std::uint64_t threads = volume_of({config.blockDimX, config.blockDimY, config.blockDimZ});
+  if (threads == 0 || volume_of({grid.x, grid.y, grid.z}) == 0)
+    return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  const auto shape = check_clusters(request, *resources, grid, attributes->cluster);
+  const CUresult code = shape ? check_has_clusters(request, *resources, *shape) : shape.error();
+  if (code != CUDA_SUCCESS) return tl::unexpected{code};
+
+  const unsigned blocks = threads > kMostThreads ? 0
+                                                 : resources->resident_blocks(static_cast<unsigned>(threads),
+                                                                              config.sharedMemBytes);
+  if (blocks == 0) return ClusterOccupancy{};
+  const auto size = static_cast<unsigned>(volume_of(*shape));
+  return ClusterOccupancy{
+      size == 0 ? 0 : resident_clusters(size, blocks, cluster_policy_of(*resources, *attributes)),
+      largest_cluster(*resources)};
+}
+
+template <unsigned ClusterOccupancy::*figure>
+CUresult get_cluster_figure(Request& request, int* output, CUfunction handle, const CUlaunchConfig* config) {
+  if (output == nullptr || handle == nullptr || config == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto occupancy = cluster_occupancy(request, handle, *config);
+  return occupancy ? answer(output, static_cast<int>((*occupancy).*figure)) : occupancy.error();
+}
+
 }  // namespace
 
 void bind_occupancy_calls(Bindings& bindings) {
@@ -88,6 +124,10 @@ void bind_occupancy_calls(Bindings& bindings) {
   bindings.bind<choose_block, Entry::cuOccupancyMaxPotentialBlockSize>();
   bindings.bind<choose_block_with_flags, Entry::cuOccupancyMaxPotentialBlockSizeWithFlags>();
   bindings.bind<get_spare_shared_bytes, Entry::cuOccupancyAvailableDynamicSMemPerBlock>();
+  bindings
+      .bind<get_cluster_figure<&ClusterOccupancy::resident_clusters>, Entry::cuOccupancyMaxActiveClusters>();
+  bindings.bind<get_cluster_figure<&ClusterOccupancy::largest_cluster>,
+                Entry::cuOccupancyMaxPotentialClusterSize>();
 }
 
 }  // namespace misfire::fake

@@ -1,7 +1,7 @@
 // What a program can ask of a kernel, and set on it, through a CUfunction or a CUkernel.
 #include "api/bind.h"
 #include "api/modules/loading.h"
-#include "code/resources.h"
+#include "code/clusters.h"
 
 namespace misfire::fake {
 namespace {
@@ -16,14 +16,29 @@ std::size_t constant_bytes(const ptx::Program& program) {
   return bytes;
 }
 
-bool concerns_clusters(CUfunction_attribute attribute) {
-  return attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
-         attribute <= CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE;
+/// Nothing for an attribute that is not a side of the cluster.
+std::optional<std::size_t> cluster_axis_of(CUfunction_attribute attribute) {
+  if (attribute < CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH ||
+      attribute > CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)
+    return std::nullopt;
+  return attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+}
+
+CUresult write_cluster_side(Request& request, std::size_t axis, int value, const Resources& resources,
+                            Settings& settings) {
+  if (value < 0) return CUDA_ERROR_INVALID_VALUE;
+  const auto side = static_cast<unsigned>(value);
+  const auto& required = resources.clusters.required_blocks;
+  if ((required && (*required)[axis] != side) || side > resources.clusters.most_blocks.value_or(side))
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the kernel was compiled for clusters of another size");
+  settings.cluster[axis] = side;
+  return CUDA_SUCCESS;
 }
 
 CUresult read_kernel_attribute(int* output, CUfunction_attribute attribute, const Resources& resources,
                                const ptx::Program& program, const Symbol& symbol) {
   const auto give = [output](auto value) { return answer(output, static_cast<int>(value)); };
+  if (const auto axis = cluster_axis_of(attribute)) return give(required_cluster(resources)[*axis]);
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return give(resources.most_threads);
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return give(resources.footprint.shared_bytes);
@@ -36,8 +51,12 @@ CUresult read_kernel_attribute(int* output, CUfunction_attribute attribute, cons
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return give(resources.most_dynamic_shared_bytes());
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
       return give(resources.settings.carveout_percent.value_or(-1));
-    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: return give(symbol.function->needs_clusters);
-    default: return concerns_clusters(attribute) ? give(0) : CUDA_ERROR_INVALID_VALUE;
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: return give(resources.clusters.are_explicit);
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+      return give(resources.settings.allows_large_clusters.value_or(false));
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      return give(resources.settings.cluster_policy.value_or(CU_CLUSTER_SCHEDULING_POLICY_DEFAULT));
+    default: return CUDA_ERROR_INVALID_VALUE;
   }
 }
 
@@ -56,8 +75,14 @@ CUresult write_kernel_attribute(Request& request, CUfunction_attribute attribute
     settings.carveout_percent = value;
     return CUDA_SUCCESS;
   }
-  if (!concerns_clusters(attribute)) return CUDA_ERROR_INVALID_VALUE;
-  return value == 0 ? CUDA_SUCCESS : request.unmodelled("clusters");
+  if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+    return answer(&settings.allows_large_clusters, value != 0);
+  if (attribute == CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE && value >= 0 &&
+      value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING) {
+    return answer(&settings.cluster_policy, static_cast<CUclusterSchedulingPolicy>(value));
+  }
+  const auto axis = cluster_axis_of(attribute);
+  return axis ? write_cluster_side(request, *axis, value, resources, settings) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult write_cache_preference(Settings& settings, CUfunc_cache preference) {
@@ -92,6 +117,13 @@ CUresult set_function_attribute(Request& request, CUfunction handle, CUfunction_
 CUresult set_function_cache(Request& request, CUfunction handle, CUfunc_cache preference) {
   const auto function = request.function(handle);
   return function ? write_cache_preference((*function)->settings, preference) : function.error();
+}
+
+/// An H100's banks have one size, whatever is asked for.
+CUresult set_function_bank_size(Request& request, CUfunction handle, CUsharedconfig size) {
+  const auto function = request.function(handle);
+  if (!function) return function.error();
+  return size <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult get_function_parameter(Request& request, CUfunction handle, std::size_t index, std::size_t* offset,
@@ -147,6 +179,11 @@ CUresult get_kernel_attribute(Request& request, int* output, CUfunction_attribut
 
 CUresult set_kernel_attribute(Request& request, CUfunction_attribute attribute, int value, CUkernel handle,
                               CUdevice device) {
+  // The driver loads the library for this.
+  if (const auto current = request.context(); current && (*current)->device == device) {
+    if (const auto function = function_of(request, handle, (*current)->handle); !function)
+      return function.error();
+  }
   const auto found = kernel_on(request, handle, device);
   if (!found) return found.error();
   Kernel& kernel = **found;
@@ -178,9 +215,7 @@ CUresult get_kernel_library(Request& request, CUlibrary* output, CUkernel handle
 }
 
 CUresult get_kernel_function(Request& request, Context& current, CUfunction* output, CUkernel handle) {
-  const auto kernel = request.kernel(handle);
-  if (!kernel) return kernel.error();
-  const auto function = function_of(request, **kernel, current);
+  const auto function = function_of(request, handle, current.handle);
   return function ? answer(output, (*function)->handle) : function.error();
 }
 
@@ -190,6 +225,7 @@ void bind_function_calls(Bindings& bindings) {
   bindings.bind<get_function_attribute, Entry::cuFuncGetAttribute>();
   bindings.bind<set_function_attribute, Entry::cuFuncSetAttribute>();
   bindings.bind<set_function_cache, Entry::cuFuncSetCacheConfig>();
+  bindings.bind<set_function_bank_size, Entry::cuFuncSetSharedMemConfig>();
   bindings.bind<get_function_parameter, Entry::cuFuncGetParamInfo>();
   bindings.bind<get_function_name, Entry::cuFuncGetName>();
   bindings.bind<get_function_module, Entry::cuFuncGetModule>();

@@ -20,7 +20,7 @@ CUresult check_library_options(Request& request, const CUlibraryOption* names, v
   return CUDA_SUCCESS;
 }
 
-CUresult create_library(Request& request, CUlibrary* output, OrError<std::vector<std::string>> texts) {
+CUresult create_library(Request& request, CUlibrary* output, OrError<ptx::Texts> texts) {
   if (!texts && texts.error() == CUDA_ERROR_FILE_NOT_FOUND) return texts.error();
   Library loaded;
   if (auto program = link_program(request, std::move(texts))) {
@@ -31,13 +31,18 @@ CUresult create_library(Request& request, CUlibrary* output, OrError<std::vector
     loaded.refusal = program.error();
     loaded.reason = request.explanation();
   }
+  // NVIDIA's runtime would have loaded its images before any work was queued, and ours loads them when
+  // needed.
+  if (loaded.program && request.system.loads_eagerly && request.call.outer == nullptr) {
+    if (const CUresult code = wait_to_load(request, nullptr); code != CUDA_SUCCESS) return code;
+  }
   Library& library = *request.system.libraries.create();
   *output = loaded.handle = library.handle;
   library = std::move(loaded);
   return CUDA_SUCCESS;
 }
 
-template <class Source, OrError<std::vector<std::string>> (*read_texts)(Request&, Source)>
+template <class Source, OrError<ptx::Texts> (*read_texts)(Request&, Source)>
 CUresult load_library(Request& request, CUlibrary* output, Source source, CUjit_option* jit_names,
                       void** jit_values, unsigned jit_count, CUlibraryOption* names, void** values,
                       unsigned count) {
@@ -68,15 +73,10 @@ CUresult unload_library(Request& request, CUlibrary handle) {
   return CUDA_SUCCESS;
 }
 
-Found<Library> sound_library(Request& request, CUlibrary handle) {
-  Found<Library> library = request.library(handle);
-  if (!library || (*library)->program) return library;
-  return tl::unexpected{request.fail((*library)->refusal, (*library)->reason)};
-}
-
-Found<Module> library_module(Request& request, CUlibrary handle, const Context& context) {
-  return sound_library(request, handle).and_then([&](Library* library) {
-    return module_of(request, *library, context);
+/// A library whose image is bad has none.
+OrError<std::vector<const Symbol*>> kernels_in_library(Request& request, CUlibrary handle) {
+  return request.library(handle).map([](const Library* library) {
+    return library->program ? kernels_of(*library->program) : std::vector<const Symbol*>{};
   });
 }
 
@@ -92,30 +92,30 @@ CUresult get_library_kernel(Request& request, CUkernel* output, CUlibrary handle
 }
 
 CUresult count_library_kernels(Request& request, unsigned* output, CUlibrary handle) {
-  const auto library = sound_library(request, handle);
-  if (!library) return library.error();
-  return answer(output, static_cast<unsigned>(kernels_of(*(*library)->program).size()));
+  const auto kernels = kernels_in_library(request, handle);
+  return kernels ? answer(output, static_cast<unsigned>(kernels->size())) : kernels.error();
 }
 
 CUresult enumerate_library_kernels(Request& request, CUkernel* output, unsigned room, CUlibrary handle) {
-  const auto library = sound_library(request, handle);
-  if (!library) return library.error();
+  const auto kernels = kernels_in_library(request, handle);
+  if (!kernels) return kernels.error();
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  for (const Symbol* symbol : kernels_of(*(*library)->program)) {
+  Library& library = *request.system.libraries.find(handle);
+  for (const Symbol* symbol : *kernels) {
     if (room-- == 0) break;
-    *output++ = kernel_of(request.system, **library, *symbol).handle;
+    *output++ = kernel_of(request.system, library, *symbol).handle;
   }
   return CUDA_SUCCESS;
 }
 
 CUresult get_library_module(Request& request, Context& current, CUmodule* output, CUlibrary handle) {
-  const auto module = library_module(request, handle, current);
+  const auto module = module_of(request, handle, current.handle);
   return module ? answer(output, (*module)->handle) : module.error();
 }
 
 CUresult get_library_global(Request& request, Context& current, CUdeviceptr* address, std::size_t* bytes,
                             CUlibrary handle, const char* name) {
-  const auto module = library_module(request, handle, current);
+  const auto module = module_of(request, handle, current.handle);
   return module ? locate_variable(request, **module, name, address, bytes) : module.error();
 }
 

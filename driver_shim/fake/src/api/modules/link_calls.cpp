@@ -4,6 +4,9 @@
 
 #include <misfire/ptx/image.h>
 
+#include <ar.h>
+#include <elf.h>
+
 #include <algorithm>
 
 namespace misfire::fake {
@@ -34,15 +37,47 @@ CUresult define_names(Request& request, Link& link, const ptx::Outline& outline)
 CUresult add_link_text(Request& request, Link& link, std::string text) {
   const auto outline = ptx::outline(text);
   if (!outline) return refuse_image(request, outline.error());
-  CUresult code = check_target(request, *outline);
+  CUresult code = check_unit(request, text, *outline);
   if (code == CUDA_SUCCESS) code = define_names(request, link, *outline);
   if (code == CUDA_SUCCESS) link.texts.push_back(std::move(text));
   return code;
 }
 
+CUresult add_link_texts(Request& request, Link& link, std::string_view image) {
+  auto texts = ptx::extract_ptx(image, kArchitecture);
+  // An input with nothing for this device adds nothing.
+  if (!texts && texts.error().code == ptx::Error::Code::no_code_for_device && !ptx::is_cubin(image))
+    return CUDA_SUCCESS;
+  if (!texts) return refuse_image(request, texts.error());
+  for (std::string& text : *texts) {
+    if (const CUresult code = add_link_text(request, link, std::move(text)); code != CUDA_SUCCESS)
+      return code;
+  }
+  return CUDA_SUCCESS;
+}
+
+/// Unlike a host's linker, the driver's takes every member of an archive, needed or not.
+CUresult add_link_fatbins(Request& request, Link& link,
+                          const ptx::Result<std::vector<std::string_view>>& fatbins) {
+  if (!fatbins) return refuse_image(request, fatbins.error());
+  if (fatbins->empty())
+    return request.fail(CUDA_ERROR_INVALID_IMAGE,
+                        "the input has no relocatable device code; compile it with -rdc=true");
+  for (const std::string_view fatbin : *fatbins) {
+    if (const CUresult code = add_link_texts(request, link, fatbin); code != CUDA_SUCCESS) return code;
+  }
+  return CUDA_SUCCESS;
+}
+
 CUresult add_link_input(Request& request, Link& link, CUjitInputType type, std::string_view image) {
   if (image.empty() || !link.image.empty() || type >= CU_JIT_NUM_INPUT_TYPES) return CUDA_ERROR_INVALID_VALUE;
-  if (type > CU_JIT_INPUT_FATBINARY) return request.unmodelled("linking host objects, archives or NVVM");
+  if (type == CU_JIT_INPUT_NVVM) return request.unmodelled("linking NVVM");
+  if (type == CU_JIT_INPUT_OBJECT && !image.starts_with(ELFMAG))
+    return request.fail(CUDA_ERROR_UNKNOWN, "the input is not a host object");
+  if (type == CU_JIT_INPUT_LIBRARY && !image.starts_with(ARMAG))
+    return request.fail(CUDA_ERROR_UNKNOWN, "the input is not an archive");
+  if (type == CU_JIT_INPUT_OBJECT) return add_link_fatbins(request, link, ptx::fatbins_in_object(image));
+  if (type == CU_JIT_INPUT_LIBRARY) return add_link_fatbins(request, link, ptx::fatbins_in_archive(image));
   if (type == CU_JIT_INPUT_CUBIN && !ptx::is_cubin(image)) {
     return link.failure = request.fail(CUDA_ERROR_INVALID_IMAGE, "the input is not a cubin");
   }
@@ -50,13 +85,7 @@ CUresult add_link_input(Request& request, Link& link, CUjitInputType type, std::
     return link.failure = request.fail(CUDA_ERROR_NO_BINARY_FOR_GPU,
                                        "the cubin is not relocatable; compile it with -rdc=true");
   }
-  auto texts = texts_of(request, image);
-  if (!texts) return texts.error();
-  for (std::string& text : *texts) {
-    if (const CUresult code = add_link_text(request, link, std::move(text)); code != CUDA_SUCCESS)
-      return code;
-  }
-  return CUDA_SUCCESS;
+  return add_link_texts(request, link, image);
 }
 
 CUresult add_link_data(Request& request, CUlinkState handle, CUjitInputType type, const void* data,
@@ -81,13 +110,9 @@ CUresult bundle_inputs(Request& request, Link& link) {
   if (link.failure != CUDA_SUCCESS) return request.fail(link.failure, "one of the link's inputs was refused");
   auto image = ptx::bundle(link.texts);
   if (!image) return refuse_image(request, image.error());
-  if (const auto program = ptx::Program::link(link.texts); !program) {
+  if (const auto program = ptx::Program::link(link.texts, true); !program) {
     const ptx::Error& error = program.error();
     if (error.code == ptx::Error::Code::not_supported) return refuse_image(request, error);
-    // The missing function may be in the machine code.
-    if (std::ranges::any_of(link.texts, ptx::stands_for_machine_code)) {
-      return request.unmodelled("calls into a cubin, and without them " + error.message);
-    }
     return request.fail(CUDA_ERROR_INVALID_SOURCE, error.message);
   }
   link.image = std::move(*image);

@@ -2,7 +2,7 @@
 
 #include "base/device_facts.h"
 
-#include <misfire/ptx/image.h>
+#include <misfire/ptx/check.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -94,50 +94,61 @@ OrError<std::string> read_image(Request& request, const char* path) {
   return tl::unexpected{request.fail(CUDA_ERROR_FILE_NOT_FOUND, std::string{path} + " cannot be read")};
 }
 
-OrError<std::vector<std::string>> texts_of(Request& request, std::string_view image) {
+OrError<ptx::Texts> texts_of(Request& request, std::string_view image) {
   auto texts = ptx::extract_ptx(image, kArchitecture);
   if (!texts) return tl::unexpected{refuse_image(request, texts.error())};
-  return std::move(*texts);
+  return ptx::Texts{std::move(*texts), ptx::is_bundle(image)};
 }
 
-OrError<std::vector<std::string>> texts_at(Request& request, const void* start) {
+OrError<ptx::Texts> texts_at(Request& request, const void* start) {
   if (start == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
   std::vector<const void*> parts = ptx::linked_from(start);
+  ptx::Texts all{.are_linked = !parts.empty()};
   if (parts.empty()) parts.push_back(start);
-  std::vector<std::string> all;
   for (const void* part : parts) {
     const auto image = ptx::image_at(part);
     if (!image) return tl::unexpected{refuse_image(request, image.error())};
     auto texts = texts_of(request, *image);
     if (!texts) return texts;
-    std::ranges::move(*texts, std::back_inserter(all));
+    all.are_linked |= texts->are_linked;
+    std::ranges::move(texts->units, std::back_inserter(all.units));
   }
   return all;
 }
 
-OrError<std::vector<std::string>> texts_in_file(Request& request, const char* path) {
+OrError<ptx::Texts> texts_in_file(Request& request, const char* path) {
   const OrError<std::string> image = read_image(request, path);
   if (!image) return tl::unexpected{image.error()};
   return texts_of(request, *image);
 }
 
-CUresult check_target(Request& request, const ptx::Outline& outline) {
-  if (outline.architecture <= kArchitecture) return CUDA_SUCCESS;
+CUresult check_unit(Request& request, std::string_view text, const ptx::Outline& outline) {
+  if (ptx::stands_for_machine_code(text)) return CUDA_SUCCESS;
+  if (outline.architecture <= kArchitecture) {
+    const ptx::Result<void> checked = ptx::check(outline);
+    return checked ? CUDA_SUCCESS : refuse_image(request, checked.error());
+  }
   return request.report(CUDA_ERROR_INVALID_PTX, "the PTX is for " + std::string{outline.target} +
                                                     ", and the device is sm_" +
                                                     std::to_string(kArchitecture));
 }
 
-OrError<ProgramPointer> link_program(Request& request, OrError<std::vector<std::string>> texts) {
+OrError<ProgramPointer> link_program(Request& request, OrError<ptx::Texts> texts) {
   if (!texts) return tl::unexpected{texts.error()};
-  auto program = ptx::Program::link(std::move(*texts));
+  auto program = ptx::Program::link(std::move(texts->units), texts->are_linked);
   if (!program) return tl::unexpected{refuse_image(request, program.error())};
   for (const ptx::Program::Unit& unit : (*program)->units()) {
-    if (const CUresult code = check_target(request, unit.outline); code != CUDA_SUCCESS) {
+    if (const CUresult code = check_unit(request, unit.text, unit.outline); code != CUDA_SUCCESS) {
       return tl::unexpected{code};
     }
   }
   return std::move(*program);
+}
+
+CUresult wait_to_load(Request& request, CUcontext context) {
+  System& system = request.system;
+  return system.options.loading_waits ? system.scheduler.wait_without_ordering(request.lock, context)
+                                      : CUDA_SUCCESS;
 }
 
 Found<Module> load_module(Request& request, const Context& context, const ProgramPointer& program,
@@ -170,12 +181,30 @@ void discard_module(System& system, const Module& module) {
   system.modules.erase(module.handle);
 }
 
-Found<Module> module_of(Request& request, Library& library, const Context& context) {
-  CUmodule& handle = library.modules[context.handle];
-  if (Module* known = request.system.modules.find(handle)) return known;
-  Found<Module> module = load_module(request, context, library.program, &library);
-  if (module) handle = (*module)->handle;
-  return module;
+Found<Library> sound_library(Request& request, CUlibrary handle) {
+  Found<Library> library = request.library(handle);
+  if (!library || (*library)->program) return library;
+  return tl::unexpected{request.fail((*library)->refusal, (*library)->reason)};
+}
+
+Found<Module> module_of(Request& request, CUlibrary handle, CUcontext context) {
+  System& system = request.system;
+  for (bool may_load = system.loads_eagerly;; may_load = true) {
+    const auto library = sound_library(request, handle);
+    if (!library) return tl::unexpected{library.error()};
+    const auto owner = request.context(context);
+    if (!owner) return tl::unexpected{owner.error()};
+    CUmodule& loaded = (*library)->modules[(*owner)->handle];
+    if (Module* known = system.modules.find(loaded)) return known;
+    if (may_load) {
+      Found<Module> module = load_module(request, **owner, (*library)->program, *library);
+      if (module) loaded = (*module)->handle;
+      return module;
+    }
+    // Other threads run during the wait, so all has to be found again.
+    if (const CUresult code = wait_to_load(request, (*owner)->handle); code != CUDA_SUCCESS)
+      return tl::unexpected{code};
+  }
 }
 
 OrError<CUdeviceptr> managed_address(Request& request, Library& library, const Symbol& symbol) {
@@ -188,8 +217,7 @@ OrError<CUdeviceptr> managed_address(Request& request, Library& library, const S
     placement.hand_over(nullptr, &library);
   } else {
     // Its initial value holds addresses, which only a context can give.
-    const auto module =
-        request.context().and_then([&](Context* current) { return module_of(request, library, *current); });
+    const auto module = module_of(request, library.handle, nullptr);
     if (!module) return tl::unexpected{module.error()};
   }
   return library.managed[symbol.index];
@@ -254,28 +282,26 @@ Function& function_of(System& system, Module& module, const Symbol& symbol) {
   if (Library* library = system.libraries.find(module.library)) {
     function.kernel = kernel_of(system, *library, symbol).shared_from_this();
   }
+  function.is_loaded = system.loads_eagerly;
   handle = function.handle;
   return function;
 }
 
-Found<Function> function_of(Request& request, const Kernel& kernel, const Context& context) {
-  const auto library = request.library(kernel.library);
-  if (!library) return tl::unexpected{library.error()};
-  const auto module = module_of(request, **library, context);
+Found<Function> function_of(Request& request, CUkernel handle, CUcontext context) {
+  const auto kernel = request.kernel(handle);
+  if (!kernel) return tl::unexpected{kernel.error()};
+  // The kernel lasts as long as its library, without which there is no module.
+  const auto module = module_of(request, (*kernel)->library, context);
   if (!module) return tl::unexpected{module.error()};
-  Function& function = function_of(request.system, **module, kernel.symbol);
+  Function& function = function_of(request.system, **module, (*kernel)->symbol);
   function.is_loaded = true;
   return &function;
 }
 
 Found<Function> function_or_kernel(Request& request, CUfunction handle, CUcontext context) {
   auto* as_kernel = reinterpret_cast<CUkernel>(handle);
-  if (!request.system.kernels.was_issued(as_kernel)) return request.function(handle);
-  const auto kernel = request.kernel(as_kernel);
-  if (!kernel) return tl::unexpected{kernel.error()};
-  const auto owner = request.context(context);
-  if (!owner) return tl::unexpected{owner.error()};
-  return function_of(request, **kernel, **owner);
+  return request.system.kernels.was_issued(as_kernel) ? function_of(request, as_kernel, context)
+                                                      : request.function(handle);
 }
 
 }  // namespace misfire::fake

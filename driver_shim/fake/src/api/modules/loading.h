@@ -3,6 +3,8 @@
 
 #include "api/request.h"
 
+#include <misfire/ptx/image.h>
+
 namespace misfire::fake {
 
 /// Writes the logs of a call that ends with this code, and returns the code.
@@ -16,21 +18,28 @@ namespace misfire::fake {
 [[nodiscard]] OrError<std::string> read_image(Request& request, const char* path);
 
 /// The PTX texts of an image that is whole, known only by its start, or in a file.
-[[nodiscard]] OrError<std::vector<std::string>> texts_of(Request& request, std::string_view image);
-[[nodiscard]] OrError<std::vector<std::string>> texts_at(Request& request, const void* start);
-[[nodiscard]] OrError<std::vector<std::string>> texts_in_file(Request& request, const char* path);
+[[nodiscard]] OrError<ptx::Texts> texts_of(Request& request, std::string_view image);
+[[nodiscard]] OrError<ptx::Texts> texts_at(Request& request, const void* start);
+[[nodiscard]] OrError<ptx::Texts> texts_in_file(Request& request, const char* path);
 
-[[nodiscard]] CUresult check_target(Request& request, const ptx::Outline& outline);
-[[nodiscard]] OrError<ProgramPointer> link_program(Request& request, OrError<std::vector<std::string>> texts);
+/// Refuses what the device's compiler would.
+[[nodiscard]] CUresult check_unit(Request& request, std::string_view text, const ptx::Outline& outline);
+[[nodiscard]] OrError<ProgramPointer> link_program(Request& request, OrError<ptx::Texts> texts);
+
+/// For the work of the context, or of all if it is null. Other threads run meanwhile.
+[[nodiscard]] CUresult wait_to_load(Request& request, CUcontext context);
+
+/// A driver loads lazily, so it is here that a bad image fails.
+[[nodiscard]] Found<Library> sound_library(Request& request, CUlibrary handle);
 
 /// Gives the variables their memory and their initial values.
 [[nodiscard]] Found<Module> load_module(Request& request, const Context& context,
                                         const ProgramPointer& program, Library* library = nullptr);
 /// No queued work may use the module.
 void discard_module(System& system, const Module& module);
-/// Loads it the first time.
-[[nodiscard]] Found<Module> module_of(Request& request, Library& library, const Context& context);
-/// Places the variable the first time.
+/// Loads it the first time, which waits for the context's work. A null context stands for the current one.
+[[nodiscard]] Found<Module> module_of(Request& request, CUlibrary handle, CUcontext context);
+/// Places the variable the first time, which may wait.
 [[nodiscard]] OrError<CUdeviceptr> managed_address(Request& request, Library& library, const Symbol& symbol);
 
 [[nodiscard]] std::vector<const Symbol*> kernels_of(const ptx::Program& program);
@@ -43,9 +52,10 @@ void discard_module(System& system, const Module& module);
 /// Each makes the object the first time.
 [[nodiscard]] Kernel& kernel_of(System& system, Library& library, const Symbol& symbol);
 [[nodiscard]] Function& function_of(System& system, Module& module, const Symbol& symbol);
-[[nodiscard]] Found<Function> function_of(Request& request, const Kernel& kernel, const Context& context);
+/// May wait, as `module_of` does.
+[[nodiscard]] Found<Function> function_of(Request& request, CUkernel handle, CUcontext context);
 /// For the calls that also take a CUkernel, which then stands for its function in this context, or by default
-/// in the current one.
+/// in the current one. That may wait.
 [[nodiscard]] Found<Function> function_or_kernel(Request& request, CUfunction handle,
                                                  CUcontext context = nullptr);
 

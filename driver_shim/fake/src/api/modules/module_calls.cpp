@@ -7,11 +7,14 @@
 namespace misfire::fake {
 namespace {
 
-CUresult load_texts(Request& request, Context& current, CUmodule* output,
-                    OrError<std::vector<std::string>> texts) {
+CUresult load_texts(Request& request, Context& current, CUmodule* output, OrError<ptx::Texts> texts) {
   const auto program = link_program(request, std::move(texts));
   if (!program) return program.error();
-  const auto module = load_module(request, current, *program);
+  CUcontext handle = current.handle;
+  if (const CUresult code = wait_to_load(request, handle); code != CUDA_SUCCESS) return code;
+  const auto context = request.context(handle);
+  if (!context) return context.error();
+  const auto module = load_module(request, **context, *program);
   return module ? answer(output, (*module)->handle) : module.error();
 }
 
@@ -87,8 +90,8 @@ CUresult get_global(Request& request, CUdeviceptr* address, std::size_t* bytes, 
   return module ? locate_variable(request, **module, name, address, bytes) : module.error();
 }
 
-CUresult get_loading_mode(Request& /*request*/, CUmoduleLoadingMode* output) {
-  return answer(output, CU_MODULE_LAZY_LOADING);
+CUresult get_loading_mode(Request& request, CUmoduleLoadingMode* output) {
+  return answer(output, request.system.loads_eagerly ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING);
 }
 
 }  // namespace

@@ -14,6 +14,13 @@ namespace misfire::ptx {
 /// The limit on an image, both before and after decompression.
 inline constexpr std::size_t kMaxImageBytes = std::size_t{256} << 20;
 
+/// What an image holds for one device.
+struct Texts {
+  std::vector<std::string> units;
+  /// Whether they have been through a linker.
+  bool are_linked = false;
+};
+
 /// The bytes of an image that is known only by its start, or by the wrapper in which nvcc registers a fatbin.
 /// Text ends at its NUL. The others end where their headers say, which has to be believed if that much is
 /// mapped.
@@ -29,6 +36,11 @@ inline constexpr std::size_t kMaxImageBytes = std::size_t{256} << 20;
 /// variables. Reads nothing outside `image`.
 [[nodiscard]] Result<std::vector<std::string>> extract_ptx(std::string_view image, unsigned architecture);
 
+/// The fatbins of relocatable device code that `nvcc -dc` put in a host object, or in an archive's objects.
+/// They point into the input, and nothing outside it is read.
+[[nodiscard]] Result<std::vector<std::string_view>> fatbins_in_object(std::string_view object);
+[[nodiscard]] Result<std::vector<std::string_view>> fatbins_in_archive(std::string_view archive);
+
 /// Whether the image is a cubin, and whether it is one that a linker can still take.
 [[nodiscard]] bool is_cubin(std::string_view image) noexcept;
 [[nodiscard]] bool is_relocatable_cubin(std::string_view image) noexcept;
@@ -38,5 +50,6 @@ inline constexpr std::size_t kMaxImageBytes = std::size_t{256} << 20;
 
 /// An image that holds these texts and refers to nothing outside itself. Only `extract_ptx` can read it.
 [[nodiscard]] Result<std::string> bundle(std::span<const std::string> texts);
+[[nodiscard]] bool is_bundle(std::string_view image) noexcept;
 
 }  // namespace misfire::ptx

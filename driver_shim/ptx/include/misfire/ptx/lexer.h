@@ -42,7 +42,7 @@ class Lexer {
   void skip_blanks() noexcept;
   [[nodiscard]] Token::Kind scan() noexcept;
   [[nodiscard]] Token::Kind scan_string() noexcept;
-  void scan_word() noexcept;
+  void scan_name(bool may_have_dots) noexcept;
   void scan_number() noexcept;
 
   std::string_view source_;

@@ -45,6 +45,8 @@ struct Variable {
   Type type = Type::b8;
   Linkage linkage = Linkage::internal;
   bool is_managed = false;
+  bool is_array = false;
+  std::uint32_t line = 0;
   unsigned vector = 1;
   std::size_t count = 0;  ///< for `%r<count>`; otherwise 0
   std::size_t size = 0;   ///< 0 for an array of unknown size
@@ -55,9 +57,15 @@ struct Variable {
   std::vector<Relocation> relocations;
 };
 
-/// A kernel or a device function, with a body.
+/// A kernel or a device function.
 struct Function {
   using Threads = std::array<unsigned, 3>;
+  struct Clusters {
+    std::optional<Threads> required_blocks;  ///< .reqnctapercluster
+    std::optional<unsigned> most_blocks;     ///< .maxclusterrank
+    bool are_explicit = false;               ///< .explicitcluster
+    bool are_counted_by_grid = false;        ///< .blocksareclusters
+  };
 
   std::string_view name;
   bool is_kernel = false;
@@ -67,25 +75,28 @@ struct Function {
   std::size_t parameter_bytes = 0;          ///< where the last parameter ends
   std::optional<Threads> most_threads;      ///< .maxntid
   std::optional<Threads> required_threads;  ///< .reqntid
-  bool needs_clusters = false;
+  Clusters clusters;
+  std::uint32_t line = 0;
   std::string_view body;        ///< the text between the outermost braces
-  std::uint32_t body_line = 0;  ///< the line on which `body` starts
+  std::uint32_t body_line = 0;  ///< the line on which `body` starts, or 0 if there is none
 };
 
 struct Outline {
   unsigned version = 0;       ///< 10 * major + minor
   std::string_view target;    ///< such as "sm_90a"
   unsigned architecture = 0;  ///< the target's number
+  std::uint32_t target_line = 0;
   std::vector<Function> functions;
   std::vector<Variable> variables;
   /// Functions that are declared, and perhaps defined elsewhere.
-  std::vector<std::string_view> declared;
+  std::vector<Function> declared;
   /// Each other name for a function, with that function's own.
   std::vector<std::pair<std::string_view, std::string_view>> aliases;
 };
 
 /// The result points into `text`. Of function bodies it checks only that braces match and that each
-/// statement starts with an instruction of the ISA. Errors name their line. Safe to call from any thread.
+/// statement starts with an instruction of the ISA; `check` does the rest. Errors name their line. Safe to
+/// call from any thread.
 [[nodiscard]] Result<Outline> outline(std::string_view text);
 
 }  // namespace misfire::ptx

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace misfire::ptx {
 
@@ -31,8 +32,10 @@ class Program {
     std::unordered_map<std::string_view, Symbol> symbols;
   };
 
-  /// Fails on a name that two texts define, or that one declares and none defines.
-  [[nodiscard]] static Result<std::shared_ptr<const Program>> link(std::vector<std::string> texts);
+  /// Fails on a name that two texts define, or that is used and that none defines. A linker first drops the
+  /// functions that no kernel or variable leads to. Without one, an external variable is the text's own.
+  [[nodiscard]] static Result<std::shared_ptr<const Program>> link(std::vector<std::string> texts,
+                                                                   bool uses_linker = false);
 
   [[nodiscard]] const std::deque<Unit>& units() const noexcept { return units_; }
   [[nodiscard]] std::span<const Symbol> functions() const noexcept { return functions_; }
@@ -47,7 +50,9 @@ class Program {
  private:
   void add_symbols(std::size_t unit);
   void define(std::string_view name, Linkage linkage, const Symbol& symbol);
-  void check_references(std::size_t unit) const;
+  /// The names that the unit declares and no unit defines.
+  [[nodiscard]] std::unordered_set<std::string_view> missing_names(std::size_t unit) const;
+  void check_references(bool uses_linker) const;
 
   std::deque<Unit> units_;
   std::vector<Symbol> functions_;

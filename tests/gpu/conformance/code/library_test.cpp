@@ -1,4 +1,4 @@
-#include "sample_module.h"
+#include "gpu/conformance/sample_module.h"
 
 #include <cstring>
 
@@ -105,6 +105,7 @@ CONFORMANCE(Libraries, FindABadImageOnlyWhenItIsUsed) {
   ANSWERS(look_up("junk"), CUDA_ERROR_INVALID_IMAGE);
   ANSWERS(look_up(ptx_with(".entry k() { bogus; }")), CUDA_ERROR_INVALID_PTX);
   ANSWERS(look_up(bytes_of(embedded::foreign_cubin())), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  ANSWERS(look_up(bytes_of(embedded::foreign_fatbin())), CUDA_ERROR_NO_BINARY_FOR_GPU);
   ANSWERS(cu.cuLibraryLoadData(&library, nullptr, nullptr, nullptr, 0, nullptr, nullptr, 0),
           CUDA_ERROR_INVALID_VALUE);
   ANSWERS(cu.cuLibraryLoadFromFile(&library, "no-such-file.ptx", nullptr, nullptr, 0, nullptr, nullptr, 0),
@@ -131,6 +132,31 @@ CONFORMANCE(Libraries, AFunctionsOwnAttributeGoesBeforeItsKernels) {
   SUCCEEDS(cu.cuKernelGetAttribute(&value, kDynamic, kernel, 0));
   ANSWERS(value, 70000);
   ANSWERS(cu.cuKernelGetAttribute(&value, kDynamic, kernel, 99), CUDA_ERROR_INVALID_DEVICE);
+}
+
+CONFORMANCE(Waits, LoadingAModuleAndTheFirstUseOfALibraryWait) {
+  const Gpu gpu{cu};
+  const auto query = [&] { return cu.cuStreamQuery(gpu.non_blocking); };
+  gpu.occupy(gpu.non_blocking);
+  HOLDS(module_from(cu, kKernels) != nullptr);
+  SUCCEEDS(query());
+
+  gpu.occupy(gpu.non_blocking);
+  CUkernel kernel = kernel_in(cu, library_from(cu, kKernels), "nothing");
+  ANSWERS(query(), CUDA_ERROR_NOT_READY);
+  SUCCEEDS(gpu.launch(as_function(kernel), gpu.blocking));
+  SUCCEEDS(query());
+  gpu.occupy(gpu.non_blocking);
+  SUCCEEDS(gpu.launch(as_function(kernel), gpu.blocking));
+  ANSWERS(query(), CUDA_ERROR_NOT_READY);
+}
+
+CONFORMANCE(Libraries, CanBeFirstUsedUnderCapture) {
+  const Gpu gpu{cu};
+  CUgraph graph = nullptr;
+  SUCCEEDS(cu.cuStreamBeginCapture(gpu.blocking, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  SUCCEEDS(gpu.launch(as_function(kernel_in(cu, library_from(cu, kKernels), "nothing")), gpu.blocking));
+  SUCCEEDS(cu.cuStreamEndCapture(gpu.blocking, &graph));
 }
 
 CONFORMANCE(AfterATrap, LibrariesStillLoadAndUnload) {

@@ -1,5 +1,6 @@
-#include "sample_module.h"
+#include "gpu/conformance/sample_module.h"
 
+#include <cstdio>
 #include <cstring>
 
 namespace misfire::conformance {
@@ -137,6 +138,47 @@ CONFORMANCE(Links, TakeOnlyRelocatableCubins) {
   ANSWERS(refusing.add(bytes_of(embedded::cubin()), CU_JIT_INPUT_CUBIN), CUDA_ERROR_NO_BINARY_FOR_GPU);
   ANSWERS(refusing.complete(), CUDA_ERROR_NO_BINARY_FOR_GPU);
   ANSWERS(Linker{cu}.add(called_unit(), CU_JIT_INPUT_CUBIN), CUDA_ERROR_INVALID_IMAGE);
+}
+
+std::string archive_of(std::initializer_list<std::string> members) {
+  std::string archive = "!<arch>\n";
+  for (const std::string& member : members) {
+    char header[64];
+    std::snprintf(header, sizeof header, "%-16s%-12d%-6d%-6d%-8d%-10u`\n", "member.o/", 0, 0, 0, 644,
+                  static_cast<unsigned>(member.size()));
+    archive.append(header).append(member).append(member.size() % 2, '\n');
+  }
+  return archive;
+}
+
+CONFORMANCE(Links, TakeHostObjectsAndArchivesOfThem) {
+  const Gpu gpu{cu};
+  const std::string object = bytes_of(embedded::host_object());
+  for (const auto& [input, type] : {std::pair{object, CU_JIT_INPUT_OBJECT},
+                                    {archive_of({object}), CU_JIT_INPUT_LIBRARY},
+                                    {bytes_of(embedded::host_archive()), CU_JIT_INPUT_LIBRARY}}) {
+    Linker linker{cu};
+    SUCCEEDS(cu.cuMemsetD32(gpu.buffer, 0, 1));
+    SUCCEEDS(linker.add(calling_unit()));
+    SUCCEEDS(linker.add(input, type));
+    SUCCEEDS(linker.complete());
+    ANSWERS(run_caller(gpu, linker.image), 42);
+  }
+  ANSWERS(Linker{cu}.add(archive_of({object, object}), CU_JIT_INPUT_LIBRARY), CUDA_ERROR_INVALID_SOURCE);
+  ANSWERS(Linker{cu}.add(archive_of({"a note.", object}), CU_JIT_INPUT_LIBRARY), CUDA_ERROR_INVALID_IMAGE);
+  ANSWERS(Linker{cu}.add(archive_of({}), CU_JIT_INPUT_LIBRARY), CUDA_ERROR_INVALID_IMAGE);
+  ANSWERS(Linker{cu}.add(called_unit(), CU_JIT_INPUT_LIBRARY), CUDA_ERROR_UNKNOWN);
+  ANSWERS(Linker{cu}.add(called_unit(), CU_JIT_INPUT_OBJECT), CUDA_ERROR_UNKNOWN);
+}
+
+CONFORMANCE(Links, NeedNoDefinitionForWhatNoKernelReaches) {
+  const Gpu gpu{cu};
+  Linker linker{cu};
+  SUCCEEDS(linker.add(ptx_with(
+      ".extern .func absent(); .visible .func unused() { call absent; ret; } .visible .entry k() { ret; }")));
+  SUCCEEDS(linker.add(bytes_of(embedded::foreign_fatbin()), CU_JIT_INPUT_FATBINARY));
+  SUCCEEDS(linker.complete());
+  SUCCEEDS(gpu.launch(function_in(cu, module_from(cu, linker.image), "k"), nullptr));
 }
 
 CONFORMANCE(Links, NeedAContextButNoInput) {

@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "gpu/conformance/harness.h"
 
 #include <cstring>
 #include <string>

@@ -1,4 +1,4 @@
-#include "sample_module.h"
+#include "gpu/conformance/sample_module.h"
 
 #include <cstring>
 
@@ -75,6 +75,16 @@ CONFORMANCE(Functions, OptInToMoreSharedMemory) {
   ANSWERS(cu.cuFuncSetAttribute(scale, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 101),
           CUDA_ERROR_INVALID_VALUE);
   ANSWERS(cu.cuFuncSetAttribute(scale, CU_FUNC_ATTRIBUTE_NUM_REGS, 32), CUDA_ERROR_INVALID_VALUE);
+}
+
+CONFORMANCE(Functions, OptInByHavingMoreStaticSharedMemory) {
+  const Gpu gpu{cu};
+  const std::string text =
+      ptx_with(".entry k() { .shared .b8 s[60000]; st.volatile.shared.u8 [s+59999], 1; }");
+  CUfunction kernel = function_in(cu, module_from(cu, text.c_str()), "k");
+  ANSWERS(attribute_of(cu, kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES), 172448);
+  SUCCEEDS(gpu.launch(kernel, nullptr));
+  SUCCEEDS(cu.cuCtxSynchronize());
 }
 
 CONFORMANCE(Functions, KeepToTheirLaunchBounds) {

@@ -1,4 +1,4 @@
-#include "sample_module.h"
+#include "gpu/conformance/sample_module.h"
 
 #include <cstring>
 #include <set>

@@ -10,6 +10,7 @@ struct Operand {
     name,  ///< plus `literal`, for a variable; `_` is a name too
     literal,
     address,  ///< `[name + literal]`, where the name may be empty. A texture's coordinates are in `parts`.
+    element,  ///< `name[index]`, with the index in `parts`
     vector,   ///< `{parts}`
     pair,     ///< `a|b`
     list      ///< `(parts)`, in a call
@@ -17,6 +18,7 @@ struct Operand {
 
   Kind kind = Kind::name;
   bool is_negated = false;
+  bool has_offset = false;  ///< even one of 0
   std::string_view name;
   Literal literal;
   /// Which element of a vector register it is, if `name` does not say.
