@@ -48,10 +48,10 @@ std::string json_list(const Items& items, Write write) {
 
 std::string json_texts(const auto& texts) { return json_list(texts, text::json_string); }
 
+using FramesByName = std::map<std::string_view, const detail::Frame*>;
+
 /// The innermost frame, and then the callers that have a line in the user's own source.
-std::vector<std::string> places_of(const Finding::Step& step) {
-  std::map<std::string_view, const detail::Frame*> frames;
-  for (const detail::Frame* frame : detail::frames_after(0)) frames.emplace(frame->name, frame);
+std::vector<std::string> places_of(const Finding::Step& step, const FramesByName& frames) {
   std::vector<std::string> names{step.site};
   names.insert(names.end(), step.callers.begin(), step.callers.end());
   std::vector<std::string> places;
@@ -66,11 +66,11 @@ std::vector<std::string> places_of(const Finding::Step& step) {
   return places;
 }
 
-std::string finding_json(const Finding& finding) {
+std::string finding_json(const Finding& finding, const FramesByName& frames) {
   using text::json_string;
-  const std::string steps = json_list(finding.steps, [](const Finding::Step& step) {
+  const std::string steps = json_list(finding.steps, [&](const Finding::Step& step) {
     return R"({"role":)" + json_string(step.role) + R"(,"call":)" + json_string(step.call) + R"(,"detail":)" +
-           json_string(step.detail) + R"(,"stack":)" + json_texts(places_of(step)) + '}';
+           json_string(step.detail) + R"(,"stack":)" + json_texts(places_of(step, frames)) + '}';
   });
   return R"({"kind":)" + json_string(to_string(finding.kind)) + R"(,"message":)" +
          json_string(finding.message) + R"(,"steps":)" + steps + '}';
@@ -89,7 +89,11 @@ Session::~Session() { remove_route(route_); }
 
 std::string Session::report() const {
   fake_.finish_work();
-  const std::string findings = json_list(fake_.findings(), finding_json);
+  const std::vector<Finding> found = fake_.findings();
+  FramesByName frames;
+  for (const detail::Frame* frame : detail::frames_after(0)) frames.emplace(frame->name, frame);
+  const std::string findings =
+      json_list(found, [&](const Finding& finding) { return finding_json(finding, frames); });
   const std::string unfired = json_list(injector_.unfired_rules(),
                                         [](const Rule& rule) { return text::json_string(to_string(rule)); });
   Remarks& known = remarks();

@@ -37,6 +37,7 @@ CONFORMANCE(ArgumentOrder, ANullOutputComesBeforeTheContextAndTheCapture) {
   SUCCEEDS(cu.cuStreamEndCapture(gpu.non_blocking, nullptr));
   SUCCEEDS(cu.cuCtxSetCurrent(nullptr));
   ANSWERS(cu.cuStreamCreate(nullptr, 0), CUDA_ERROR_INVALID_VALUE);
+  ANSWERS(cu.cuMemHostGetFlags(nullptr, reinterpret_cast<void*>(gpu.buffer)), CUDA_ERROR_INVALID_VALUE);
   ANSWERS(cu.cuStreamIsCapturing(nullptr, nullptr), CUDA_ERROR_INVALID_VALUE);
 }
 

@@ -90,7 +90,9 @@ CUresult get_device_pointer(Request& request, Context& /*current*/, CUdeviceptr*
   return answer(output, address_of(host));
 }
 
-CUresult get_host_flags(Request& request, Context& /*current*/, unsigned* output, void* host) {
+CUresult get_host_flags(Request& request, unsigned* output, void* host) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (const auto current = request.context(); !current) return current.error();
   const auto& allocation = request.system.memory.find_unfreed(address_of(host));
   if (!allocation || allocation->home == Home::device) return CUDA_ERROR_INVALID_VALUE;
   return answer(output, allocation->host_flags);
