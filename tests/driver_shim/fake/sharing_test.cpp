@@ -183,6 +183,19 @@ TEST_F(TwoProcesses, KeepNoFileOpenOnceTheyHaveReleasedAll) {
   EXPECT_EQ(open_files(), before);
 }
 
+TEST(SharedMemory, CannotBeUsedOnceItIsClosed) {
+  const FakeGpu owner;
+  const FakeGpu guest;
+  CUipcMemHandle handle{};
+  CUdeviceptr opened = 0;
+  ok(owner.cu.cuIpcGetMemHandle(&handle, owner.allocate(64)));
+  ok(guest.cu.cuIpcOpenMemHandle(&opened, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+  ok(guest.cu.cuIpcCloseMemHandle(opened));
+  EXPECT_EQ(guest.cu.cuMemsetD8(opened, 1, 64), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_THAT(guest.fake.findings(),
+              testing::ElementsAre(testing::Field(&Finding::kind, FindingKind::use_after_free)));
+}
+
 TEST(SharedMemory, IsStillCheckedWithinEachProcess) {
   const FakeGpu gpu;
   const CUdeviceptr address = gpu.allocate(64);

@@ -168,5 +168,21 @@ CONFORMANCE(GreenContexts, WaitOnlyForTheirOwnWork) {
   SUCCEEDS(cu.cuStreamQuery(green.stream));
 }
 
+CONFORMANCE(GreenContexts, BoundOccupancyAndCooperativeLaunches) {
+  const Gpu gpu{cu, ContextKind::primary};
+  const GreenContext green{cu};
+  const auto launch = [&](unsigned blocks, CUstream stream) {
+    return cu.cuLaunchCooperativeKernel(gpu.nothing, blocks, 1, 1, 1024, 1, 1, 0, stream, nullptr);
+  };
+  int grid = 0;
+  int block = 0;
+  SUCCEEDS(cu.cuCtxSetCurrent(green.context));
+  SUCCEEDS(cu.cuOccupancyMaxPotentialBlockSize(&grid, &block, gpu.nothing, nullptr, 0, 0));
+  ANSWERS(grid, 32);
+  SUCCEEDS(launch(32, green.stream));
+  ANSWERS(launch(33, green.stream), CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  SUCCEEDS(launch(33, gpu.blocking));
+}
+
 }  // namespace
 }  // namespace misfire::conformance

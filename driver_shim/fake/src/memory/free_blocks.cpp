@@ -14,6 +14,7 @@ constexpr std::size_t kMostRecentFrees = 32;
 void FreeBlocks::add(FreeBlock block) {
   const CUdeviceptr address = block.range.address;
   if (blocks_.contains(address)) take(address);
+  if (block.serial == 0) block.serial = ++last_serial_;
   if (!block.is_open) recent_.push_back(address);
   if (recent_.size() > kMostRecentFrees) recent_.pop_front();
   pending_bytes_ += block.pending_bytes;
@@ -25,8 +26,8 @@ void FreeBlocks::add(FreeBlock block) {
 FreeBlock FreeBlocks::take(CUdeviceptr address) {
   FreeBlock block = std::move(blocks_.extract(address).mapped());
   by_size_.erase(key_of(block));
-  have_run_.erase(address);
-  opened_early_.erase(address);
+  have_run_.erase(free_of(block));
+  opened_early_.erase(free_of(block));
   pending_bytes_ -= block.pending_bytes;
   pending_by_owner_[owner_of(block)] -= block.pending_bytes;
   return block;
@@ -34,33 +35,43 @@ FreeBlock FreeBlocks::take(CUdeviceptr address) {
 
 void FreeBlocks::note_free_has_run(CUdeviceptr address) {
   if (const auto found = blocks_.find(address); found != blocks_.end() && !found->second.is_open)
-    have_run_.insert(address);
+    have_run_.insert(free_of(found->second));
+}
+
+std::vector<FreeBlock> FreeBlocks::take_earliest(const Frees& frees, const PositionTest& matches) {
+  std::vector<FreeBlock> taken;
+  for (auto next = frees.begin(); next != frees.end();) {
+    const auto [lane, serial, address] = *next++;
+    if (matches(blocks_.at(address).freed)) {
+      taken.push_back(take(address));
+    } else {
+      next = frees.lower_bound({lane, UINT64_MAX, 0});
+    }
+  }
+  return taken;
 }
 
 void FreeBlocks::open_known(const hazards::Order& order) {
-  for (auto next = have_run_.begin(); next != have_run_.end();) {
-    const CUdeviceptr address = *next++;
-    if (!order.is_known(blocks_.at(address).freed.stamp)) continue;
-    FreeBlock block = take(address);
+  const auto is_known = [&](const StreamPosition& freed) { return order.is_known(freed.stamp); };
+  for (FreeBlock& block : take_earliest(have_run_, is_known)) {
+    const auto key = free_of(block);
     block.is_open = true;
     add(std::move(block));
-    opened_early_.insert(address);
+    opened_early_.insert(key);
   }
 }
 
 void FreeBlocks::settle(const PositionTest& was_waited_for) {
-  for (const auto* addresses : {&have_run_, &opened_early_}) {
-    for (auto next = addresses->begin(); next != addresses->end();) {
-      const CUdeviceptr address = *next++;
-      if (!was_waited_for(blocks_.at(address).freed)) continue;
-      if (const Range range = take(address).range; range.bytes != 0) add({.range = range, .is_open = true});
+  for (const Frees* frees : {&have_run_, &opened_early_}) {
+    for (const FreeBlock& block : take_earliest(*frees, was_waited_for)) {
+      if (block.range.bytes != 0) add({.range = block.range, .is_open = true});
     }
   }
 }
 
 void FreeBlocks::drop_memory_of_run_frees() {
-  for (const auto* addresses : {&have_run_, &opened_early_}) {
-    for (const CUdeviceptr address : *addresses) {
+  for (const Frees* frees : {&have_run_, &opened_early_}) {
+    for (const auto& [lane, serial, address] : *frees) {
       FreeBlock& block = blocks_.at(address);
       pending_by_owner_[owner_of(block)] -= block.pending_bytes;
       pending_bytes_ -= std::exchange(block.pending_bytes, 0);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <tuple>
+#include <vector>
 
 namespace misfire::fake {
 
@@ -33,6 +34,8 @@ struct FreeBlock {
   hazards::Actor freed_by{};
   /// Whether any stream may have it, since the host has seen the free.
   bool is_open = false;
+  /// Orders the frees of one stream. `FreeBlocks::add` gives it to a block that has none.
+  std::uint64_t serial = 0;
 };
 
 class FreeBlocks {
@@ -70,6 +73,13 @@ class FreeBlocks {
   [[nodiscard]] static Key key_of(const FreeBlock& block) noexcept {
     return {owner_of(block), block.range.bytes, block.range.address};
   }
+  /// By the stream of the free, and then in that stream's order.
+  using Frees = std::set<std::tuple<hazards::Lane, std::uint64_t, CUdeviceptr>>;
+  [[nodiscard]] static Frees::value_type free_of(const FreeBlock& block) noexcept {
+    return {block.freed.lane, block.serial, block.range.address};
+  }
+  /// For each stream, takes its blocks up to the first whose free does not match.
+  [[nodiscard]] std::vector<FreeBlock> take_earliest(const Frees& frees, const PositionTest& matches);
   [[nodiscard]] const FreeBlock* usable(CUdeviceptr address, const StreamPosition& position) const;
 
   std::map<CUdeviceptr, FreeBlock> blocks_;
@@ -77,8 +87,9 @@ class FreeBlocks {
   /// Where the latest queued frees were. Some of those blocks have been taken since.
   std::deque<CUdeviceptr> recent_;
   /// The blocks whose frees have run and are not settled: first those that are not open, then those that are.
-  std::set<CUdeviceptr> have_run_;
-  std::set<CUdeviceptr> opened_early_;
+  Frees have_run_;
+  Frees opened_early_;
+  std::uint64_t last_serial_ = 0;
   std::map<hazards::Lane, std::uint64_t> pending_by_owner_;
   std::uint64_t pending_bytes_ = 0;
 };
