@@ -31,7 +31,7 @@ struct Marker {
   std::shared_ptr<Event> event;
   std::uint64_t recording = 0;
   /// If set, it holds its stream until this is true. It then stands for another process's recording.
-  std::function<bool()> is_reached{};
+  std::function<bool()> is_reached;
 };
 
 /// Has either `stand_in` or `code`, or neither if the kernel is skipped.

@@ -105,7 +105,7 @@ CUresult launch_on(Request& request, Stream& stream, Launch launch, const Launch
   if (code != CUDA_SUCCESS) return invalidating(code);
   code = take_parameters(request, launch, pointers, extra, is_captured);
   if (code != CUDA_SUCCESS) return code;
-  code = check_kernel_limits(request, launch, attributes, is_captured);
+  code = check_kernel_limits(request, launch, attributes, is_captured, stream.green);
   if (code != CUDA_SUCCESS) return invalidating(code);
   const OrError<LaunchEvents> events = LaunchEvents::find(request, stream, attributes);
   if (!events) return invalidating(events.error());

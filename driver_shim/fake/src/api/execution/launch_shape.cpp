@@ -1,5 +1,7 @@
 #include "api/execution/launch_shape.h"
 
+#include "api/green_streams.h"
+
 #include <algorithm>
 
 namespace misfire::fake {
@@ -69,14 +71,16 @@ CUresult check_block(Request& request, const Launch& launch, const Resources& re
 }
 
 CUresult check_all_resident(Request& request, const Launch& launch, const Resources& resources,
-                            const ClusterShape& cluster, const LaunchAttributes& attributes) {
+                            const ClusterShape& cluster, const LaunchAttributes& attributes,
+                            CUcontext green) {
   const unsigned on_each = resources.resident_blocks(static_cast<unsigned>(volume_of(sides_of(launch.block))),
                                                      launch.shared_bytes);
   const auto cluster_blocks = static_cast<unsigned>(volume_of(cluster));
-  const unsigned resident =
-      cluster == kNoClusters ? kMultiprocessors * on_each
-                             : cluster_blocks * resident_clusters(cluster_blocks, on_each,
-                                                                  cluster_policy_of(resources, attributes));
+  unsigned resident = multiprocessors_of(request.system, green) * on_each;
+  if (cluster != kNoClusters) {
+    const CUclusterSchedulingPolicy policy = cluster_policy_of(resources, attributes);
+    resident = std::min(resident, cluster_blocks * resident_clusters(cluster_blocks, on_each, policy));
+  }
   if (volume_of(sides_of(launch.grid)) <= resident) return CUDA_SUCCESS;
   return refuse_kernel(request, launch,
                        "can have " + std::to_string(resident) + " blocks running at once, not " +
@@ -121,7 +125,7 @@ CUresult check_has_clusters(Request& request, const Resources& resources, const 
 }
 
 CUresult check_kernel_limits(Request& request, const Launch& launch, const LaunchAttributes& attributes,
-                             bool is_in_graph) {
+                             bool is_in_graph, CUcontext green) {
   const Resources resources{*launch.function};
   const OrError<ClusterShape> cluster = check_clusters(request, resources, launch.grid, attributes.cluster);
   if (!cluster) return cluster.error();
@@ -130,7 +134,7 @@ CUresult check_kernel_limits(Request& request, const Launch& launch, const Launc
     code = check_preferred_clusters(request, launch.grid, *cluster, attributes.preferred_cluster);
   if (code == CUDA_SUCCESS) code = check_block(request, launch, resources);
   if (code != CUDA_SUCCESS || !attributes.is_cooperative) return code;
-  return check_all_resident(request, launch, resources, *cluster, attributes);
+  return check_all_resident(request, launch, resources, *cluster, attributes, green);
 }
 
 }  // namespace misfire::fake

@@ -16,8 +16,10 @@ namespace misfire::fake {
 [[nodiscard]] CUresult check_has_clusters(Request& request, const Resources& resources,
                                           const ClusterShape& shape);
 
-/// Against what the kernel allows. The launch is within the limits of the device.
+/// Against what the kernel allows. The launch is within the limits of the device. `green` is that of
+/// its stream.
 [[nodiscard]] CUresult check_kernel_limits(Request& request, const Launch& launch,
-                                           const LaunchAttributes& attributes, bool is_in_graph);
+                                           const LaunchAttributes& attributes, bool is_in_graph,
+                                           CUcontext green = nullptr);
 
 }  // namespace misfire::fake

@@ -1,6 +1,7 @@
 // How many of a kernel's blocks fit on the device.
 #include "api/bind.h"
 #include "api/execution/launch_shape.h"
+#include "api/green_streams.h"
 #include "api/modules/loading.h"
 
 #include <algorithm>
@@ -59,7 +60,9 @@ CUresult choose_block_with_flags(Request& request, int* grid, int* block, CUfunc
     best_threads = threads;
     best_blocks = blocks;
   }
-  *grid = static_cast<int>(best_blocks * kMultiprocessors);
+  const auto& stack = request.system.thread().stack;
+  CUcontext current = stack.empty() ? nullptr : stack.back()->handle;
+  *grid = static_cast<int>(best_blocks * multiprocessors_of(request.system, current));
   return answer(block, static_cast<int>(best_threads));
 }
 
