@@ -5,8 +5,6 @@
 
 #include <misfire/detail/text.h>
 
-#include <utility>
-
 namespace misfire::ptx {
 namespace {
 
@@ -177,13 +175,18 @@ void OperandCheck::check_named_value(const Operand& operand, const OperandRule& 
 
 void OperandCheck::check_call(std::span<const Operand> operands) {
   for (const Operand& operand : operands) check_names(operand);
-  const auto take_list = [&operands]() -> std::span<const Operand> {
+  const auto take = [&operands]() -> const Operand& {
+    const Operand& first = operands.front();
+    operands = operands.subspan(1);
+    return first;
+  };
+  const auto take_list = [&]() -> std::span<const Operand> {
     if (operands.empty() || operands.front().kind != Operand::Kind::list) return {};
-    return std::exchange(operands, operands.subspan(1)).front().parts;
+    return take().parts;
   };
   const std::span<const Operand> results = take_list();
   if (operands.empty() || operands.front().kind != Operand::Kind::name) fail("it names no function");
-  const std::string_view name = std::exchange(operands, operands.subspan(1)).front().name;
+  const std::string_view name = take().name;
   const std::span<const Operand> arguments = take_list();
 
   const Meaning* callee = scopes_.find(name);
@@ -200,7 +203,7 @@ void OperandCheck::check_arguments(std::span<const Operand> given, std::span<con
                                    const char* noun) {
   // A last array of unknown size takes any number of bytes, or none.
   const bool may_omit_last = !declared.empty() && declared.back().size == 0;
-  if (given.size() != declared.size() && !(may_omit_last && given.size() + 1 == declared.size()))
+  if (given.size() != declared.size() && given.size() != declared.size() - (may_omit_last ? 1 : 0))
     fail("the function has " + text::counted(declared.size(), noun) + ", not " +
          std::to_string(given.size()));
   for (std::size_t index = 0; const Operand& operand : given) {
