@@ -1,5 +1,6 @@
 // Libraries: code that is loaded once for all contexts.
 #include "api/bind.h"
+#include "api/modules/images.h"
 #include "api/modules/loading.h"
 
 #include <cstring>

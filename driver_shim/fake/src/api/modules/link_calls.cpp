@@ -1,6 +1,7 @@
 // The linker. Its output is a bundle of its inputs' PTX, not a cubin.
 #include "api/bind.h"
-#include "api/modules/loading.h"
+#include "api/modules/images.h"
+#include "base/device_facts.h"
 
 #include <misfire/ptx/image.h>
 

@@ -1,5 +1,6 @@
 // Loading modules, and finding their kernels and variables.
 #include "api/bind.h"
+#include "api/modules/images.h"
 #include "api/modules/loading.h"
 
 #include <misfire/ptx/image.h>
