@@ -68,7 +68,9 @@ void check_refused_range(Request& request, Range range) {
   const auto& allocation = request.system.memory.find_latest(range.address);
   if (const ReleasedObject* object = allocation ? nullptr : system.released.find(range.address)) {
     report_late_call(request, allocation_text(*object), *object, FindingKind::use_after_free);
-  } else if (allocation && allocation->is_freed && allocation->use != Use::graph) {
+  } else if (allocation && allocation->is_freed) {
+    if (request.may_make_node && allocation->use == Use::graph) return;
+    if (allocation->awaits_first_launch()) return;
     const ReleasedObject queued{allocation->range.address, allocation->range.bytes, allocation->created,
                                 allocation->freed_by};
     report_late_call(request, allocation_text(queued), queued, FindingKind::use_after_free);

@@ -5,9 +5,8 @@
 namespace misfire::fake {
 namespace {
 
-tl::unexpected<CUresult> refuse_in_nested_graph(Request& request) {
-  return tl::unexpected{
-      request.fail(CUDA_ERROR_NOT_SUPPORTED, "a graph that belongs to a node cannot be given memory nodes")};
+tl::unexpected<CUresult> refuse_in_child_graph(Request& request) {
+  return tl::unexpected{request.fail(CUDA_ERROR_NOT_SUPPORTED, "a child graph cannot be given memory nodes")};
 }
 
 void capture_memory_task(Request& request, Stream& stream, Task task) {
@@ -19,7 +18,7 @@ void capture_memory_task(Request& request, Stream& stream, Task task) {
 
 OrError<Task> allocation_task(Request& request, const Graph& graph,
                               const CUDA_MEM_ALLOC_NODE_PARAMS& parameters) {
-  if (graph.nesting != Nesting::none) return refuse_in_nested_graph(request);
+  if (graph.is_child()) return refuse_in_child_graph(request);
   if (auto allocation = request.system.graph_memory.create(parameters))
     return Task{.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .allocation = std::move(allocation)};
   return tl::unexpected{
@@ -28,7 +27,7 @@ OrError<Task> allocation_task(Request& request, const Graph& graph,
 }
 
 OrError<Task> free_task(Request& request, const Graph& graph, CUdeviceptr address) {
-  if (graph.nesting != Nesting::none) return refuse_in_nested_graph(request);
+  if (graph.is_child()) return refuse_in_child_graph(request);
   auto allocation = request.system.graph_memory.find(address);
   if (!allocation) {
     return tl::unexpected{
@@ -46,7 +45,9 @@ CUresult capture_allocation(Request& request, Stream& stream, CUdeviceptr* outpu
                             const Pool& pool) {
   if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (bytes == 0) return answer(output, CUdeviceptr{0});
-  if (pool.place.home() != Home::device) return request.unmodelled("memory nodes for host or managed memory");
+  if (pool.place.home() == Home::managed) return request.unmodelled("memory nodes for managed memory");
+  if (pool.place.home() == Home::host)
+    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a graph cannot allocate host memory");
   std::vector<CUmemAccessDesc> access;
   for (CUdevice device = 0; request.device(device).has_value(); ++device) {
     if (device != pool.place.device && pool.rights_of(device) != CU_MEM_ACCESS_FLAGS_PROT_NONE)

@@ -5,6 +5,7 @@
 
 #include "api/call_checks.h"
 #include "api/capture_rules.h"
+#include "api/captured_copies.h"
 #include "api/green_streams.h"
 #include "streams/event.h"
 
@@ -64,6 +65,7 @@ Found<Context> Request::named_context(CUcontext handle) {
 Found<Stream> Request::stream(CUstream handle) {
   const Found<Stream> found = any_stream(handle);
   if (!found || system.captures.empty()) return found;
+  may_make_node |= (*found)->capture != nullptr;
   const CUresult code = check_stream_against_captures(*this, **found);
   return code == CUDA_SUCCESS ? found : tl::unexpected{code};
 }
@@ -115,10 +117,12 @@ Found<Event> Request::event(CUevent handle) {
 }
 
 Found<Graph> Request::graph(CUgraph handle) {
+  may_make_node = true;
   return find(system.graphs, handle, "graph", CUDA_ERROR_INVALID_VALUE);
 }
 
 Found<Node> Request::node(CUgraphNode handle) {
+  may_make_node = true;
   return find(system.graphs.nodes, handle, "node", CUDA_ERROR_INVALID_VALUE);
 }
 
@@ -135,9 +139,10 @@ Found<Link> Request::link(CUlinkState handle) { return find(system.links, handle
 
 Point Request::enqueue(Stream& stream, Work work, std::vector<Point> after) {
   if (stream.capture != nullptr) {
-    const CUgraphNodeType type = node_type_of(work);
-    stream.capture->add(system.graphs, stream,
-                        {type, std::move(work), std::exchange(call.deferred_fault, CUDA_SUCCESS)});
+    Task task{node_type_of(work), std::move(work), std::exchange(call.deferred_fault, CUDA_SUCCESS)};
+    if (const auto* copy = std::get_if<Copy>(&task.work))
+      task.description = std::make_shared<const CUDA_MEMCPY3D>(description_of(call, *copy));
+    stream.capture->add(system.graphs, stream, std::move(task));
     return {};
   }
   if (const auto* launch = std::get_if<Launch>(&work)) grow_stack_for(*launch);

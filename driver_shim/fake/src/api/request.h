@@ -69,6 +69,9 @@ class Request {
   detail::MutexLock lock;
   System& system;
   Call& call;
+  /// It has named a graph, a node or a capturing stream. It may then use memory that a graph has yet to
+  /// allocate.
+  bool may_make_node = false;
 
  private:
   const Serving serving_{call};

@@ -16,6 +16,8 @@ struct Executable {
   std::vector<Stage> stages;
   /// By the nodes that it was instantiated from.
   std::unordered_map<CUgraphNode, Step*> steps;
+  /// The graph that its memory nodes come from, if it has any.
+  CUgraph memory_source = nullptr;
   Point last_launch;
 };
 

@@ -32,13 +32,6 @@ bool Graphs::are_nodes_of(const Graph& graph, const CUgraphNode* handles, std::s
          });
 }
 
-bool Graphs::has_conditional_nodes(const Graph& graph) const {
-  return std::any_of(graph.nodes.begin(), graph.nodes.end(), [&](const Node* node) {
-    const Task& task = node->task;
-    return task.condition || (!task.children.empty() && has_conditional_nodes(*find(task.children.front())));
-  });
-}
-
 std::size_t Graphs::depth_of(const Graph& graph) const {
   return graph.parent != nullptr ? depth_of(*find(graph.parent)) + 1 : 0;
 }
@@ -156,10 +149,6 @@ void Graphs::discard(Graph& graph) {
 
 void Graphs::end_capture_of(Graph& graph) {
   if (--graph.captures == 0 && graph.is_discarded) discard(graph);
-}
-
-void Graphs::lend(Graph& graph, CUgraphExec executable) const {
-  if (graph.memory_nodes != 0 || has_conditional_nodes(graph)) graph.executable = executable;
 }
 
 tl::expected<Plan, CUgraphNode> Graphs::plan_of(const Graph& graph) const {

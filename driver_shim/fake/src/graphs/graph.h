@@ -31,6 +31,12 @@ struct Node {
 enum class Nesting { none, cloned, moved, body };
 
 struct Graph {
+  [[nodiscard]] bool is_child() const noexcept {
+    return nesting == Nesting::cloned || nesting == Nesting::moved;
+  }
+  /// Whether it has what a clone, or a second executable graph, could not share.
+  [[nodiscard]] bool is_exclusive() const noexcept { return memory_nodes != 0 || !conditions.empty(); }
+
   CUgraph handle = nullptr;
   /// In the order of their creation. `Graphs` owns them.
   std::list<Node*> nodes;
@@ -56,8 +62,6 @@ class Graphs : public Registry<Graph, 0x60> {
 
   /// Whether these are nodes of the graph, each named once.
   [[nodiscard]] bool are_nodes_of(const Graph& graph, const CUgraphNode* handles, std::size_t count) const;
-  /// Whether it has conditional nodes, at any depth.
-  [[nodiscard]] bool has_conditional_nodes(const Graph& graph) const;
 
   /// How many graphs it lies within, and how many levels of graphs lie within it.
   [[nodiscard]] std::size_t depth_of(const Graph& graph) const;
@@ -75,13 +79,11 @@ class Graphs : public Registry<Graph, 0x60> {
   static void add_edge(Node& from, Node& to);
   static void remove_edge(Node& from, Node& to);
 
-  /// The original has neither memory nodes nor conditional nodes.
+  /// The original is not exclusive.
   [[nodiscard]] Graph& clone(const Graph& original);
   void discard(Graph& graph);
   void end_capture_of(Graph& graph);
 
-  /// Notes that the executable graph has its memory nodes and its conditions, if there are any.
-  void lend(Graph& graph, CUgraphExec executable) const;
   /// Fails with a node that lies in or behind a cycle.
   [[nodiscard]] tl::expected<Plan, CUgraphNode> plan_of(const Graph& graph) const;
 

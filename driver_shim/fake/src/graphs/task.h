@@ -24,7 +24,7 @@ struct Task {
   /// A child graph, or the bodies of a conditional node. The node owns them.
   std::vector<CUgraph> children;
   KernelAttributes attributes;
-  /// A copy as the program described it. Null if it was captured.
+  /// A copy as the program described it.
   std::shared_ptr<const CUDA_MEMCPY3D> description;
   CUcontext batch_context = nullptr;
   /// What a memory node allocates or frees.

@@ -11,33 +11,50 @@ constexpr UpdateVerdict refused_parameters(const char* reason) {
   return {{CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED}, reason};
 }
 
-bool are_in_like_memory(const Region& old, const Region& next) {
-  if (old.is_pageable() || next.is_pageable()) return old.is_pageable() == next.is_pageable();
+/// The memory of pools and of graphs belongs to no context. Pageable memory goes with that of any.
+bool have_one_owner(const Region& old, const Region& next) {
+  if (old.is_pageable() || next.is_pageable()) {
+    const Region& other = old.is_pageable() ? next : old;
+    return other.is_pageable() || other.allocation->context != nullptr;
+  }
   const Allocation& before = *old.allocation;
   const Allocation& after = *next.allocation;
-  return before.home == after.home && before.device == after.device && before.context == after.context;
+  return before.context == after.context && before.device == after.device &&
+         (before.context != nullptr || before.use == after.use);
 }
 
-bool are_shaped_alike(const Shape& old, const Shape& next) {
-  if (old.rows != next.rows || old.slices != next.slices) return false;
-  return old.rows * old.slices == 1 || (old.width == next.width && old.pitch == next.pitch);
+bool have_one_shape(const Region& old, const Region& next) {
+  return old.shape.width == next.shape.width && old.shape.rows == next.shape.rows &&
+         old.shape.slices == next.shape.slices && old.shape.pitch == next.shape.pitch;
 }
 
-UpdateVerdict judge_transfer(const Work& old, const Work& next) {
-  const auto before = regions_of(old);
-  const auto after = regions_of(next);
-  for (std::size_t end = 0; end < before.size() && before[end] != nullptr; ++end) {
-    if (!are_in_like_memory(*before[end], *after[end]))
-      return refused_parameters(
-          "a copy or fill cannot move to another kind of memory, or to another context's");
-    if (!are_shaped_alike(before[end]->shape, after[end]->shape))
-      return refused_parameters(
-          "only a copy or fill of one row can change its shape, and it cannot gain rows");
+UpdateVerdict judge_copy(const Task& old, const Task& next) {
+  if (old.description->srcMemoryType != next.description->srcMemoryType ||
+      old.description->dstMemoryType != next.description->dstMemoryType) {
+    return refused_parameters("a copy cannot change its direction, or the memory type of either end");
   }
-  const auto* fill = std::get_if<Fill>(&old);
-  if (fill != nullptr && fill->to.shape.rows > 1 && fill->width != std::get<Fill>(next).width)
-    return refused_parameters("a fill of several rows cannot change the size of its elements");
-  return {};
+  const Copy& before = std::get<Copy>(old.work);
+  const Copy& after = std::get<Copy>(next.work);
+  if (!have_one_owner(before.to, after.to) || !have_one_owner(before.from, after.from))
+    return refused_parameters(
+        "a copy cannot move between the memory of different contexts, of pools and of graphs");
+  const auto is_unchanged = [](const Region& a, const Region& b) {
+    return a.range == b.range && have_one_shape(a, b);
+  };
+  if ((before.to.row_count() == 1 && after.to.row_count() == 1) ||
+      (is_unchanged(before.to, after.to) && is_unchanged(before.from, after.from))) {
+    return {};
+  }
+  return refused_parameters("a copy cannot gain rows, and one of several rows cannot change at all");
+}
+
+UpdateVerdict judge_fill(const Fill& old, const Fill& next) {
+  if (old.to.allocation->device != next.to.allocation->device)
+    return refused_parameters("a fill cannot move to another device");
+  if ((old.to.row_count() == 1 && next.to.row_count() == 1) ||
+      (have_one_shape(old.to, next.to) && old.width == next.width))
+    return {};
+  return refused_parameters("a fill cannot gain rows, and one of several rows cannot change its shape");
 }
 
 UpdateVerdict judge_batch(const Work& old, const Work& next) {
@@ -82,19 +99,20 @@ class StepPairing {
     if (old_.steps.size() != next_.steps.size()) return other_shape(nullptr, nullptr);
     const std::vector<std::size_t> old_exits = exits_of(old_);
     const std::vector<std::size_t> exits = exits_of(next_);
-    for (std::size_t index = 0; index < exits.size(); ++index) {
-      if (index == old_exits.size()) return other_shape(next_.steps[exits[index]].node, nullptr);
-      static_cast<void>(pair(old_exits[index], exits[index]));
-    }
+    if (exits.size() != old_exits.size())
+      return other_shape(exits.size() > old_exits.size() ? next_.steps[exits.front()].node : nullptr,
+                         nullptr);
+    open_all(old_exits, exits, nullptr);
     while (!open_.empty()) {
-      const Step& step = next_.steps[open_.back()];
-      const std::vector<std::size_t>& old_after = old_.steps[partner_of(open_.back())].after;
+      const auto [old, next, dependent] = open_.back();
       open_.pop_back();
-      if (step.after.size() != old_after.size()) return other_shape(step.node, nullptr);
-      for (std::size_t edge = 0; edge < old_after.size(); ++edge) {
-        if (!pair(old_after[edge], step.after[edge]))
-          return other_shape(step.node, next_.steps[step.after[edge]].node);
-      }
+      const Step& step = next_.steps[next];
+      if (partners_[next] == old) continue;
+      if (partners_[next] || is_taken_[old]) return other_shape(dependent, step.node);
+      if (step.after.size() != old_.steps[old].after.size()) return other_shape(step.node, nullptr);
+      partners_[next] = old;
+      is_taken_[old] = true;
+      open_all(old_.steps[old].after, step.after, step.node);
     }
     return {};
   }
@@ -107,20 +125,23 @@ class StepPairing {
             "the graph has other nodes or edges"};
   }
 
-  /// False if one of them has another partner.
-  [[nodiscard]] bool pair(std::size_t old, std::size_t next) {
-    if (partners_[next] || is_taken_[old]) return partners_[next] == old;
-    partners_[next] = old;
-    is_taken_[old] = true;
-    open_.push_back(next);
-    return true;
+  /// Two steps that have to be partners, and the node whose edge says so.
+  struct Candidates {
+    std::size_t old;
+    std::size_t next;
+    CUgraphNode dependent;
+  };
+
+  void open_all(const std::vector<std::size_t>& old, const std::vector<std::size_t>& next,
+                CUgraphNode dependent) {
+    for (std::size_t index = old.size(); index-- > 0;) open_.push_back({old[index], next[index], dependent});
   }
 
   const Plan& old_;
   const Plan& next_;
   std::vector<std::optional<std::size_t>> partners_;
   std::vector<bool> is_taken_;
-  std::vector<std::size_t> open_;
+  std::vector<Candidates> open_;
 };
 
 /// Each pair has what is old, and then what replaces it.
@@ -161,15 +182,16 @@ UpdateVerdict judge_change(const Task& old, const Task& next) {
       if (context_of(old) == context_of(next)) return {};
       return {{CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE},
               "the new kernel belongs to another context"};
-    case CU_GRAPH_NODE_TYPE_MEMCPY:
-    case CU_GRAPH_NODE_TYPE_MEMSET: return judge_transfer(old.work, next.work);
+    case CU_GRAPH_NODE_TYPE_MEMCPY: return judge_copy(old, next);
+    case CU_GRAPH_NODE_TYPE_MEMSET: return judge_fill(std::get<Fill>(old.work), std::get<Fill>(next.work));
     case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return judge_batch(old.work, next.work);
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
       if (old.conditional_type == next.conditional_type && old.children.size() == next.children.size() &&
           context_of(old) == context_of(next)) {
         return {};
       }
-      return refused_parameters("a conditional node cannot change its type, its size or its context");
+      return {{CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED},
+              "a conditional node cannot change its type, its size or its context"};
     default: return {};
   }
 }

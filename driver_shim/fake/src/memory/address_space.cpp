@@ -40,7 +40,7 @@ const std::shared_ptr<Allocation>& AddressSpace::find_latest(CUdeviceptr address
 
 const std::shared_ptr<Allocation>& AddressSpace::find_unfreed(CUdeviceptr address) const {
   const std::shared_ptr<Allocation>& found = find_latest(address);
-  return found && found->pool && found->is_freed ? none_ : found;
+  return found && (found->pool || found->use == Use::graph) && found->is_freed ? none_ : found;
 }
 
 const std::shared_ptr<Allocation>& AddressSpace::find_overlap(Range range) const {

@@ -24,7 +24,7 @@ class AddressSpace {
   [[nodiscard]] const std::shared_ptr<Allocation>& find(CUdeviceptr address) const;
   /// As `find`, for calls.
   [[nodiscard]] const std::shared_ptr<Allocation>& find_latest(CUdeviceptr address) const;
-  /// As `find_latest`, but not pooled memory whose free is queued.
+  /// As `find_latest`, but not pooled memory whose free is queued, nor a graph's that is not allocated.
   [[nodiscard]] const std::shared_ptr<Allocation>& find_unfreed(CUdeviceptr address) const;
   /// The lowest allocation that has any of these bytes, or null.
   [[nodiscard]] const std::shared_ptr<Allocation>& find_overlap(Range range) const;

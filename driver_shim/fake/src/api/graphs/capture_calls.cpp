@@ -43,6 +43,8 @@ CUresult begin_capture_to_graph(Request& request, CUstream handle, CUgraph graph
   if (!system.graphs.are_nodes_of(**graph, dependencies, count)) return CUDA_ERROR_INVALID_VALUE;
   if (!can_lead_to(system.graphs, dependencies, data, count, CU_GRAPH_NODE_TYPE_KERNEL))
     return CUDA_ERROR_INVALID_VALUE;
+  if ((*graph)->captures != 0)
+    return request.fail(CUDA_ERROR_ILLEGAL_STATE, "a stream is capturing into the graph");
   Capture& capture = system.captures.begin(**graph, mode);
   capture.owns_graph = false;
   capture.extend(**stream, {dependencies, dependencies + count}, data);

@@ -21,7 +21,8 @@ namespace misfire::fake {
   if (data.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT)
     return data.from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
   return data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC && to == CU_GRAPH_NODE_TYPE_KERNEL &&
-         data.from_port <= CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
+         (data.from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC ||
+          data.from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER);
 }
 
 /// As `can_join`, for the edges from some nodes, which exist. `data` may be null.

@@ -192,7 +192,8 @@ CUresult change_edges(Request& request, CUgraph handle, const CUgraphNode* from,
     const bool is_right =
         change == EdgeChange::add
             ? !Graphs::has_edge(start, end) && can_join(given, start.task.type, end.task.type)
-            : Graphs::has_edge(start, end) && are_alike(given, end.data_of(start.handle));
+            : Graphs::has_edge(start, end) &&
+                  (data == nullptr || are_alike(given, end.data_of(start.handle)));
     if (!is_right) return CUDA_ERROR_INVALID_VALUE;
   }
   for (std::size_t index = 0; index < count; ++index) {

@@ -13,18 +13,25 @@ struct PlanFlaw {
   const char* reason;
 };
 
-bool can_be_in_body(const Task& task, CUcontext context) {
+std::optional<PlanFlaw> flaw_in_body(const Step& step, CUcontext context) {
+  const Task& task = step.task;
   switch (task.type) {
     case CU_GRAPH_NODE_TYPE_EMPTY:
-    case CU_GRAPH_NODE_TYPE_GRAPH: return true;
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+    case CU_GRAPH_NODE_TYPE_MEMSET: return std::nullopt;
     case CU_GRAPH_NODE_TYPE_KERNEL:
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return context_of(task) == context;
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+      if (context_of(task) == context) return std::nullopt;
+      break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
-    case CU_GRAPH_NODE_TYPE_MEMSET:
-      return std::ranges::none_of(regions_of(task.work),
-                                  [](const Region* end) { return end != nullptr && end->is_pageable(); });
-    default: return false;
+      if (std::ranges::none_of(regions_of(task.work), &Region::is_pageable)) return std::nullopt;
+      break;
+    default:
+      return PlanFlaw{CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED, step.node,
+                      "the body of a conditional node cannot have a node of this type"};
   }
+  return PlanFlaw{CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED, step.node,
+                  "the body of a conditional node cannot use another context, or pageable memory"};
 }
 
 /// `body_context` is that of the conditional node which the plan lies within, if there is one.
@@ -38,11 +45,8 @@ std::optional<PlanFlaw> flaw_of(const Plan& plan, CUcontext body_context) {
   for (const Step& step : plan.steps) {
     if (const auto* fill = std::get_if<Fill>(&step.task.work); fill != nullptr && fill->has_no_memory())
       return PlanFlaw{CUDA_GRAPH_INSTANTIATE_ERROR, nullptr, "a captured fill is not within one allocation"};
-    if (body_context != nullptr && !can_be_in_body(step.task, body_context)) {
-      return PlanFlaw{CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED, step.node,
-                      "the body of a conditional node can only have kernels of its context, and copies and "
-                      "fills that use no pageable memory"};
-    }
+    if (const auto flaw = body_context != nullptr ? flaw_in_body(step, body_context) : std::nullopt)
+      return flaw;
     for (const Plan& child : step.children) {
       if (const auto flaw = flaw_of(child, step.task.condition ? context_of(step.task) : body_context))
         return flaw;
@@ -58,7 +62,7 @@ CUresult refuse_plan(Request& request, const PlanFlaw& flaw, CUDA_GRAPH_INSTANTI
 }
 
 CUresult check_can_be_instantiated(Request& request, const Graph& graph) {
-  if (graph.nesting == Nesting::moved || graph.nesting == Nesting::body)
+  if (graph.nesting != Nesting::none)
     return request.fail(CUDA_ERROR_NOT_SUPPORTED, "the graph belongs to a node of another");
   if (request.system.executables.find(graph.executable) == nullptr) return CUDA_SUCCESS;
   return request.fail(
@@ -94,7 +98,8 @@ CUresult instantiate_graph(Request& request, const Context& current, CUgraphExec
   executable.plan = std::move(*plan);
   executable.stages = schedule_of(executable.plan, current.handle);
   Plan::for_each_step(executable.plan, [&](Step& step) { executable.steps.emplace(step.node, &step); });
-  request.system.graphs.lend(**graph, executable.handle);
+  if ((*graph)->is_exclusive()) (*graph)->executable = executable.handle;
+  if ((*graph)->memory_nodes != 0) executable.memory_source = handle;
   parameters.result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
   return answer(output, executable.handle);
 }

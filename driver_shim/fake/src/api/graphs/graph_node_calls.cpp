@@ -70,12 +70,13 @@ CUresult add_event_node(Request& request, CUgraphNode* output, CUgraph graph, co
 
 CUresult check_allocation_node(Request& request, const CUDA_MEM_ALLOC_NODE_PARAMS& wanted) {
   const CUmemPoolProps& properties = wanted.poolProps;
+  if (is_real_host(properties.location) || number_in(properties.handleTypes) != CU_MEM_HANDLE_TYPE_NONE)
+    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a node allocates device memory, which cannot be exported");
+  if (number_in(properties.allocType) == CU_MEM_ALLOCATION_TYPE_MANAGED)
+    return request.unmodelled("memory nodes for managed memory");
   if (wanted.bytesize == 0 || number_in(properties.allocType) != CU_MEM_ALLOCATION_TYPE_PINNED ||
-      number_in(properties.handleTypes) != CU_MEM_HANDLE_TYPE_NONE ||
       !is_real_device(request, properties.location)) {
-    return request.fail(
-        CUDA_ERROR_INVALID_VALUE,
-        "a node allocates at least one byte of a device's own memory, which cannot be exported");
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the allocation has no bytes, no type or no device");
   }
   if (wanted.accessDescCount != 0 && wanted.accessDescs == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const bool is_possible = std::ranges::all_of(
@@ -149,8 +150,9 @@ CUresult create_condition(Request& request, CUgraphConditionalHandle* output, CU
                           CUcontext context_handle, unsigned initial, unsigned flags) {
   const auto graph = request.graph(graph_handle);
   if (!graph) return graph.error();
-  if (output == nullptr || context_handle == nullptr || flags > CU_GRAPH_COND_ASSIGN_DEFAULT)
-    return CUDA_ERROR_INVALID_VALUE;
+  if ((*graph)->is_child()) return request.unmodelled("conditional handles of a child graph");
+  if (output == nullptr || flags > CU_GRAPH_COND_ASSIGN_DEFAULT) return CUDA_ERROR_INVALID_VALUE;
+  if (context_handle == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   const auto context = request.context(context_handle);
   if (!context) return context.error();
   Memory& memory = request.system.memory;

@@ -71,39 +71,9 @@ CUresult get_host_node(Request& request, CUgraphNode handle, CUDA_HOST_NODE_PARA
   return answer(output, CUDA_HOST_NODE_PARAMS{call->function, call->data});
 }
 
-/// A captured copy is described by the bytes that it touches.
-CUDA_MEMCPY3D description_of(const Copy& copy) {
-  const auto type_of = [](const Region& end) {
-    return end.is_on_device() ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
-  };
-  const auto host_of = [](const Region& end) {
-    return end.is_on_device() ? nullptr : reinterpret_cast<void*>(end.range.address);
-  };
-  const auto device_of = [](const Region& end) { return end.is_on_device() ? end.range.address : 0; };
-  const auto rows_of = [](const Shape& shape) {
-    return shape.pitch != 0 ? shape.slice_pitch / shape.pitch : 0;
-  };
-  const auto& [to, from] = copy;
-  return {.srcMemoryType = type_of(from),
-          .srcHost = host_of(from),
-          .srcDevice = device_of(from),
-          .srcPitch = from.shape.pitch,
-          .srcHeight = rows_of(from.shape),
-          .dstMemoryType = type_of(to),
-          .dstHost = host_of(to),
-          .dstDevice = device_of(to),
-          .dstPitch = to.shape.pitch,
-          .dstHeight = rows_of(to.shape),
-          .WidthInBytes = to.shape.width,
-          .Height = to.shape.rows,
-          .Depth = to.shape.slices};
-}
-
 CUresult get_copy_node(Request& request, CUgraphNode handle, CUDA_MEMCPY3D* output) {
   const auto node = node_of_type(request, handle, CU_GRAPH_NODE_TYPE_MEMCPY);
-  if (!node) return node.error();
-  const Task& task = (*node)->task;
-  return answer(output, task.description ? *task.description : description_of(std::get<Copy>(task.work)));
+  return node ? answer(output, *(*node)->task.description) : node.error();
 }
 
 CUresult get_fill_node(Request& request, CUgraphNode handle, CUDA_MEMSET_NODE_PARAMS* output) {

@@ -16,21 +16,25 @@ UpdateVerdict update_from(const Graphs& graphs, const Executable& executable, Pl
 
 CUresult update_executable(Request& request, CUgraphExec handle, CUgraph graph_handle,
                            CUgraphExecUpdateResultInfo* output) {
-  if (output != nullptr) *output = {CU_GRAPH_EXEC_UPDATE_ERROR};
+  if (output != nullptr) *output = {};
   const auto executable = request.executable(handle);
   if (!executable) return executable.error();
   const auto graph = request.graph(graph_handle);
   if (!graph) return graph.error();
   System& system = request.system;
-  if ((*graph)->nesting == Nesting::moved || (*graph)->nesting == Nesting::body)
-    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "the graph belongs to a node of another");
-  if ((*graph)->executable != handle && system.executables.find((*graph)->executable) != nullptr)
-    return request.fail(CUDA_ERROR_NOT_SUPPORTED,
-                        "another executable graph has the graph's memory or conditions");
+  if ((*graph)->nesting != Nesting::none)
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the graph belongs to a node of another");
+  if ((*graph)->memory_nodes != 0 && (*graph)->executable != handle &&
+      system.executables.find((*graph)->executable) != nullptr)
+    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "another executable graph has the graph's memory nodes");
   const UpdateVerdict verdict = update_from(system.graphs, **executable, (*executable)->plan, **graph);
   if (output != nullptr) *output = verdict.info;
   if (!verdict.is_allowed()) return request.fail(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, verdict.reason);
-  system.graphs.lend(**graph, handle);
+  if ((*graph)->memory_nodes != 0) {
+    Graph* earlier = system.graphs.find(std::exchange((*executable)->memory_source, graph_handle));
+    if (earlier != nullptr && earlier->conditions.empty()) earlier->executable = nullptr;
+    (*graph)->executable = handle;
+  }
   return CUDA_SUCCESS;
 }
 
@@ -91,7 +95,8 @@ CUresult set_child_steps(Request& request, CUgraphExec executable, CUgraphNode n
   const System& system = request.system;
   const UpdateVerdict verdict =
       update_from(system.graphs, *system.executables.find(executable), (*step)->children.front(), **graph);
-  return verdict.is_allowed() ? CUDA_SUCCESS : request.fail(CUDA_ERROR_INVALID_VALUE, verdict.reason);
+  return verdict.is_allowed() ? CUDA_SUCCESS
+                              : request.fail(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, verdict.reason);
 }
 
 CUresult set_any_step(Request& request, CUgraphExec executable, CUgraphNode node,

@@ -15,6 +15,8 @@ CUresult check_nesting(Request& request, const Graph& parent, std::size_t height
 }
 
 CUresult check_can_be_moved(Request& request, Graph& parent, const Graph& child) {
+  if (!child.conditions.empty())
+    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a graph with conditional nodes cannot be a child graph");
   if (child.nesting == Nesting::none && &request.system.graphs.root_of(parent) != &child) return CUDA_SUCCESS;
   return request.fail(CUDA_ERROR_INVALID_VALUE, "the graph belongs to a node, or would lie within itself");
 }
@@ -40,7 +42,7 @@ bool can_have_bodies(const CUDA_CONDITIONAL_NODE_PARAMS& parameters) {
 }  // namespace
 
 CUresult check_can_be_cloned(Request& request, const Graph& graph) {
-  if (graph.memory_nodes == 0 && !request.system.graphs.has_conditional_nodes(graph)) return CUDA_SUCCESS;
+  if (!graph.is_exclusive() && graph.nesting != Nesting::body) return CUDA_SUCCESS;
   return request.fail(CUDA_ERROR_NOT_SUPPORTED,
                       "a graph with memory nodes or conditional nodes cannot be cloned");
 }
@@ -66,6 +68,7 @@ OrError<Task> conditional_task(Request& request, const Graph& parent,
   const auto refuse = [&](const char* reason) {
     return tl::unexpected{request.fail(CUDA_ERROR_INVALID_VALUE, reason)};
   };
+  if (parameters.ctx == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_CONTEXT};
   Graphs& graphs = request.system.graphs;
   auto condition = condition_for(graphs, parent, parameters.handle);
   if (!condition) return refuse("the conditional handle is not one of this graph, or of one around it");

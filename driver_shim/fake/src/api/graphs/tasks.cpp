@@ -32,8 +32,8 @@ OrError<Task> kernel_task(Request& request, const Parameters& kernel) {
 
 template <class Parameters>
 OrError<Task> batch_task(Request& request, const Parameters& batch) {
-  if (batch.flags != 0 || batch.count == 0 || batch.paramArray == nullptr)
-    return refuse_task(request, "the batch has flags, or no operations");
+  if (batch.flags != 0 || batch.ctx == nullptr || (batch.count != 0 && batch.paramArray == nullptr))
+    return refuse_task(request, "the batch has flags, no context or no array");
   auto work = batch_of(request, {batch.paramArray, batch.count});
   if (!work) return tl::unexpected{work.error()};
   return Task{.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, .work = std::move(*work), .batch_context = batch.ctx};

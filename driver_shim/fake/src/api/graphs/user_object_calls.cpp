@@ -1,32 +1,30 @@
 // User objects, and the references that graphs have to them.
 #include "api/bind.h"
 
-#include <climits>
-
 namespace misfire::fake {
 namespace {
 
-bool is_reference_count(unsigned count) { return count != 0 && count <= INT_MAX; }
-
 Found<UserObject> user_object_for(Request& request, CUuserObject handle, unsigned count) {
-  if (!is_reference_count(count)) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  if (count == 0) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
   return request.find(request.system.graphs.user_objects.handles(), handle, "user object",
                       CUDA_ERROR_INVALID_VALUE);
 }
 
-/// The user object may end here, and with it `references`.
-CUresult drop_references(Request& request, References& references, unsigned count) {
-  if (count > references.count)
-    return request.fail(CUDA_ERROR_INVALID_VALUE, "more references are given up than are owned");
-  references.count -= count;
+/// The user object may end here, and with it `references`. A driver does not notice that there are too few.
+void drop_references(Request& request, References& references, unsigned count) {
+  if (count > references.count) {
+    System& system = request.system;
+    system.findings.report(FindingKind::double_free,
+                           "more references to a user object were given up than were owned",
+                           {{"released", system.callers.current()}});
+  }
+  references.count -= std::min<std::uint64_t>(count, references.count);
   if (references.count == 0) UserObjectHold{}.swap(references.hold);
-  return CUDA_SUCCESS;
 }
 
 CUresult create_user_object(Request& request, CUuserObject* output, void* data, CUhostFn destroy,
                             unsigned count, unsigned flags) {
-  if (output == nullptr || destroy == nullptr || !is_reference_count(count) ||
-      flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) {
+  if (output == nullptr || destroy == nullptr || count == 0 || flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   System& system = request.system;
@@ -47,7 +45,9 @@ CUresult retain_user_object(Request& request, CUuserObject handle, unsigned coun
 
 CUresult release_user_object(Request& request, CUuserObject handle, unsigned count) {
   const auto object = user_object_for(request, handle, count);
-  return object ? drop_references(request, (*object)->of_program, count) : object.error();
+  if (!object) return object.error();
+  drop_references(request, (*object)->of_program, count);
+  return CUDA_SUCCESS;
 }
 
 CUresult retain_in_graph(Request& request, CUgraph graph_handle, CUuserObject handle, unsigned count,
@@ -58,10 +58,7 @@ CUresult retain_in_graph(Request& request, CUgraph graph_handle, CUuserObject ha
   if (!object) return object.error();
   if (flags > CU_GRAPH_USER_OBJECT_MOVE) return CUDA_ERROR_INVALID_VALUE;
   UserObjectHold hold = (*object)->life.lock();
-  if (flags == CU_GRAPH_USER_OBJECT_MOVE) {
-    const CUresult code = drop_references(request, (*object)->of_program, count);
-    if (code != CUDA_SUCCESS) return code;
-  }
+  if (flags == CU_GRAPH_USER_OBJECT_MOVE) drop_references(request, (*object)->of_program, count);
   (*graph)->user_objects[handle].add(std::move(hold), count);
   return CUDA_SUCCESS;
 }
@@ -70,7 +67,8 @@ CUresult release_in_graph(Request& request, CUgraph graph_handle, CUuserObject h
   const auto graph = request.graph(graph_handle);
   if (!graph) return graph.error();
   if (const auto object = user_object_for(request, handle, count); !object) return object.error();
-  return drop_references(request, (*graph)->user_objects[handle], count);
+  drop_references(request, (*graph)->user_objects[handle], count);
+  return CUDA_SUCCESS;
 }
 
 }  // namespace

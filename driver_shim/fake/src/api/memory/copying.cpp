@@ -81,6 +81,10 @@ FoundRegion find_region(Request& request, CopyEnd end, const Shape& shape, Side 
         "the " + std::to_string(range.bytes) + " bytes at " + text::hex(range.address) + reason)};
   };
   Region region{request.system.memory.find_unfreed(range.address), range, shape};
+  if (region.is_pageable() && request.may_make_node) {
+    const auto& unallocated = request.system.memory.find(range.address);
+    if (unallocated && unallocated->use == Use::graph) region.allocation = unallocated;
+  }
   const bool can_be_host = range.address != 0 && !Memory::kDeviceSpace.contains(range.address) &&
                            range.bytes <= SIZE_MAX - range.address;
   if (region.is_pageable() || !cover(request.system.memory, region)) {
