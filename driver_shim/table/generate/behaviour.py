@@ -93,7 +93,7 @@ CAPTURE_RULES = (
         r"|cuMem(Alloc(Host|Pitch)?|Free(Host)?|Host(Alloc|Register|Unregister))|cuPointerSetAttribute"
         r"|cuMemPool\w+|cu(Device|Mem)SetMemPool",
     ),
-    ("unsafe", r"cuGraph(ExecDestroy|Instantiate\w*)"),
+    ("unsafe", r"cuGraphExecDestroy"),
     ("waits_for_stream", r"cuStream(Query|Synchronize|AttachMemAsync)"),
     ("memory_node", r"cuMem(Alloc|AllocFromPool|Free)Async"),
     ("declined", r"cuMemcpy\w*BatchAsync"),

@@ -77,6 +77,23 @@ struct StoreNode {
   CUDA_KERNEL_NODE_PARAMS parameters;
 };
 
+inline CUgraphNode add_store(const Gpu& gpu, CUgraph graph, CUdeviceptr to, unsigned value,
+                             CUgraphNode after = nullptr) {
+  CUgraphNode node = nullptr;
+  const StoreNode store{gpu, to, value};
+  SUCCEEDS(gpu.cu.cuGraphAddKernelNode(&node, graph, &after, after != nullptr ? 1 : 0, &store.parameters));
+  return node;
+}
+
+template <class Queue>
+[[nodiscard]] CUgraph capture_on(const Driver& cu, CUstream stream, Queue queue) {
+  CUgraph graph = nullptr;
+  SUCCEEDS(cu.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  queue();
+  SUCCEEDS(cu.cuStreamEndCapture(stream, &graph));
+  return graph;
+}
+
 [[nodiscard]] inline CUDA_MEMCPY3D word_copy(CUdeviceptr to, CUdeviceptr from) {
   return {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
           .srcDevice = from,

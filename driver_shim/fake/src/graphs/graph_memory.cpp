@@ -104,7 +104,7 @@ bool GraphMemory::grow(CUdevice device, std::uint64_t added) {
   for (const auto& [address, allocation] : living_) allocation->set_counted(allocation->is_held());
   const std::uint64_t wanted = std::max(rounded_up(usage.counted + added, Pool::kStep), usage.reserved.now);
   if (!memory_.charge(device, wanted - usage.reserved.now)) return false;
-  usage.reserved = {wanted, std::max(wanted, usage.reserved.highest)};
+  usage.set(wanted);
   return true;
 }
 
@@ -138,10 +138,10 @@ void GraphMemory::trim(CUdevice device) {
   for (const auto& [address, allocation] : living_) {
     if (allocation->memory_->device == device) needed += allocation->cost();
   }
-  Pool::Gauge& gauge = reserved(device);
-  const std::uint64_t kept = std::min(gauge.now, rounded_up(needed, Pool::kStep));
-  memory_.refund(device, gauge.now - kept);
-  gauge.now = kept;
+  Usage& usage = devices_[device];
+  const std::uint64_t kept = std::min(usage.reserved.now, rounded_up(needed, Pool::kStep));
+  memory_.refund(device, usage.reserved.now - kept);
+  usage.set(kept);
 }
 
 }  // namespace misfire::fake

@@ -67,13 +67,20 @@ class GraphMemory {
   /// Gives back all that is neither allocated nor waiting for its free.
   void trim(CUdevice device);
 
+  /// The driver counts all that it has reserved as used, so the two differ only in their highest marks.
   [[nodiscard]] Pool::Gauge& reserved(CUdevice device) { return devices_[device].reserved; }
+  [[nodiscard]] Pool::Gauge& used(CUdevice device) { return devices_[device].used; }
 
  private:
   friend class GraphAllocation;
 
   struct Usage {
+    void set(std::uint64_t bytes) noexcept {
+      for (Pool::Gauge* gauge : {&reserved, &used}) *gauge = {bytes, std::max(bytes, gauge->highest)};
+    }
+
     Pool::Gauge reserved;
+    Pool::Gauge used;
     /// Of the allocations that are held, and of some that cuMemFreeAsync has been given since.
     std::uint64_t counted = 0;
   };

@@ -23,6 +23,10 @@ bool have_one_owner(const Region& old, const Region& next) {
          (before.context != nullptr || before.use == after.use);
 }
 
+constexpr UpdateVerdict other_type(CUgraphNode node) {
+  return {{CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, node}, "the node has another type"};
+}
+
 bool have_one_shape(const Region& old, const Region& next) {
   return old.shape.width == next.shape.width && old.shape.rows == next.shape.rows &&
          old.shape.slices == next.shape.slices && old.shape.pitch == next.shape.pitch;
@@ -109,6 +113,7 @@ class StepPairing {
       const Step& step = next_.steps[next];
       if (partners_[next] == old) continue;
       if (partners_[next] || is_taken_[old]) return other_shape(dependent, step.node);
+      if (step.task.type != old_.steps[old].task.type) return other_type(step.node);
       if (step.after.size() != old_.steps[old].after.size()) return other_shape(step.node, nullptr);
       partners_[next] = old;
       is_taken_[old] = true;
@@ -175,8 +180,7 @@ UpdateVerdict find_replacements(Plan& old, Plan& next, bool uses_priorities, Rep
 }  // namespace
 
 UpdateVerdict judge_change(const Task& old, const Task& next) {
-  if (old.type != next.type)
-    return {{CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED}, "the node has another type"};
+  if (old.type != next.type) return other_type(nullptr);
   switch (old.type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
       if (context_of(old) == context_of(next)) return {};

@@ -1,5 +1,6 @@
 // Executable graphs: making and destroying them.
 #include "api/bind.h"
+#include "api/capture_rules.h"
 
 #include <algorithm>
 
@@ -70,21 +71,24 @@ CUresult check_can_be_instantiated(Request& request, const Graph& graph) {
       "a graph with memory nodes or conditional nodes can have one executable graph at a time");
 }
 
-CUresult instantiate_graph(Request& request, const Context& current, CUgraphExec* output, CUgraph handle,
+CUresult instantiate_graph(Request& request, CUgraphExec* output, CUgraph handle,
                            CUDA_GRAPH_INSTANTIATE_PARAMS& parameters) {
   constexpr cuuint64_t kKnownFlags = 2 * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY - 1;
   parameters.hErrNode_out = nullptr;
   parameters.result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+  if ((parameters.flags & ~kKnownFlags) != 0) return CUDA_ERROR_INVALID_VALUE;
+  const auto current = request.context();
+  if (!current) return current.error();
+  if (const CUresult code = check_unsafe_call(request); code != CUDA_SUCCESS) return code;
   const auto graph = request.graph(handle);
   if (!graph) return graph.error();
-  if (output == nullptr || (parameters.flags & ~kKnownFlags) != 0) return CUDA_ERROR_INVALID_VALUE;
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if ((parameters.flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) {
     return request.unmodelled("graphs that a kernel launches");
   }
   if ((parameters.flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) != 0) {
     if (const auto stream = request.stream(parameters.hUploadStream); !stream) return stream.error();
   }
-  if (const CUresult code = check_can_be_instantiated(request, **graph); code != CUDA_SUCCESS) return code;
   auto plan = request.system.graphs.plan_of(**graph);
   if (!plan) {
     return refuse_plan(request,
@@ -92,11 +96,12 @@ CUresult instantiate_graph(Request& request, const Context& current, CUgraphExec
                        parameters);
   }
   if (const auto flaw = flaw_of(*plan, nullptr)) return refuse_plan(request, *flaw, parameters);
+  if (const CUresult code = check_can_be_instantiated(request, **graph); code != CUDA_SUCCESS) return code;
   Executable& executable = *request.system.executables.create();
-  executable.context = current.handle;
+  executable.context = (*current)->handle;
   executable.flags = parameters.flags;
   executable.plan = std::move(*plan);
-  executable.stages = schedule_of(executable.plan, current.handle);
+  executable.stages = schedule_of(executable.plan, (*current)->handle);
   Plan::for_each_step(executable.plan, [&](Step& step) { executable.steps.emplace(step.node, &step); });
   if ((*graph)->is_exclusive()) (*graph)->executable = executable.handle;
   if ((*graph)->memory_nodes != 0) executable.memory_source = handle;
@@ -104,24 +109,24 @@ CUresult instantiate_graph(Request& request, const Context& current, CUgraphExec
   return answer(output, executable.handle);
 }
 
-CUresult instantiate_with_parameters(Request& request, Context& current, CUgraphExec* output, CUgraph graph,
+CUresult instantiate_with_parameters(Request& request, CUgraphExec* output, CUgraph graph,
                                      CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
   if (parameters == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  return instantiate_graph(request, current, output, graph, *parameters);
+  return instantiate_graph(request, output, graph, *parameters);
 }
 
-CUresult instantiate_with_flags(Request& request, Context& current, CUgraphExec* output, CUgraph graph,
+CUresult instantiate_with_flags(Request& request, CUgraphExec* output, CUgraph graph,
                                 unsigned long long flags) {
   if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) != 0) return CUDA_ERROR_INVALID_VALUE;
   CUDA_GRAPH_INSTANTIATE_PARAMS parameters{.flags = flags};
-  return instantiate_graph(request, current, output, graph, parameters);
+  return instantiate_graph(request, output, graph, parameters);
 }
 
-CUresult instantiate_with_log(Request& request, Context& current, CUgraphExec* output, CUgraph graph,
-                              CUgraphNode* error_node, char* log, std::size_t log_bytes) {
+CUresult instantiate_with_log(Request& request, CUgraphExec* output, CUgraph graph, CUgraphNode* error_node,
+                              char* log, std::size_t log_bytes) {
   if (error_node != nullptr) *error_node = nullptr;
   if (log != nullptr && log_bytes != 0) *log = '\0';
-  return instantiate_with_flags(request, current, output, graph, 0);
+  return instantiate_with_flags(request, output, graph, 0);
 }
 
 CUresult destroy_executable(Request& request, CUgraphExec handle) {

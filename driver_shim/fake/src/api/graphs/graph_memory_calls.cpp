@@ -9,10 +9,14 @@ bool is_highest_mark(unsigned attribute) {
   return attribute == CU_GRAPH_MEM_ATTR_USED_MEM_HIGH || attribute == CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH;
 }
 
+Pool::Gauge& graph_gauge(GraphMemory& memory, CUdevice device, CUgraphMem_attribute attribute) {
+  return attribute <= CU_GRAPH_MEM_ATTR_USED_MEM_HIGH ? memory.used(device) : memory.reserved(device);
+}
+
 CUresult get_graph_memory(Request& request, CUdevice ordinal, CUgraphMem_attribute attribute, void* output) {
   if (const auto device = request.device(ordinal); !device) return device.error();
   if (number_in(attribute) > CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH) return CUDA_ERROR_INVALID_VALUE;
-  const Pool::Gauge& gauge = request.system.graph_memory.reserved(ordinal);
+  const Pool::Gauge& gauge = graph_gauge(request.system.graph_memory, ordinal, attribute);
   return answer_raw(output, is_highest_mark(attribute) ? gauge.highest : gauge.now);
 }
 
@@ -21,7 +25,7 @@ CUresult set_graph_memory(Request& request, CUdevice ordinal, CUgraphMem_attribu
   if (const auto device = request.device(ordinal); !device) return device.error();
   if (!is_highest_mark(number_in(attribute)) || value == nullptr || read_raw<std::uint64_t>(value) != 0)
     return request.fail(CUDA_ERROR_INVALID_VALUE, "only a highest mark can be set, and only to 0");
-  Pool::Gauge& gauge = request.system.graph_memory.reserved(ordinal);
+  Pool::Gauge& gauge = graph_gauge(request.system.graph_memory, ordinal, attribute);
   gauge.highest = gauge.now;
   return CUDA_SUCCESS;
 }

@@ -1,4 +1,4 @@
-#include "graph_questions.h"
+#include "gpu/conformance/graph_questions.h"
 
 namespace misfire::conformance {
 namespace {
