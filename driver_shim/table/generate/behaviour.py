@@ -44,6 +44,9 @@ MOST_PLAUSIBLE = (
     ("LAUNCH_OUT_OF_RESOURCES", r"cuLaunch(?!HostFunc)\w*"),
 )
 
+# Codes that the headers leave out. A kernel node that needs too many registers is refused only at instantiation.
+UNDOCUMENTED = (("LAUNCH_OUT_OF_RESOURCES", r"cuGraphInstantiate\w*"),)
+
 # Listed for nearly every call, but only a caller's mistake brings them on; or not a failure at all.
 IMPLAUSIBLE = {"NOT_INITIALIZED", "DEINITIALIZED", "INVALID_CONTEXT", "NOT_READY"}
 
@@ -139,7 +142,8 @@ def plausible_errors(name: str, documented: list[str]) -> list[str]:
     """The codes that a correct call can meet, most plausible first."""
     fallback = "OUT_OF_MEMORY" if call_class(name) in ("alloc", "create") else "UNKNOWN"
     first = first_match(MOST_PLAUSIBLE, name, fallback)
-    return list(dict.fromkeys([first, *(code for code in documented if code not in IMPLAUSIBLE), "UNKNOWN"]))
+    others = [code for code in documented if code not in IMPLAUSIBLE]
+    return list(dict.fromkeys([first, *others, first_match(UNDOCUMENTED, name, "UNKNOWN"), "UNKNOWN"]))
 
 
 def traits(name: str) -> list[str]:

@@ -125,3 +125,26 @@ CASE(node_attributes_and_events) {
   ASK(cudaGraphExecEventRecordNodeSetEvent(exec, record, first));
   ASK(cudaGraphDebugDotPrint(graph, "/dev/null", cudaGraphDebugDotFlagsVerbose));
 }
+
+CASE(changes_to_captured_copies) {
+  Gpu g;
+  unsigned* pinned;
+  MUST(cudaMallocHost(&pinned, 64));
+  for (const cudaMemcpyKind kind : {H2H, H2D, D2H, D2D, ANY}) {
+    unsigned* to = kind == H2H || kind == D2H ? pinned : g.buf;
+    const unsigned* from = (kind == H2H || kind == H2D ? pinned : g.buf) + 4;
+    cudaGraph_t graph;
+    cudaGraphExec_t exec;
+    cudaGraphNode_t node;
+    cudaMemcpy3DParms found;
+    size_t count = 1;
+    MUST(cudaGraphCreate(&graph, 0));
+    capture_into(graph, g.blocking, [&] { MUST(cudaMemcpyAsync(to, from, 4, kind, g.blocking)); });
+    MUST(cudaGraphGetNodes(graph, &node, &count));
+    MUST(cudaGraphMemcpyNodeGetParams(node, &found));
+    ASK(found.kind);
+    MUST(cudaGraphInstantiate(&exec, graph));
+    ASK(cudaGraphExecMemcpyNodeSetParams1D(exec, node, to, from, 8, kind));
+    ASK(cudaGraphExecMemcpyNodeSetParams1D(exec, node, to, from, 8, ANY));
+  }
+}

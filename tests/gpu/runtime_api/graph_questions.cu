@@ -257,7 +257,7 @@ CASE(capture_queries) {
   ASK(v);
 }
 
-CASE(unmodelled_nodes) {
+CASE(nodes_of_every_type) {
   Gpu g;
   const cudaGraph_t graph = new_graph();
   cudaGraphNode_t fill, copy, memory, release;
