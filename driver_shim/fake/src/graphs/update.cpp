@@ -53,6 +53,7 @@ UpdateVerdict judge_copy(const Task& old, const Task& next) {
 }
 
 UpdateVerdict judge_fill(const Fill& old, const Fill& next) {
+  if (next.has_no_memory()) return refused_parameters("a captured fill is not within one allocation");
   if (old.to.allocation->device != next.to.allocation->device)
     return refused_parameters("a fill cannot move to another device");
   if ((old.to.row_count() == 1 && next.to.row_count() == 1) ||

@@ -75,6 +75,21 @@ CUresult check_launch_attribute(const CUlaunchAttribute& attribute) noexcept {
                                                                          : CUDA_ERROR_INVALID_VALUE;
 }
 
+void give_attributes_to_node(Node& node, const Graphs& graphs, const CUlaunchConfig& config,
+                             bool is_cooperative) {
+  KernelAttributes& kept = node.task.attributes;
+  for (const CUlaunchAttribute& attribute : std::span{config.attrs, config.numAttrs})
+    kept[attribute.id] = attribute.value;
+  if (is_cooperative) kept[CU_LAUNCH_ATTRIBUTE_COOPERATIVE].cooperative = 1;
+  const auto early = kept.extract(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  if (!early || early.mapped().programmaticStreamSerializationAllowed == 0) return;
+  for (CUgraphNode earlier : node.dependencies) {
+    if (graphs.nodes.find(earlier)->task.type == CU_GRAPH_NODE_TYPE_KERNEL)
+      node.set_data_of(earlier,
+                       {CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 0, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC});
+  }
+}
+
 OrError<LaunchAttributes> read_launch_attributes(Request& request, const CUlaunchConfig& config,
                                                  bool is_captured) {
   if (config.numAttrs != 0 && config.attrs == nullptr) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};

@@ -30,6 +30,9 @@ struct LaunchAttributes {
 
 /// Whether a launch can have the attribute, and its value is in range.
 [[nodiscard]] CUresult check_launch_attribute(const CUlaunchAttribute& attribute) noexcept;
+/// For a launch that has just been captured. Gives its node the attributes, and its edges their data.
+void give_attributes_to_node(Node& node, const Graphs& graphs, const CUlaunchConfig& config,
+                             bool is_cooperative);
 /// Of two with the same name, the later counts.
 [[nodiscard]] OrError<LaunchAttributes> read_launch_attributes(Request& request, const CUlaunchConfig& config,
                                                                bool is_captured);

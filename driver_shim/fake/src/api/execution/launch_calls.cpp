@@ -168,7 +168,13 @@ CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_co
       read_launch_attributes(request, config, (*stream)->capture != nullptr);
   if (!attributes) return attributes.error();
   attributes->is_cooperative |= is_cooperative;
-  return launch_on(request, **stream, launch_of(**function, config), *attributes, pointers, extra);
+  const CUresult code =
+      launch_on(request, **stream, launch_of(**function, config), *attributes, pointers, extra);
+  if (code == CUDA_SUCCESS && (*stream)->capture != nullptr) {
+    const Graphs& graphs = request.system.graphs;
+    give_attributes_to_node(*graphs.nodes.find((*stream)->tips.front()), graphs, config, is_cooperative);
+  }
+  return code;
 }
 
 void bind_launch_calls(Bindings& bindings) {

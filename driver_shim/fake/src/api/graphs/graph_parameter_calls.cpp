@@ -15,8 +15,9 @@ CUresult set_node(Request& request, CUgraphNode handle, const Parameters* parame
   if (!task) return task.error();
   if (task->type != (*node)->task.type)
     return request.fail(CUDA_ERROR_INVALID_VALUE, "the node has another type");
-  request.system.graphs.replace_task(**node, std::move(*task));
-  return CUDA_SUCCESS;
+  const CUresult code = check_with_attributes(request, *task, (*node)->task.attributes);
+  if (code == CUDA_SUCCESS) request.system.graphs.replace_task(**node, std::move(*task));
+  return code;
 }
 
 CUresult set_any_node(Request& request, CUgraphNode handle, const CUgraphNodeParams* parameters) {

@@ -66,6 +66,8 @@ CUresult set_step(Request& request, CUgraphExec executable, CUgraphNode node, co
   Task& old = (*step)->task;
   if (const UpdateVerdict verdict = judge_change(old, *task); !verdict.is_allowed())
     return request.fail(CUDA_ERROR_INVALID_VALUE, verdict.reason);
+  if (const CUresult code = check_with_attributes(request, *task, old.attributes); code != CUDA_SUCCESS)
+    return code;
   task->actor = request.system.callers.current(kernel_of(task->work));
   task->attributes = std::move(old.attributes);
   old = std::move(*task);

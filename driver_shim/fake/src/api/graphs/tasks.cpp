@@ -1,5 +1,6 @@
 #include "api/graphs/tasks.h"
 
+#include "api/execution/launch_shape.h"
 #include "api/execution/launching.h"
 #include "api/execution/memory_operations.h"
 #include "api/memory/copying.h"
@@ -40,6 +41,18 @@ OrError<Task> batch_task(Request& request, const Parameters& batch) {
 }
 
 }  // namespace
+
+CUresult check_with_attributes(Request& request, const Task& task, const KernelAttributes& attributes) {
+  const auto* launch = std::get_if<Launch>(&task.work);
+  if (launch == nullptr || attributes.empty()) return CUDA_SUCCESS;
+  LaunchAttributes limiting;
+  for (const auto& [id, value] : attributes) {
+    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) limiting.is_cooperative = value.cooperative != 0;
+    if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      limiting.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  }
+  return check_kernel_limits(request, *launch, limiting, true);
+}
 
 Found<Node> node_of_type(Request& request, CUgraphNode handle, CUgraphNodeType type) {
   const auto node = request.node(handle);
