@@ -54,7 +54,7 @@ TEST(Sequences, TheFakeGivesTheAnswersThatWereRecordedOnAGpu) {
   Tally tally;
   for (const Record& record : read_recording(sample)) tally.add(record);
   EXPECT_TRUE(tally.kinds.empty()) << tally;
-  EXPECT_GT(tally.calls, 3000);
+  EXPECT_GE(tally.calls, 8000);
 }
 
 TEST(Sequences, GiveTheSameAnswersOnAUsedBenchAndInOtherOrdersOfTheirWork) {

@@ -138,6 +138,7 @@ CUresult get_current_device(Request& request, CUdevice* output) {
 }
 
 CUresult get_context_flags(Request& request, unsigned* output) {
+  if (output == nullptr) return CUDA_ERROR_INVALID_VALUE;
   auto context = context_even_if_ended(request, nullptr);
   if (context && (*context)->green && (*context)->is_active) context = request.context();
   return context ? answer(output, (*context)->is_active ? (*context)->flags : 0) : context.error();

@@ -143,8 +143,10 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
   }
   Event& event = **found_event;
   if (flags != 0) {
-    if (event.capture_id != 0 && request.system.captures.of(event) == nullptr)
+    if (event.capture_id != 0 && request.system.captures.of(event) == nullptr) {
+      if (stream.capture != nullptr) stream.capture->is_invalidated = true;
       return refuse_ended_capture(request);
+    }
     if (stream.capture == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
     return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
   }

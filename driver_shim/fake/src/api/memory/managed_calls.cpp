@@ -77,13 +77,14 @@ void follow_advice(Advice& kept, CUmem_advise advice, CUmemLocation place) {
   }
 }
 
-CUresult advise(Request& request, Context& /*current*/, CUdeviceptr address, std::size_t bytes,
-                CUmem_advise advice, CUmemLocation location) {
+CUresult advise(Request& request, CUdeviceptr address, std::size_t bytes, CUmem_advise advice,
+                CUmemLocation location) {
   const auto is_from_one_to = [](unsigned number, unsigned last) { return number >= 1 && number <= last; };
   if (!is_from_one_to(number_in(advice), CU_MEM_ADVISE_UNSET_ACCESSED_BY) ||
       !is_from_one_to(number_in(location.type), CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
+  if (const auto current = request.context(); !current) return current.error();
   if (const CUresult code = check_unsafe_call(request); code != CUDA_SUCCESS) return code;
   const auto found = find_managed(request, {address, bytes});
   if (!found) return found.error();
@@ -96,10 +97,10 @@ CUresult advise(Request& request, Context& /*current*/, CUdeviceptr address, std
   return CUDA_SUCCESS;
 }
 
-CUresult advise_v1(Request& request, Context& current, CUdeviceptr address, std::size_t bytes,
+CUresult advise_v1(Request& request, Context& /*current*/, CUdeviceptr address, std::size_t bytes,
                    CUmem_advise advice, CUdevice device) {
   if (needs_place(advice) && !settled(request, location_of(device))) return CUDA_ERROR_INVALID_DEVICE;
-  return advise(request, current, address, bytes, advice, location_of(device));
+  return advise(request, address, bytes, advice, location_of(device));
 }
 
 CUresult prefetch(Request& request, CUdeviceptr address, std::size_t bytes, CUmemLocation location,
