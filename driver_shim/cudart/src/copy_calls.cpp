@@ -9,6 +9,12 @@
 namespace misfire::cudart {
 namespace {
 
+bool is_capturing(const Driver& driver, CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+         status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
 void run_linear(Request& request, const Copy& copy, Queue queue) {
   const Driver& driver = request.driver;
   const CUdeviceptr to = address_of(copy.to.place);
@@ -25,6 +31,10 @@ void run_linear(Request& request, const Copy& copy, Queue queue) {
     void* host = const_cast<void*>(copy.to.place);
     check(queue ? driver.cuMemcpyDtoHAsync(host, from, bytes, *queue)
                 : driver.cuMemcpyDtoH(host, from, bytes));
+  } else if (copy.to.type == CU_MEMORYTYPE_HOST && queue && is_capturing(driver, *queue)) {
+    // The node has to remember that both ends are the host's.
+    const auto description = copy.as<CUDA_MEMCPY3D>();
+    check(driver.cuMemcpy3DAsync(&description, *queue));
   } else {
     check(queue ? driver.cuMemcpyAsync(to, from, bytes, *queue) : driver.cuMemcpy(to, from, bytes));
   }

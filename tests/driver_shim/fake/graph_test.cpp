@@ -118,6 +118,18 @@ TEST(Graph, KeepsAUserObjectUntilItsLaunchHasRun) {
   EXPECT_EQ(ends, 1);
 }
 
+TEST(Graph, ReportsAReferenceThatItGivesUpAndDoesNotOwn) {
+  const FakeGpu gpu;
+  CUgraph graph = nullptr;
+  CUuserObject object = nullptr;
+  ok(gpu.cu.cuGraphCreate(&graph, 0));
+  ok(gpu.cu.cuUserObjectCreate(
+      &object, nullptr, [](void*) {}, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+  ok(gpu.cu.cuGraphReleaseUserObject(graph, object, 1));
+  EXPECT_THAT(gpu.fake.findings(),
+              testing::ElementsAre(testing::Field(&Finding::kind, FindingKind::double_free)));
+}
+
 TEST(Graph, IsDrawnWithItsEdgesAndItsChildGraphs) {
   const FakeGpu gpu;
   CUgraph child = nullptr;

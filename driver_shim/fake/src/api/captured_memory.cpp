@@ -19,7 +19,9 @@ void capture_memory_task(Request& request, Stream& stream, Task task) {
 OrError<Task> allocation_task(Request& request, const Graph& graph,
                               const CUDA_MEM_ALLOC_NODE_PARAMS& parameters) {
   if (graph.is_child()) return refuse_in_child_graph(request);
-  if (auto allocation = request.system.graph_memory.create(parameters))
+  // The driver has addresses for about twice the device's memory.
+  const bool may_fit = parameters.bytesize / 2 <= request.system.options.device_memory;
+  if (auto allocation = may_fit ? request.system.graph_memory.create(parameters) : nullptr)
     return Task{.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .allocation = std::move(allocation)};
   return tl::unexpected{
       request.fail(CUDA_ERROR_OUT_OF_MEMORY,

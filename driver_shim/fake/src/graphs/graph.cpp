@@ -48,6 +48,10 @@ Graph& Graphs::root_of(Graph& graph) const {
   return graph.parent != nullptr ? root_of(*find(graph.parent)) : graph;
 }
 
+void Graphs::note_conditions(Graph& graph) const {
+  for (Graph* each = &graph; each != nullptr; each = find(each->parent)) each->has_conditions = true;
+}
+
 void Graphs::install(Node& node, Task task) {
   node.task = std::move(task);
   if (node.task.actor == Actor::unknown) node.task.actor = callers_.current(kernel_of(node.task.work));
@@ -61,7 +65,9 @@ void Graphs::install(Node& node, Task task) {
     graph->memory_nodes += memory_nodes;
   if (node.task.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) node.task.allocation->owner = node.graph;
   if (node.task.type == CU_GRAPH_NODE_TYPE_MEM_FREE) node.task.allocation->freed_in.insert(node.graph);
-  if (node.task.condition) node.task.condition->node = node.handle;
+  if (!node.task.condition) return;
+  node.task.condition->node = node.handle;
+  note_conditions(*find(node.graph));
 }
 
 Node& Graphs::add_node(Graph& graph, Task task, std::vector<CUgraphNode> dependencies) {
@@ -160,8 +166,10 @@ tl::expected<Plan, CUgraphNode> Graphs::plan_of(const Graph& graph) const {
   for (const Node* node : graph.nodes) {
     const std::size_t index = plan.steps.size();
     Step& step = plan.steps.emplace_back(Step{node->task, node->handle});
-    for (CUgraphNode earlier : node->dependencies)
+    for (CUgraphNode earlier : node->dependencies) {
       dependents[step.after.emplace_back(indices.at(earlier))].push_back(index);
+      step.edge_data.push_back(node->data_of(earlier));
+    }
     if (step.after.empty()) plan.order.push_back(index);
     for (CUgraph handle : node->task.children) {
       auto child = plan_of(*find(handle));

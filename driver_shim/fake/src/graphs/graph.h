@@ -35,7 +35,7 @@ struct Graph {
     return nesting == Nesting::cloned || nesting == Nesting::moved;
   }
   /// Whether it has what a clone, or a second executable graph, could not share.
-  [[nodiscard]] bool is_exclusive() const noexcept { return memory_nodes != 0 || !conditions.empty(); }
+  [[nodiscard]] bool is_exclusive() const noexcept { return memory_nodes != 0 || has_conditions; }
 
   CUgraph handle = nullptr;
   /// In the order of their creation. `Graphs` owns them.
@@ -45,6 +45,8 @@ struct Graph {
   /// Counts those of its child graphs too.
   std::size_t memory_nodes = 0;
   Conditions conditions;
+  /// Whether it, or a graph within it, has been given a conditional handle or a conditional node.
+  bool has_conditions = false;
   UserObjectReferences user_objects;
   /// If it is a clone, its nodes by those of the original.
   std::unordered_map<CUgraphNode, CUgraphNode> clones;
@@ -68,6 +70,8 @@ class Graphs : public Registry<Graph, 0x60> {
   [[nodiscard]] std::size_t height_of(const Graph& graph) const;
   /// The graph that it lies within and that belongs to no node, or else itself.
   [[nodiscard]] Graph& root_of(Graph& graph) const;
+
+  void note_conditions(Graph& graph) const;
 
   /// The node takes over the task's child graphs.
   Node& add_node(Graph& graph, Task task, std::vector<CUgraphNode> dependencies);

@@ -5,12 +5,6 @@
 #include <utility>
 
 namespace misfire::fake {
-namespace {
-
-/// The driver sets only so many addresses aside for graphs.
-constexpr std::size_t kTooManyBytes = std::size_t{1} << 40;
-
-}  // namespace
 
 GraphAllocation::GraphAllocation(GraphMemory& all, std::shared_ptr<Allocation> memory,
                                  const CUDA_MEM_ALLOC_NODE_PARAMS& wanted)
@@ -63,7 +57,6 @@ std::uint64_t GraphAllocation::cost() const noexcept {
 }
 
 std::shared_ptr<GraphAllocation> GraphMemory::create(const CUDA_MEM_ALLOC_NODE_PARAMS& parameters) {
-  if (parameters.bytesize >= kTooManyBytes) return nullptr;
   auto memory = memory_.add_for_graph(parameters.bytesize, parameters.poolProps.location.id);
   if (!memory) return nullptr;
   auto created = std::make_shared<GraphAllocation>(*this, std::move(memory), parameters);

@@ -13,8 +13,9 @@ struct Plan;
 struct Step {
   Task task;
   CUgraphNode node = nullptr;
-  std::vector<std::size_t> after;  ///< its dependencies among the steps of its plan, in their order
-  std::vector<Plan> children;      ///< as `Task::children`, whose handles mean nothing here
+  std::vector<std::size_t> after;          ///< its dependencies among the steps of its plan, in their order
+  std::vector<CUgraphEdgeData> edge_data;  ///< for each of those
+  std::vector<Plan> children;              ///< as `Task::children`, whose handles mean nothing here
   bool is_enabled = true;
 };
 

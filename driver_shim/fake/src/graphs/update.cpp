@@ -1,6 +1,6 @@
 #include "graphs/update.h"
 
-#include "graphs/graph_memory.h"
+#include "graphs/edge_data.h"
 
 #include <algorithm>
 
@@ -11,16 +11,14 @@ constexpr UpdateVerdict refused_parameters(const char* reason) {
   return {{CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED}, reason};
 }
 
-/// The memory of pools and of graphs belongs to no context. Pageable memory goes with that of any.
-bool have_one_owner(const Region& old, const Region& next) {
-  if (old.is_pageable() || next.is_pageable()) {
-    const Region& other = old.is_pageable() ? next : old;
-    return other.is_pageable() || other.allocation->context != nullptr;
-  }
-  const Allocation& before = *old.allocation;
-  const Allocation& after = *next.allocation;
-  return before.context == after.context && before.device == after.device &&
-         (before.context != nullptr || before.use == after.use);
+/// A copy tells the memory of pools and that of graphs from each other, and from all the rest.
+bool are_of_one_kind(const Region& old, const Region& next) {
+  const auto kind_of = [](const Region& region) {
+    const Use use = region.is_pageable() ? Use::buffer : region.allocation->use;
+    return use == Use::pooled || use == Use::graph ? use : Use::buffer;
+  };
+  return kind_of(old) == kind_of(next) &&
+         (!old.is_on_device() || !next.is_on_device() || old.allocation->device == next.allocation->device);
 }
 
 constexpr UpdateVerdict other_type(CUgraphNode node) {
@@ -39,9 +37,9 @@ UpdateVerdict judge_copy(const Task& old, const Task& next) {
   }
   const Copy& before = std::get<Copy>(old.work);
   const Copy& after = std::get<Copy>(next.work);
-  if (!have_one_owner(before.to, after.to) || !have_one_owner(before.from, after.from))
+  if (!are_of_one_kind(before.to, after.to) || !are_of_one_kind(before.from, after.from))
     return refused_parameters(
-        "a copy cannot move between the memory of different contexts, of pools and of graphs");
+        "a copy cannot move to another device, or into or out of the memory of pools or of graphs");
   const auto is_unchanged = [](const Region& a, const Region& b) {
     return a.range == b.range && have_one_shape(a, b);
   };
@@ -54,8 +52,12 @@ UpdateVerdict judge_copy(const Task& old, const Task& next) {
 
 UpdateVerdict judge_fill(const Fill& old, const Fill& next) {
   if (next.has_no_memory()) return refused_parameters("a captured fill is not within one allocation");
-  if (old.to.allocation->device != next.to.allocation->device)
-    return refused_parameters("a fill cannot move to another device");
+  const Allocation& before = *old.to.allocation;
+  const Allocation& after = *next.to.allocation;
+  if (before.device != after.device ||
+      (before.context != after.context && before.context != nullptr && after.context != nullptr)) {
+    return refused_parameters("a fill cannot move to the memory of another context");
+  }
   if ((old.to.row_count() == 1 && next.to.row_count() == 1) ||
       (have_one_shape(old.to, next.to) && old.width == next.width))
     return {};
@@ -116,6 +118,10 @@ class StepPairing {
       if (partners_[next] || is_taken_[old]) return other_shape(dependent, step.node);
       if (step.task.type != old_.steps[old].task.type) return other_type(step.node);
       if (step.after.size() != old_.steps[old].after.size()) return other_shape(step.node, nullptr);
+      for (std::size_t edge = 0; edge < step.after.size(); ++edge) {
+        if (!are_alike(step.edge_data[edge], old_.steps[old].edge_data[edge]))
+          return other_shape(step.node, next_.steps[step.after[edge]].node);
+      }
       partners_[next] = old;
       is_taken_[old] = true;
       open_all(old_.steps[old].after, step.after, step.node);

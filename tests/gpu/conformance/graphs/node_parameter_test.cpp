@@ -90,6 +90,25 @@ CONFORMANCE(NodeParameters, IncludeTheDataOfEdgesBetweenKernels) {
   ANSWERS(gpu.read(gpu.buffer + 4), 2);
 }
 
+CONFORMANCE(NodeParameters, GiveACapturedKernelThatMayStartEarlyAProgrammaticEdge) {
+  const Gpu gpu{cu};
+  CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  const auto two_kernels = [&](int may_start_early) {
+    early.value.programmaticStreamSerializationAllowed = may_start_early;
+    const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, gpu.blocking, &early, 1};
+    return capture_on(cu, gpu.blocking, [&] {
+      for (int launch = 0; launch < 2; ++launch)
+        SUCCEEDS(cu.cuLaunchKernelEx(&config, gpu.nothing, nullptr, nullptr));
+    });
+  };
+  CUgraph graph = two_kernels(1);
+  CUgraphExecUpdateResultInfo info{};
+  ANSWERS(cu.cuGraphExecUpdate(instantiate(cu, two_kernels(0)), graph, &info),
+          CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+  ANSWERS(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+  HOLDS(info.errorFromNode == nodes_of(cu, graph).at(0));
+}
+
 CONFORMANCE(UserObjects, EndWithTheLastGraphThatHoldsThem) {
   const Gpu gpu{cu};
   std::atomic<int> ends{0};

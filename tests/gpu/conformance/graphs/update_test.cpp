@@ -49,7 +49,7 @@ CUDA_MEMCPY3D unified_copy(CUdeviceptr to, CUdeviceptr from, std::size_t width, 
   return copy;
 }
 
-CONFORMANCE(GraphUpdates, LetACopyOfOneRowMoveWithinItsContext) {
+CONFORMANCE(GraphUpdates, LetOnlyACopyOfOneRowMove) {
   const Gpu gpu{cu};
   const CUdeviceptr to = gpu.buffer;
   const CUdeviceptr from = gpu.buffer + 4096;
@@ -97,6 +97,16 @@ CONFORMANCE(GraphUpdates, KeepTheShapeOfAFillOfSeveralRows) {
   ANSWERS(verdict_on_change(gpu, rows, {to + 4, 256, 2, 4, 4, 4}), 0);
   ANSWERS(verdict_on_change(gpu, rows, {to, 512, 1, 4, 4, 4}), kParametersChanged);
   ANSWERS(verdict_on_change(gpu, rows, {to, 256, 1, 2, 8, 4}), kParametersChanged);
+}
+
+CONFORMANCE(GraphUpdates, LetACopyButNoFillMoveToAnotherContextsMemory) {
+  const Gpu other{cu};
+  const Gpu gpu{cu};
+  const CUdeviceptr from = gpu.buffer + 4096;
+  ANSWERS(verdict_on_change(gpu, unified_copy(gpu.buffer, from, 16), unified_copy(other.buffer, from, 16)),
+          0);
+  const CUDA_MEMSET_NODE_PARAMS fill{gpu.buffer, 0, 1, 4, 4, 1};
+  ANSWERS(verdict_on_change(gpu, fill, {other.buffer, 0, 1, 4, 4, 1}), kParametersChanged);
 }
 
 CONFORMANCE(GraphUpdates, PairNodesByTheirEdgesAndNotByTheirAge) {

@@ -1,7 +1,7 @@
 // Beginning, ending and inspecting a stream capture.
 #include "api/bind.h"
 #include "api/capture_rules.h"
-#include "api/graphs/edge_data.h"
+#include "graphs/edge_data.h"
 
 #include <algorithm>
 #include <utility>

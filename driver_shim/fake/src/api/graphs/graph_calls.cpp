@@ -1,7 +1,7 @@
 // Graphs and their shape: creating, cloning, edges and queries.
 #include "api/bind.h"
-#include "api/graphs/edge_data.h"
 #include "api/graphs/nested_tasks.h"
+#include "graphs/edge_data.h"
 
 #include <algorithm>
 #include <set>
@@ -189,11 +189,9 @@ CUresult change_edges(Request& request, CUgraph handle, const CUgraphNode* from,
     const Node& start = *graphs.nodes.find(ends[0]);
     const Node& end = *graphs.nodes.find(ends[1]);
     const CUgraphEdgeData given = data != nullptr ? data[index] : CUgraphEdgeData{};
-    const bool is_right =
-        change == EdgeChange::add
-            ? !Graphs::has_edge(start, end) && can_join(given, start.task.type, end.task.type)
-            : Graphs::has_edge(start, end) &&
-                  (data == nullptr || are_alike(given, end.data_of(start.handle)));
+    const bool is_right = Graphs::has_edge(start, end)
+                              ? change == EdgeChange::remove
+                              : change == EdgeChange::add && can_join(given, start.task.type, end.task.type);
     if (!is_right) return CUDA_ERROR_INVALID_VALUE;
   }
   for (std::size_t index = 0; index < count; ++index) {

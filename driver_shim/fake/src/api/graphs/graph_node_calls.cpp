@@ -1,10 +1,10 @@
 // Adding nodes to a graph.
 #include "api/bind.h"
 #include "api/captured_memory.h"
-#include "api/graphs/edge_data.h"
 #include "api/graphs/nested_tasks.h"
 #include "api/graphs/tasks.h"
 #include "api/memory/locations.h"
+#include "graphs/edge_data.h"
 
 #include <algorithm>
 
@@ -79,11 +79,13 @@ CUresult check_allocation_node(Request& request, const CUDA_MEM_ALLOC_NODE_PARAM
     return request.fail(CUDA_ERROR_INVALID_VALUE, "the allocation has no bytes, no type or no device");
   }
   if (wanted.accessDescCount != 0 && wanted.accessDescs == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  const bool is_possible = std::ranges::all_of(
-      std::span{wanted.accessDescs, wanted.accessDescCount}, [&](const CUmemAccessDesc& access) {
-        return is_real_device(request, access.location) && are_rights(access.flags);
-      });
-  return is_possible ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  for (const CUmemAccessDesc& access : std::span{wanted.accessDescs, wanted.accessDescCount}) {
+    if (!names_a_device(access.location) || !are_rights(access.flags)) return CUDA_ERROR_INVALID_VALUE;
+    if (!is_real_device(request, access.location)) return CUDA_ERROR_INVALID_DEVICE;
+    if (access.flags != CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
+      return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a node can only give full access to its memory");
+  }
+  return CUDA_SUCCESS;
 }
 
 /// Gives the program the address.
@@ -122,12 +124,18 @@ OrError<Task> task_of_any_type(Request& request, Graph& graph, CUgraphNodeParams
   }
 }
 
+bool has_reserved_bits(const CUgraphNodeParams& parameters) {
+  const auto is_set = [](auto word) { return word != 0; };
+  return std::ranges::any_of(parameters.reserved0, is_set) || parameters.reserved2 != 0 ||
+         (parameters.type == CU_GRAPH_NODE_TYPE_EMPTY && std::ranges::any_of(parameters.reserved1, is_set));
+}
+
 CUresult add_any_node(Request& request, CUgraphNode* output, CUgraph graph, const CUgraphNode* dependencies,
                       const CUgraphEdgeData* data, std::size_t count, CUgraphNodeParams* parameters) {
   Graphs& graphs = request.system.graphs;
   const auto make = [&](Graph& owner) -> OrError<Task> {
     if (parameters == nullptr || number_in(parameters->type) > CU_GRAPH_NODE_TYPE_CONDITIONAL ||
-        !can_lead_to(graphs, dependencies, data, count, parameters->type)) {
+        has_reserved_bits(*parameters) || !can_lead_to(graphs, dependencies, data, count, parameters->type)) {
       return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
     }
     return task_of_any_type(request, owner, *parameters);
@@ -150,7 +158,6 @@ CUresult create_condition(Request& request, CUgraphConditionalHandle* output, CU
                           CUcontext context_handle, unsigned initial, unsigned flags) {
   const auto graph = request.graph(graph_handle);
   if (!graph) return graph.error();
-  if ((*graph)->is_child()) return request.unmodelled("conditional handles of a child graph");
   if (output == nullptr || flags > CU_GRAPH_COND_ASSIGN_DEFAULT) return CUDA_ERROR_INVALID_VALUE;
   if (context_handle == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   const auto context = request.context(context_handle);
@@ -160,6 +167,7 @@ CUresult create_condition(Request& request, CUgraphConditionalHandle* output, CU
   if (!address) return request.fail(CUDA_ERROR_OUT_OF_MEMORY, "the device has no room for a condition");
   (*graph)->conditions[*address] =
       std::make_shared<Condition>(memory, *address, flags != 0 ? std::optional{initial} : std::nullopt);
+  request.system.graphs.note_conditions(**graph);
   return answer(output, *address);
 }
 

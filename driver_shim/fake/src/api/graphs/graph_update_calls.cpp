@@ -32,7 +32,7 @@ CUresult update_executable(Request& request, CUgraphExec handle, CUgraph graph_h
   if (!verdict.is_allowed()) return request.fail(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, verdict.reason);
   if ((*graph)->memory_nodes != 0) {
     Graph* earlier = system.graphs.find(std::exchange((*executable)->memory_source, graph_handle));
-    if (earlier != nullptr && earlier->conditions.empty()) earlier->executable = nullptr;
+    if (earlier != nullptr && !earlier->has_conditions) earlier->executable = nullptr;
     (*graph)->executable = handle;
   }
   return CUDA_SUCCESS;

@@ -15,10 +15,10 @@ CUresult check_nesting(Request& request, const Graph& parent, std::size_t height
 }
 
 CUresult check_can_be_moved(Request& request, Graph& parent, const Graph& child) {
-  if (!child.conditions.empty())
-    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "a graph with conditional nodes cannot be a child graph");
-  if (child.nesting == Nesting::none && &request.system.graphs.root_of(parent) != &child) return CUDA_SUCCESS;
-  return request.fail(CUDA_ERROR_INVALID_VALUE, "the graph belongs to a node, or would lie within itself");
+  if (child.has_conditions || child.nesting != Nesting::none)
+    return request.fail(CUDA_ERROR_NOT_SUPPORTED, "the graph has conditional nodes, or belongs to a node");
+  if (&request.system.graphs.root_of(parent) != &child) return CUDA_SUCCESS;
+  return request.fail(CUDA_ERROR_INVALID_VALUE, "the graph would lie within itself");
 }
 
 std::shared_ptr<Condition> condition_for(const Graphs& graphs, const Graph& start,
@@ -50,10 +50,10 @@ CUresult check_can_be_cloned(Request& request, const Graph& graph) {
 OrError<Task> child_task(Request& request, Graph& parent, const CUDA_CHILD_GRAPH_NODE_PARAMS& parameters) {
   const auto given = request.graph(parameters.graph);
   if (!given) return tl::unexpected{given.error()};
-  const unsigned ownership = number_in(parameters.ownership);
-  if (ownership > CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE) return tl::unexpected{CUDA_ERROR_INVALID_VALUE};
+  if ((*given)->nesting == Nesting::moved)
+    return tl::unexpected{request.fail(CUDA_ERROR_NOT_SUPPORTED, "the graph has been moved into a node")};
   Graphs& graphs = request.system.graphs;
-  const bool is_moved = ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE;
+  const bool is_moved = number_in(parameters.ownership) == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE;
   CUresult code =
       is_moved ? check_can_be_moved(request, parent, **given) : check_can_be_cloned(request, **given);
   if (code == CUDA_SUCCESS) code = check_nesting(request, parent, graphs.height_of(**given));
