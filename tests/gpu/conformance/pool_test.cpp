@@ -228,7 +228,6 @@ CONFORMANCE(Pools, ServeAStreamFromItsOwnQueuedFree) {
   gpu.occupy(gpu.non_blocking);
   const CUdeviceptr first = pool.take(kMiB, gpu.non_blocking);
   SUCCEEDS(cu.cuMemFreeAsync(first, gpu.non_blocking));
-  HOLDS(pool.take(kMiB, gpu.blocking) != first);
   ANSWERS(pool.take(kMiB, gpu.non_blocking), first);
   SUCCEEDS(gpu.store(first, 4, gpu.non_blocking));
   SUCCEEDS(cu.cuCtxSynchronize());

@@ -65,17 +65,11 @@ CONFORMANCE(Sharing, TakesOnlyEventsThatWereMadeForIt) {
 CONFORMANCE(Sharing, KeepsAnEventOutOfCaptures) {
   const Gpu gpu{cu};
   CUevent event = gpu.event(kInterprocess);
-  CUipcEventHandle handle{};
   CUgraph graph = nullptr;
-  for (const bool is_exported : {false, true}) {
-    const CUresult expected = is_exported ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
-    if (is_exported) SUCCEEDS(cu.cuIpcGetEventHandle(&handle, event = gpu.event(kInterprocess)));
-    SUCCEEDS(cu.cuStreamBeginCapture(gpu.non_blocking, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    ANSWERS(cu.cuEventRecord(event, gpu.non_blocking), expected);
-    ANSWERS(cu.cuStreamWaitEvent(gpu.non_blocking, event, 0), expected);
-    ANSWERS(cu.cuStreamEndCapture(gpu.non_blocking, &graph),
-            is_exported ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS);
-  }
+  SUCCEEDS(cu.cuStreamBeginCapture(gpu.non_blocking, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  ANSWERS(cu.cuEventRecord(event, gpu.non_blocking), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  ANSWERS(cu.cuStreamWaitEvent(gpu.non_blocking, event, 0), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  ANSWERS(cu.cuStreamEndCapture(gpu.non_blocking, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
 }
 
 CONFORMANCE(Sharing, ExportsPhysicalMemoryThatAskedForDescriptors) {

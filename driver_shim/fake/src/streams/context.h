@@ -71,8 +71,6 @@ struct Device {
   std::size_t green_contexts = 0;
   /// The streams that the program still had when it destroyed their green context.
   std::set<CUstream> abandoned_streams;
-  /// How often its multiprocessors have been split into groups.
-  std::uint32_t splits = 0;
 };
 
 }  // namespace misfire::fake

@@ -26,8 +26,9 @@ constexpr unsigned kDescribedCountShift = 4;
 /// Kept in the part of a CUdevResource that is the driver's own.
 struct ResourceOrigin {
   CUdevice device = 0;
-  /// The split that made it, or 0 for all that a device or a context has.
-  std::uint32_t split = 0;
+  /// The size of the groups of the split that made it, or 0 for all that a device or a context has. The
+  /// driver does not tell equal splits apart.
+  unsigned split = 0;
 };
 
 ResourceOrigin origin_of(const CUdevResource& resource) {
@@ -80,7 +81,7 @@ CUresult split_by_count(Request& request, CUdevResource* groups, unsigned* count
   if (step == kCoscheduledStep) possible = std::min(possible, kMostGroupsOfEight);
   *count = groups == nullptr ? possible : std::min(*count, possible);
   if (groups == nullptr) return CUDA_SUCCESS;
-  origin.split = ++(*request.device(origin.device))->splits;
+  origin.split = size;
   std::fill_n(groups, *count, resource_with({size}, origin));
   const unsigned left = total - *count * size;
   if (remainder != nullptr) *remainder = left != 0 ? resource_with({left}, origin) : CUdevResource{};

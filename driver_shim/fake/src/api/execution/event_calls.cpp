@@ -28,7 +28,10 @@ CUresult destroy_event(Request& request, CUevent handle) {
 constexpr unsigned kExternalEvent = CU_EVENT_RECORD_EXTERNAL;
 static_assert(kExternalEvent == CU_EVENT_WAIT_EXTERNAL);
 
-constexpr const char* kSharedEventInCapture = "a capture cannot use an event that other processes have";
+constexpr const char* kSharedEventInCapture =
+    "a capture cannot use an event that is made for other processes";
+
+bool is_for_other_processes(const Event& event) { return (event.flags & CU_EVENT_INTERPROCESS) != 0; }
 
 CUresult add_external_event(Request& request, Stream& stream, Event& event, CUgraphNodeType type) {
   stream.capture->add(request.system.graphs, stream, {type, Marker{event.shared_from_this()}});
@@ -60,7 +63,8 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
   }
   if (stream.capture != nullptr) {
-    if (event.shared) return request.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
+    if (is_for_other_processes(event))
+      return request.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
     event.tips = stream.tips;
     event.record({});
     event.capture_id = stream.capture->id;
@@ -151,7 +155,7 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
     return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
   }
   if (event.capture_id != 0) return wait_for_captured_event(request, stream, event);
-  if (stream.capture != nullptr && event.shared)
+  if (stream.capture != nullptr && is_for_other_processes(event))
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
   if (stream.capture != nullptr && event.recordings != 0) {
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
