@@ -27,7 +27,7 @@ class SmallDevice final : public Device {
 
  private:
   std::vector<std::byte> bytes_{kMemory.bytes};
-  Texture texture_{.address = kMemory.address, .pitch = 64, .width = 64, .height = 64, .filters = true};
+  Texture texture_{.levels = {{kMemory.address, 64, {64, 64, 1}}}, .filters = true};
 };
 
 void require(bool condition) {

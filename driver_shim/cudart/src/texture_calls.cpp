@@ -96,7 +96,8 @@ void create_texture(Request& request, cudaTextureObject_t* texture, const cudaRe
   const CUDA_RESOURCE_DESC driver_form = driver_resource(given(resource));
   CUDA_RESOURCE_VIEW_DESC driver_view{};
   if (view != nullptr) std::memcpy(&driver_view, view, kViewBytes);
-  if (driver_view.format == CU_RES_VIEW_FORMAT_NONE) check_sampling(channels_of(request, *resource), *how);
+  // A view's format makes no difference here.
+  check_sampling(channels_of(request, *resource), *how);
   auto sampling = same_sampling<CUDA_TEXTURE_DESC>(*how);
   if (how->readMode == cudaReadModeElementType) sampling.flags = CU_TRSF_READ_AS_INTEGER;
   for (const auto& [member, flag] : kSwitches) sampling.flags |= how->*member != 0 ? flag : 0;
@@ -128,7 +129,7 @@ void get_view(Request& request, cudaResourceViewDesc* output, cudaTextureObject_
 
 void create_surface(Request& request, cudaSurfaceObject_t* surface, const cudaResourceDesc* resource) {
   const CUDA_RESOURCE_DESC driver_form = driver_resource(given(resource));
-  check(request.driver.cuSurfObjectCreate(surface, &driver_form));
+  check(request.driver.cuSurfObjectCreate(&given(surface), &driver_form));
 }
 
 void get_surface_resource(Request& request, cudaResourceDesc* output, cudaSurfaceObject_t surface) {

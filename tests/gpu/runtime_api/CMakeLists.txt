@@ -1,7 +1,7 @@
 # As one unit, since nvcc spends most of its time on its own headers.
 set(all "${CMAKE_CURRENT_BINARY_DIR}/generated/questions.cu")
-set(parts asking array_questions cluster_questions copy_questions graph_node_questions graph_questions launch_questions lifetime_questions memory_questions
-  sharing_questions)
+set(parts asking array_questions cluster_questions copy_questions graph_node_questions graph_questions launch_questions
+  lifetime_questions memory_questions sharing_questions surface_questions)
 list(TRANSFORM parts REPLACE "(.+)" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\1.cu\"")
 list(JOIN parts "\n" parts)
 file(CONFIGURE OUTPUT "${all}" CONTENT "${parts}\n")

@@ -231,7 +231,7 @@ CASE(linear_textures) {
   ASK(cudaCreateTextureObject(&texture, &plane, &how, nullptr));
 }
 
-CASE(unmodelled_surfaces_and_mipmaps) {
+CASE(surfaces_and_mipmaps) {
   Gpu g;
   cudaArray_t array, level;
   cudaMipmappedArray_t levels;
@@ -274,5 +274,9 @@ CASE(unmodelled_surfaces_and_mipmaps) {
   MUST(cudaGetChannelDesc(&got, array));
   ASK(got.f);
   ASK(got.y);
+}
+
+CASE(unmodelled_compressed_arrays) {
+  Gpu g;
   ASK(array_of({8, 8, 8, 8, cudaChannelFormatKindUnsignedBlockCompressed1}));
 }

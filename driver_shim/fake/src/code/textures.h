@@ -1,4 +1,4 @@
-// Arrays and texture objects.
+// Arrays, and texture and surface objects.
 #pragma once
 
 #include <misfire/ptx/texture.h>
@@ -22,13 +22,25 @@ struct Array {
   CUcontext context = nullptr;
   CUDA_ARRAY3D_DESCRIPTOR descriptor{};
   CUdeviceptr address = 0;
+  std::size_t row_bytes = 0;
   std::size_t pitch = 0;
+  /// Whether it is a level of a mipmapped array, which then owns its memory.
+  bool is_level = false;
 };
 
+/// Its levels follow each other in one allocation, and live as long as it does.
+struct MipmappedArray {
+  CUmipmappedArray handle = nullptr;
+  CUcontext context = nullptr;
+  std::vector<const Array*> levels;
+};
+
+/// A surface object is one too.
 struct TextureObject {
   CUcontext context = nullptr;
   CUDA_RESOURCE_DESC resource{};
   CUDA_TEXTURE_DESC sampling{};
+  CUDA_RESOURCE_VIEW_DESC view{};
   ptx::Texture texture;
   bool is_destroyed = false;
 };

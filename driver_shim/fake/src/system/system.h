@@ -36,6 +36,7 @@ struct System {
   bool loads_eagerly = false;
   Memory memory{callers, released, devices.size(), options.device_memory};
   Registry<Array, 0xa0> arrays{callers, released};
+  Registry<MipmappedArray, 0xa1> mipmapped_arrays{callers, released};
   Textures textures{[this](CUcontext context) { return scheduler.has_work(context); }};
 
   Registry<Module, 0xd0> modules{callers, released};

@@ -12,8 +12,9 @@ bool decode_by_opcode(Statement& statement, std::span<const Decoder> decoders) {
 }
 
 void decode_statement(Statement& statement) {
-  static constexpr Family* kWithEffects[] = {decode_memory,     decode_hint,   decode_control, decode_barrier,
-                                             decode_collective, decode_atomic, decode_texture};
+  static constexpr Family* kWithEffects[] = {decode_memory,  decode_hint,       decode_control,
+                                             decode_barrier, decode_collective, decode_atomic,
+                                             decode_texture, decode_surface};
   static constexpr Family* kPure[] = {decode_move,          decode_carry,
                                       decode_integer,       decode_logic,
                                       decode_bit_field,     decode_comparison,

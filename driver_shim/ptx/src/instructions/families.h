@@ -16,6 +16,7 @@ Family decode_barrier;            // bar, barrier
 Family decode_collective;         // shfl, vote, match, redux, activemask, elect
 Family decode_atomic;             // atom, red
 Family decode_texture;            // tex, tld4, txq
+Family decode_surface;            // suld, sust, suq
 Family decode_carry;              // add.cc, sub.cc, mad.cc, addc, subc, madc
 Family decode_integer;            // the rest of the arithmetic on integers
 Family decode_logic;              // and, or, xor, not, cnot, lop3, shl, shr, shf

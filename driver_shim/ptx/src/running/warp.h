@@ -55,6 +55,8 @@ class Warp {
 
   /// Ends the launch. `what` completes "thread ... of block ...": "executed a trap".
   [[noreturn]] void fault(KernelFault::Code code, unsigned lane, const std::string& what) const;
+  /// As `fault`, for an access out of bounds that has no address in global memory.
+  [[noreturn]] void fault_for_overrun(unsigned lane, const std::string& what) const;
 
   /// The instruction may be waiting for another thread, which should get its turn soon.
   void poll() noexcept {

@@ -94,6 +94,12 @@ void Warp::look_for_unwritten(const Page& page, Range access, Access kind) {
   });
 }
 
+void Warp::fault_for_overrun(unsigned lane, const std::string& what) const {
+  KernelFault illegal = make_fault(KernelFault::Code::illegal_address, lane, what);
+  illegal.overran_own_memory = true;
+  throw std::move(illegal);
+}
+
 KernelFault Warp::fault_for_access(Space space, Range access, Access kind, unsigned lane) const {
   const bool is_own = window_of(space) != 0;
   std::string what = (kind == Access::read ? "read " : "wrote ") + std::to_string(access.bytes) +

@@ -31,6 +31,7 @@ void deactivate(System& system, Lock& lock, Context& context) {
   system.executables.erase_if(is_owned);
   system.streams.erase_if(is_owned);
   system.events.erase_if(is_owned);
+  system.mipmapped_arrays.erase_if(is_owned);
   system.arrays.erase_if(is_owned);
   system.textures.release_all(context.handle);
   system.functions.erase_if(is_owned);

@@ -1,45 +1,15 @@
 // Creating and destroying arrays.
 #include "api/bind.h"
-#include "api/textures/array_format.h"
-
-#include <misfire/detail/text.h>
+#include "api/textures/arrays.h"
 
 namespace misfire::fake {
 namespace {
 
-bool is_possible_extent(const CUDA_ARRAY3D_DESCRIPTOR& wanted) {
-  const auto fits = [&](std::size_t width, std::size_t height, std::size_t depth) {
-    return wanted.Width <= width && wanted.Height <= height && wanted.Depth <= depth;
-  };
-  if (wanted.Width == 0 || (wanted.Height == 0 && wanted.Depth != 0)) return false;
-  return fits(131072, 65536, 0) || fits(16384, 16384, 16384) || fits(8192, 8192, 32768);
-}
-
 CUresult create_array_3d(Request& request, Context& current, CUarray* output,
                          const CUDA_ARRAY3D_DESCRIPTOR* wanted) {
-  constexpr unsigned kKnown = 2 * CUDA_ARRAY3D_VIDEO_ENCODE_DECODE - 1;
-  constexpr unsigned kModelled = CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_TEXTURE_GATHER;
-  if (output == nullptr || wanted == nullptr || (wanted->Flags & ~kKnown) != 0)
-    return CUDA_ERROR_INVALID_VALUE;
-  if ((wanted->Flags & ~kModelled) != 0)
-    return request.unmodelled("array flags " + text::hex(wanted->Flags & ~kModelled));
-  if (!is_possible_extent(*wanted))
-    return request.fail(CUDA_ERROR_INVALID_VALUE, "no array can have this extent");
-  ptx::Texture texel;
-  const CUresult code = set_format(request, texel, wanted->Format, wanted->NumChannels);
-  if (code != CUDA_SUCCESS) return code;
-
-  Array array{.context = current.handle,
-              .descriptor = *wanted,
-              .pitch = wanted->Width * texel.channels * texel.channel_bytes};
-  const auto address = request.system.memory.allocate(array.pitch * array.rows() * array.slices(),
-                                                      current.handle, current.device);
-  if (!address) return CUDA_ERROR_OUT_OF_MEMORY;
-  Array& created = *request.system.arrays.create();
-  array.handle = created.handle;
-  array.address = *address;
-  created = array;
-  return answer(output, created.handle);
+  if (output == nullptr || wanted == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto levels = create_levels(request, current, *wanted, std::nullopt);
+  return levels ? answer(output, levels->front()->handle) : levels.error();
 }
 
 CUresult create_array(Request& request, Context& current, CUarray* output,
@@ -53,6 +23,8 @@ CUresult create_array(Request& request, Context& current, CUarray* output,
 CUresult destroy_array(Request& request, CUarray handle) {
   const auto array = request.array(handle);
   if (!array) return array.error();
+  // A level belongs to its mipmapped array, and the driver leaves it alone.
+  if ((*array)->is_level) return CUDA_SUCCESS;
   const CUdeviceptr address = (*array)->address;
   const CUresult waited = request.system.scheduler.wait(request.lock, (*array)->context);
   if (waited != CUDA_SUCCESS) return waited;
@@ -72,6 +44,25 @@ CUresult describe_array(Request& request, CUDA_ARRAY_DESCRIPTOR* output, CUarray
   return answer(output, CUDA_ARRAY_DESCRIPTOR{full.Width, full.Height, full.Format, full.NumChannels});
 }
 
+// No array that the fake can make has planes, is sparse or is mapped later, and a driver refuses these three
+// questions about any other.
+
+CUresult get_array_plane(Request& request, CUarray* /*output*/, CUarray handle, unsigned /*plane*/) {
+  const auto array = request.array(handle);
+  return array ? request.fail(CUDA_ERROR_INVALID_VALUE, "the array's format has no planes") : array.error();
+}
+
+template <class Handle>
+CUresult get_sparse_properties(Request& request, CUDA_ARRAY_SPARSE_PROPERTIES* /*output*/, Handle /*array*/) {
+  return request.fail(CUDA_ERROR_INVALID_VALUE, "the array was not made with CUDA_ARRAY3D_SPARSE");
+}
+
+template <class Handle>
+CUresult get_memory_requirements(Request& request, CUDA_ARRAY_MEMORY_REQUIREMENTS* /*output*/,
+                                 Handle /*array*/, CUdevice /*device*/) {
+  return request.fail(CUDA_ERROR_INVALID_VALUE, "the array was not made with CUDA_ARRAY3D_DEFERRED_MAPPING");
+}
+
 }  // namespace
 
 void bind_array_calls(Bindings& bindings) {
@@ -80,6 +71,11 @@ void bind_array_calls(Bindings& bindings) {
   bindings.bind<destroy_array, Entry::cuArrayDestroy>();
   bindings.bind<describe_array, Entry::cuArrayGetDescriptor>();
   bindings.bind<describe_array_3d, Entry::cuArray3DGetDescriptor>();
+  bindings.bind<get_array_plane, Entry::cuArrayGetPlane>();
+  bindings.bind<get_sparse_properties<CUarray>, Entry::cuArrayGetSparseProperties>();
+  bindings.bind<get_sparse_properties<CUmipmappedArray>, Entry::cuMipmappedArrayGetSparseProperties>();
+  bindings.bind<get_memory_requirements<CUarray>, Entry::cuArrayGetMemoryRequirements>();
+  bindings.bind<get_memory_requirements<CUmipmappedArray>, Entry::cuMipmappedArrayGetMemoryRequirements>();
 }
 
 }  // namespace misfire::fake

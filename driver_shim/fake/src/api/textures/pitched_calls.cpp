@@ -49,7 +49,8 @@ FoundRegion find_in_array(Request& request, BoxEnd end, const Shape& shape) {
   const auto found = request.array(end.array);
   if (!found) return tl::unexpected{found.error()};
   const Array& array = **found;
-  if (!is_within(end.y, shape.rows, array.rows()) || !is_within(end.z, shape.slices, array.slices())) {
+  if (!is_within(end.x, shape.width, array.row_bytes) || !is_within(end.y, shape.rows, array.rows()) ||
+      !is_within(end.z, shape.slices, array.slices())) {
     return refuse_box(request, "the copy leaves the array");
   }
   end.pitch = array.pitch;

@@ -1,139 +1,123 @@
-// Texture objects.
+// Texture and surface objects.
 #include "api/bind.h"
-#include "api/textures/array_format.h"
-
-#include <misfire/detail/text.h>
+#include "api/textures/texture_layout.h"
+#include "base/raw_values.h"
 
 #include <bit>
 
 namespace misfire::fake {
 namespace {
 
-constexpr std::size_t kTextureAlignment = 512;
-constexpr std::size_t kTexturePitchAlignment = 32;
-
-/// A driver does not check that the memory exists. A kernel that reads past it faults.
-CUresult place_texture(Request& request, ptx::Texture& texture, CUdeviceptr address) {
-  texture.address = address;
-  if (address != 0 && address % kTextureAlignment == 0) return CUDA_SUCCESS;
-  return request.fail(CUDA_ERROR_INVALID_VALUE,
-                      "a texture cannot start at " + text::hex(address) + ": it needs a multiple of 512");
+std::size_t addressed_axes(const ptx::Texture& texture) {
+  return texture.shape == ptx::Texture::Shape::volume ? 3 : 2;
 }
 
-CUresult view_linear(Request& request, ptx::Texture& texture, const CUDA_RESOURCE_DESC& resource) {
-  constexpr std::size_t kMostTexels = std::size_t{1} << 31;
-  const auto& linear = resource.res.linear;
-  const CUresult code = set_format(request, texture, linear.format, linear.numChannels);
-  if (code != CUDA_SUCCESS) return code;
-  texture.is_buffer = true;
-  texture.width = static_cast<std::uint32_t>(
-      std::min(linear.sizeInBytes / texture.channels / texture.channel_bytes, kMostTexels));
-  return place_texture(request, texture, linear.devPtr);
-}
-
-CUresult view_pitched(Request& request, ptx::Texture& texture, const CUDA_RESOURCE_DESC& resource) {
-  const auto& pitched = resource.res.pitch2D;
-  const CUresult code = set_format(request, texture, pitched.format, pitched.numChannels);
-  if (code != CUDA_SUCCESS) return code;
-  if (pitched.pitchInBytes % kTexturePitchAlignment != 0) {
-    return request.fail(CUDA_ERROR_INVALID_VALUE, "a texture's pitch has to be a multiple of 32");
-  }
-  if (pitched.width > 131072 || pitched.height > 65536 || pitched.pitchInBytes > 2097120) {
-    return request.fail(CUDA_ERROR_INVALID_VALUE, "the texture is too large");
-  }
-  texture.width = static_cast<std::uint32_t>(pitched.width);
-  texture.height = static_cast<std::uint32_t>(pitched.height);
-  texture.pitch = pitched.pitchInBytes;
-  return place_texture(request, texture, pitched.devPtr);
-}
-
-CUresult view_array(Request& request, ptx::Texture& texture, CUarray handle) {
-  if (handle == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  const auto found = request.array(handle);
-  if (!found) return found.error();
-  const Array& array = **found;
-  if (array.descriptor.Depth != 0) return request.unmodelled("three-dimensional textures");
-  texture.address = array.address;
-  texture.width = static_cast<std::uint32_t>(array.descriptor.Width);
-  texture.height = static_cast<std::uint32_t>(array.rows());
-  texture.pitch = array.pitch;
-  return set_format(request, texture, array.descriptor.Format, array.descriptor.NumChannels);
-}
-
-CUresult view_resource(Request& request, ptx::Texture& texture, const CUDA_RESOURCE_DESC& resource) {
-  if (resource.flags != 0) return CUDA_ERROR_INVALID_VALUE;
-  switch (resource.resType) {
-    case CU_RESOURCE_TYPE_LINEAR: return view_linear(request, texture, resource);
-    case CU_RESOURCE_TYPE_PITCH2D: return view_pitched(request, texture, resource);
-    case CU_RESOURCE_TYPE_ARRAY: return view_array(request, texture, resource.res.array.hArray);
-    case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY: return request.unmodelled("mipmapped arrays");
-  }
-  return CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult set_sampling(Request& request, ptx::Texture& texture, const CUDA_TEXTURE_DESC& sampling) {
+CUresult check_sampling(Request& request, const ptx::Texture& texture, const CUDA_TEXTURE_DESC& sampling) {
   constexpr unsigned kKnown = CU_TRSF_READ_AS_INTEGER | CU_TRSF_NORMALIZED_COORDINATES | CU_TRSF_SRGB |
                               CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION | CU_TRSF_SEAMLESS_CUBEMAP;
-  // Taken as numbers, since a caller can store one that the enumeration lacks.
-  const auto modes = std::bit_cast<std::array<unsigned, 3>>(sampling.addressMode);
-  const auto filter = std::bit_cast<unsigned>(sampling.filterMode);
-  if ((sampling.flags & ~kKnown) != 0 || filter > CU_TR_FILTER_MODE_LINEAR) return CUDA_ERROR_INVALID_VALUE;
-  if ((sampling.flags & CU_TRSF_SRGB) != 0) return request.unmodelled("sRGB textures");
-  for (std::size_t axis = 0; axis < texture.edges.size(); ++axis) {
-    if (modes[axis] > CU_TR_ADDRESS_MODE_BORDER) return CUDA_ERROR_INVALID_VALUE;
-    texture.edges[axis] = static_cast<ptx::Texture::Edge>(modes[axis]);
+  if ((sampling.flags & ~kKnown) != 0)
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the texture has an unknown flag");
+  if (std::max(number_in(sampling.filterMode), number_in(sampling.mipmapFilterMode)) >
+      CU_TR_FILTER_MODE_LINEAR)
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the texture has an unknown filter mode");
+  for (std::size_t axis = 0; axis < addressed_axes(texture); ++axis) {
+    if (number_in(sampling.addressMode[axis]) > CU_TR_ADDRESS_MODE_BORDER)
+      return request.fail(CUDA_ERROR_INVALID_VALUE, "the texture has an unknown address mode");
   }
-  texture.filters = filter == CU_TR_FILTER_MODE_LINEAR;
-  texture.has_normalized_coordinates = (sampling.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0;
-  texture.reads_integers = (sampling.flags & CU_TRSF_READ_AS_INTEGER) != 0;
-  texture.border = std::bit_cast<std::array<std::uint32_t, 4>>(sampling.borderColor);
+  if ((sampling.flags & CU_TRSF_SEAMLESS_CUBEMAP) != 0) {
+    return texture.shape == ptx::Texture::Shape::cube
+               ? request.unmodelled("seamless cubes")
+               : request.fail(CUDA_ERROR_INVALID_VALUE, "only a cube can be seamless");
+  }
+  if ((sampling.flags & CU_TRSF_SRGB) != 0) return request.unmodelled("sRGB textures");
+  if (sampling.maxAnisotropy > 1 && texture.levels.size() > 1)
+    return request.unmodelled("anisotropic filtering of mipmapped arrays");
   return CUDA_SUCCESS;
+}
+
+void set_sampling(TextureObject& object) {
+  const CUDA_TEXTURE_DESC& sampling = object.sampling;
+  ptx::Texture& texture = object.texture;
+  for (std::size_t axis = 0; axis < addressed_axes(texture); ++axis)
+    texture.edges[axis] = static_cast<ptx::Texture::Edge>(sampling.addressMode[axis]);
+  texture.filters = sampling.filterMode == CU_TR_FILTER_MODE_LINEAR;
+  texture.has_normalized_coordinates = (sampling.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0 ||
+                                       object.resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY ||
+                                       texture.shape == ptx::Texture::Shape::cube;
+  if ((sampling.flags & CU_TRSF_READ_AS_INTEGER) == 0) texture.reads_integers = false;
+  texture.border = std::bit_cast<std::array<std::uint32_t, 4>>(sampling.borderColor);
+  texture.blends_levels = sampling.mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR && texture.levels.size() > 1;
+  texture.level_bias = sampling.mipmapLevelBias;
+  texture.lowest_level = sampling.minMipmapLevelClamp;
+  texture.highest_level = sampling.maxMipmapLevelClamp;
 }
 
 CUresult create_texture(Request& request, Context& current, CUtexObject* output,
                         const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC* sampling,
                         const CUDA_RESOURCE_VIEW_DESC* view) {
   if (output == nullptr || resource == nullptr || sampling == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  if (view != nullptr) return request.unmodelled("resource views");
-  TextureObject object{current.handle, *resource, *sampling, {}};
-  CUresult code = view_resource(request, object.texture, *resource);
-  if (code == CUDA_SUCCESS) code = set_sampling(request, object.texture, *sampling);
+  if (number_in(resource->resType) == CU_RESOURCE_TYPE_ARRAY && resource->res.array.hArray == nullptr)
+    return request.fail(CUDA_ERROR_INVALID_VALUE, "the array is null");
+  TextureObject object{.context = current.handle, .resource = *resource, .sampling = *sampling};
+  CUresult code = lay_out_texture(request, object.texture, *resource, view);
+  if (code == CUDA_SUCCESS) code = check_sampling(request, object.texture, *sampling);
   if (code != CUDA_SUCCESS) return code;
+  if (view != nullptr) object.view = *view;
+  set_sampling(object);
   return answer(output, request.system.textures.create(object));
 }
 
+/// A driver does not ask for CUDA_ARRAY3D_SURFACE_LDST, whatever its documentation says.
+CUresult create_surface(Request& request, Context& current, CUsurfObject* output,
+                        const CUDA_RESOURCE_DESC* resource) {
+  if (output == nullptr || resource == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (number_in(resource->resType) != CU_RESOURCE_TYPE_ARRAY)
+    return request.fail(CUDA_ERROR_INVALID_VALUE,
+                        "a surface needs an array, or one level of a mipmapped array");
+  TextureObject object{.context = current.handle, .resource = *resource, .texture = {.is_surface = true}};
+  const CUresult code = lay_out_texture(request, object.texture, *resource, nullptr);
+  return code == CUDA_SUCCESS ? answer(output, request.system.textures.create(object)) : code;
+}
+
+enum class TextureUse { texture, surface };
+
+/// Null if there is none for that use.
+const TextureObject* find_texture_object(const Request& request, CUtexObject handle, TextureUse use) {
+  const TextureObject* object = request.system.textures.find(handle);
+  return object != nullptr && object->texture.is_surface == (use == TextureUse::surface) ? object : nullptr;
+}
+
 /// A driver accepts any handle here.
+template <TextureUse use>
 CUresult destroy_texture(Request& request, Context& /*current*/, CUtexObject handle) {
-  request.system.textures.destroy(handle);
+  if (find_texture_object(request, handle, use) != nullptr) request.system.textures.destroy(handle);
   return CUDA_SUCCESS;
 }
 
-CUresult get_texture_resource(Request& request, Context& /*current*/, CUDA_RESOURCE_DESC* output,
-                              CUtexObject handle) {
-  const TextureObject* object = request.system.textures.find(handle);
-  return object != nullptr ? answer(output, object->resource) : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult get_texture_sampling(Request& request, Context& /*current*/, CUDA_TEXTURE_DESC* output,
-                              CUtexObject handle) {
-  const TextureObject* object = request.system.textures.find(handle);
-  return object != nullptr ? answer(output, object->sampling) : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult get_texture_view(Request& request, Context& /*current*/, CUDA_RESOURCE_VIEW_DESC* output,
-                          CUtexObject handle) {
-  if (request.system.textures.find(handle) == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  return answer(output, CUDA_RESOURCE_VIEW_DESC{});
+template <TextureUse use, class Description, Description TextureObject::*member>
+CUresult describe_texture(Request& request, Context& /*current*/, Description* output, CUtexObject handle) {
+  if (const TextureObject* object = find_texture_object(request, handle, use))
+    return answer(output, object->*member);
+  return request.fail(CUDA_ERROR_INVALID_VALUE, std::to_string(handle) + " is not a " +
+                                                    (use == TextureUse::surface ? "surface" : "texture") +
+                                                    " object");
 }
 
 }  // namespace
 
 void bind_texture_calls(Bindings& bindings) {
   bindings.bind<create_texture, Entry::cuTexObjectCreate>();
-  bindings.bind<destroy_texture, Entry::cuTexObjectDestroy>();
-  bindings.bind<get_texture_resource, Entry::cuTexObjectGetResourceDesc>();
-  bindings.bind<get_texture_sampling, Entry::cuTexObjectGetTextureDesc>();
-  bindings.bind<get_texture_view, Entry::cuTexObjectGetResourceViewDesc>();
+  bindings.bind<destroy_texture<TextureUse::texture>, Entry::cuTexObjectDestroy>();
+  bindings.bind<describe_texture<TextureUse::texture, CUDA_RESOURCE_DESC, &TextureObject::resource>,
+                Entry::cuTexObjectGetResourceDesc>();
+  bindings.bind<describe_texture<TextureUse::texture, CUDA_TEXTURE_DESC, &TextureObject::sampling>,
+                Entry::cuTexObjectGetTextureDesc>();
+  bindings.bind<describe_texture<TextureUse::texture, CUDA_RESOURCE_VIEW_DESC, &TextureObject::view>,
+                Entry::cuTexObjectGetResourceViewDesc>();
+  bindings.bind<create_surface, Entry::cuSurfObjectCreate>();
+  bindings.bind<destroy_texture<TextureUse::surface>, Entry::cuSurfObjectDestroy>();
+  bindings.bind<describe_texture<TextureUse::surface, CUDA_RESOURCE_DESC, &TextureObject::resource>,
+                Entry::cuSurfObjectGetResourceDesc>();
 }
 
 }  // namespace misfire::fake

@@ -40,7 +40,7 @@ class Device {
 
   /// Whether an access that leaves its allocation at this address is only noted, and does not end the launch.
   [[nodiscard]] virtual bool tolerates_overrun(std::uint64_t /*address*/) { return false; }
-  /// Null if there is no such texture object.
+  /// Null if there is no such texture or surface object.
   [[nodiscard]] virtual const Texture* texture(std::uint64_t handle) = 0;
 
   /// For printf, and for the text of a failed assert.
@@ -90,7 +90,7 @@ struct KernelFault {
   /// For an illegal address in global memory: the access, so that the caller can say which allocation it
   /// missed.
   std::optional<Range> access;
-  /// Whether an access left shared, local or parameter memory.
+  /// Whether an access left a surface, or shared, local or parameter memory.
   bool overran_own_memory = false;
 };
 

@@ -1,5 +1,5 @@
 // Texture objects. What kernels read from them is in the differential suite.
-#include "harness.h"
+#include "gpu/conformance/harness.h"
 
 namespace misfire::conformance {
 namespace {
@@ -90,6 +90,27 @@ CUresult run_on_texture(const Gpu& gpu, const std::string& instruction, CUtexObj
 
 constexpr const char* kFarLookup = "tex.2d.v4.f32.f32 {r0, r1, r2, r3}, [t, {r0, r0}]";
 
+/// The surface has four rows of four words.
+CUresult run_on_surface(const Driver& cu, const std::string& instruction) {
+  const Gpu gpu{cu};
+  const CUDA_ARRAY3D_DESCRIPTOR words{4, 4, 0, CU_AD_FORMAT_UNSIGNED_INT32, 1, CUDA_ARRAY3D_SURFACE_LDST};
+  CUDA_RESOURCE_DESC resource{.resType = CU_RESOURCE_TYPE_ARRAY};
+  CUsurfObject surface = 0;
+  SUCCEEDS(cu.cuArray3DCreate(&resource.res.array.hArray, &words));
+  SUCCEEDS(cu.cuSurfObjectCreate(&surface, &resource));
+  return run_on_texture(gpu, instruction, surface);
+}
+
+CONFORMANCE(SurfaceObjects, FaultAKernelThatLeavesThem) {
+  ANSWERS(run_on_surface(cu, "mov.b32 r1, 0; mov.b32 r2, 4; sust.b.2d.b32.trap [t, {r1, r2}], r0"),
+          CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+CONFORMANCE(SurfaceObjects, FaultAMisalignedAccessInAnyMode) {
+  ANSWERS(run_on_surface(cu, "mov.b32 r1, 1; sust.b.2d.b32.zero [t, {r1, r1}], r0"),
+          CUDA_ERROR_MISALIGNED_ADDRESS);
+}
+
 TEST(TextureObjectsOnFake, FaultAKernelOnceTheirMemoryIsFreed) {
   ask_fake([](const Driver& cu) {
     const Gpu gpu{cu};
@@ -103,10 +124,10 @@ TEST(TextureObjectsOnFake, FaultAKernelOnceTheirMemoryIsFreed) {
   });
 }
 
-TEST(TextureObjectsOnFake, HaveToExistAndBeFlat) {
+TEST(TextureObjectsOnFake, HaveToExistAndCannotBeMultiSampled) {
   ask_fake([](const Driver& cu) {
     const Gpu gpu{cu};
-    ANSWERS(run_on_texture(gpu, "tex.3d.v4.f32.f32 {r0, r1, r2, r3}, [t, {r0, r0, r0, r0}]", 1),
+    ANSWERS(run_on_texture(gpu, "tex.2dms.v4.f32.s32 {r0, r1, r2, r3}, [t, {r0, r0, r0, r0}]", 1),
             CUDA_ERROR_NOT_SUPPORTED);
     ANSWERS(run_on_texture(gpu, kFarLookup, 1), CUDA_ERROR_ILLEGAL_ADDRESS);
   });

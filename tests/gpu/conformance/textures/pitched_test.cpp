@@ -1,5 +1,5 @@
 // Rectangles, boxes and arrays.
-#include "harness.h"
+#include "gpu/conformance/harness.h"
 
 #include <array>
 #include <numeric>
