@@ -102,7 +102,8 @@ CONFORMANCE(Ptx, LoadsInTheStylesOfManyCompilers) {
        {".extern .func f() .global .u32 lanes = WARP_SZ;", ".visible .attribute(.managed) .global .u32 a;",
         ".extern .shared .align 16 .b8 s[];",
         ".entry k(.param .u64 .ptr.global.align 1 a) .reqntid 128 { ret; }",
-        ".func f(); .global .u64 vtable[2] = {0, f}; .func f() { ret; }", ".const .b8 c[65536];"}) {
+        ".func f(); .global .u64 vtable[2] = {0, f}; .func f() { ret; }", ".const .b8 c[65536];",
+        ".reg .u32 a;"}) {
     expect_load(cu, ptx_with(declarations), CUDA_SUCCESS);
   }
 }

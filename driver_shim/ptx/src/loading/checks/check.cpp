@@ -52,9 +52,8 @@ class ModuleCheck {
  private:
   void declare(const Variable& variable) {
     check_variable(outline_, variable);
-    const Space space = variable.space;
-    // Before ISA 3.0 there was no calling convention to forbid the first two.
-    if (((space == Space::reg || space == Space::local) && outline_.version >= 30) || space == Space::param)
+    // The driver takes a register here, although ptxas does not. Before ISA 3.0, both took local memory.
+    if (variable.space == Space::param || (variable.space == Space::local && outline_.version >= 30))
       refuse(variable.line, quoted(variable.name) + " is in a state space that only a function can use");
     for (const Relocation& relocation : variable.relocations) {
       if (scopes_.find(relocation.symbol) == nullptr)
