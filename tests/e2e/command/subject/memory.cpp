@@ -34,7 +34,7 @@ struct Handles {
   CUipcEventHandle event;
 };
 
-using Event = Owned<CUevent, cuEventDestroy>;
+using SharedEvent = Owned<CUevent, cuEventDestroy>;
 
 template <class Message>
 void pass_on(int socket, const Message& message) {
@@ -52,7 +52,7 @@ void copy_for_parent(int socket, bool ends_at_once) {
   const Context context;
   const auto handles = take_from<Handles>(socket);
   Owned<CUdeviceptr, cuIpcCloseMemHandle> buffer;
-  Event event;
+  SharedEvent event;
   ok(cuIpcOpenMemHandle(&buffer.handle, handles.memory, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
   ok(cuIpcOpenEventHandle(&event.handle, handles.event));
   ok(cuStreamWaitEvent(nullptr, event, 0));
@@ -72,7 +72,7 @@ SUBJECT(shares_with_a_child) {
   if (is_child) return copy_for_parent(ends[1], arguments.at(0) == "ends_at_once");
   const Context context;
   const Buffer buffer;
-  Event event;
+  SharedEvent event;
   Handles handles{};
   ok(cuEventCreate(&event.handle, CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING));
   ok(cuIpcGetMemHandle(&handles.memory, buffer));
