@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
-from processes import ROOT, Command, Runner, program
+from processes import ROOT, Command, Finished, Runner, program
 from verdicts import Case, Verdict
 
 RECORDED = ROOT / "tests/gpu/runtime_api/answers.tsv"
@@ -48,20 +48,21 @@ class Library:
             ]
         given = answers_in(finished.output)
         return [
-            self.judge(case, recorded, given[case])
+            self.judge(case, recorded, given[case], finished)
             for case, recorded in answers_in(RECORDED.read_text()).items()
             if (case == only if only else not (self.is_fake and case.startswith("unmodelled")))
         ]
 
-    def judge(self, case: str, recorded: list[str], given: list[str]) -> Case:
+    def judge(self, case: str, recorded: list[str], given: list[str], finished: Finished) -> Case:
+        name = f"{self.name}: {case}"
+        if len(given) < len(recorded) and given == recorded[: len(given)]:
+            return Case(
+                name, Verdict.FAILED, f"{len(given)} of {len(recorded)} answers came; {finished.ending}"
+            )
         differences = [
             f"recorded {old}\nanswered {new}" for old, new in zip_longest(recorded, given) if old != new
         ]
-        return Case(
-            f"{self.name}: {case}",
-            self.on_difference if differences else Verdict.PASSED,
-            "\n".join(differences),
-        )
+        return Case(name, self.on_difference if differences else Verdict.PASSED, "\n".join(differences))
 
 
 LIBRARIES = [

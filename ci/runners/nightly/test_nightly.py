@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+import questions
 import sequences
 from nightly import run_side_by_side
 from processes import Finished, Runner
@@ -106,6 +107,12 @@ class Nightly(unittest.TestCase):
         self.assertEqual(judge(1, two), [(f"seeds from 7: {kind}", Verdict.DRIFTED) for kind in "ab"])
         for status in (1, 2, None):
             self.assertEqual(judge(status, "the driver did not start"), [("seeds from 7", Verdict.FAILED)])
+
+    def test_a_question_that_was_never_reached_is_no_drift(self) -> None:
+        library = questions.Library("NVIDIA's", [], Verdict.DRIFTED)
+        stopped = Finished(None, "stopped at the limit", "", 1)
+        verdicts = [library.judge("case", ["a", "b"], given, stopped).verdict for given in ([], ["a"], ["c"])]
+        self.assertEqual(verdicts, [Verdict.FAILED, Verdict.FAILED, Verdict.DRIFTED])
 
     def test_skips_alone_are_no_pass(self) -> None:
         self.assertFalse(has_passed([StageResult("stage", [Case("case", Verdict.SKIPPED)])]))

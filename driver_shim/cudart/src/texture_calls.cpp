@@ -129,6 +129,8 @@ void get_view(Request& request, cudaResourceViewDesc* output, cudaTextureObject_
 
 void create_surface(Request& request, cudaSurfaceObject_t* surface, const cudaResourceDesc* resource) {
   const CUDA_RESOURCE_DESC driver_form = driver_resource(given(resource));
+  require(driver_form.resType != CU_RESOURCE_TYPE_ARRAY || driver_form.res.array.hArray != nullptr,
+          cudaErrorInvalidResourceHandle);
   check(request.driver.cuSurfObjectCreate(&given(surface), &driver_form));
 }
 

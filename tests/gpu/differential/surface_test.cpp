@@ -67,7 +67,10 @@ void add_surface_shapes(std::vector<Case>& cases) {
                        fmt::format("sust.{} [t, {{{}}}], {{level, u, v, w}}", form, use.coordinates), setup));
     }
     for (const ArrayShape& other : {kLine, kPlane, kVolume, kLines, kPlanes}) {
-      if (other.geometry == use.geometry) continue;
+      // What a volume gives as layers depends on how the GPU lays it out.
+      const bool is_volume_as_layers =
+          shape.geometry == kVolume.geometry && other.geometry == kPlanes.geometry;
+      if (other.geometry == use.geometry || is_volume_as_layers) continue;
       cases.push_back(
           surface_case(fmt::format("suld.b.{} on {}", other.geometry, shape.geometry),
                        fmt::format("suld.b.{}.b32.zero r, [t, {{{}}}]", other.geometry, other.coordinates),

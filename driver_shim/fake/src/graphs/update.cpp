@@ -96,11 +96,16 @@ std::vector<std::size_t> exits_of(const Plan& plan) {
 }
 
 /// Finds the step of an old plan that each step of a new one stands for. The driver pairs the exits in the
-/// order of their creation, and goes back from there along the edges in theirs.
+/// order of their creation, and goes back from there along the edges in theirs. It starts with the last pair,
+/// and the first that cannot be one gives the verdict.
 class StepPairing {
  public:
-  StepPairing(const Plan& old, const Plan& next)
-      : old_{old}, next_{next}, partners_(next.steps.size()), is_taken_(old.steps.size()) {}
+  StepPairing(const Plan& old, const Plan& next, bool uses_priorities)
+      : old_{old},
+        next_{next},
+        uses_priorities_{uses_priorities},
+        partners_(next.steps.size()),
+        is_taken_(old.steps.size()) {}
 
   [[nodiscard]] UpdateVerdict pair_all() {
     if (old_.steps.size() != next_.steps.size()) return other_shape(nullptr, nullptr);
@@ -122,6 +127,10 @@ class StepPairing {
         if (!are_alike(step.edge_data[edge], old_.steps[old].edge_data[edge]))
           return other_shape(step.node, next_.steps[step.after[edge]].node);
       }
+      if (UpdateVerdict verdict = judge_task(old_.steps[old].task, step.task); !verdict.is_allowed()) {
+        verdict.info.errorNode = step.node;
+        return verdict;
+      }
       partners_[next] = old;
       is_taken_[old] = true;
       open_all(old_.steps[old].after, step.after, step.node);
@@ -137,6 +146,16 @@ class StepPairing {
             "the graph has other nodes or edges"};
   }
 
+  [[nodiscard]] UpdateVerdict judge_task(const Task& old, const Task& next) const {
+    if (const UpdateVerdict verdict = judge_change(old, next); !verdict.is_allowed()) return verdict;
+    if (differ_in(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, old, next) ||
+        (uses_priorities_ && differ_in(CU_LAUNCH_ATTRIBUTE_PRIORITY, old, next))) {
+      return {{CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED},
+              "a kernel has an attribute that cannot change"};
+    }
+    return {};
+  }
+
   /// Two steps that have to be partners, and the node whose edge says so.
   struct Candidates {
     std::size_t old;
@@ -146,11 +165,13 @@ class StepPairing {
 
   void open_all(const std::vector<std::size_t>& old, const std::vector<std::size_t>& next,
                 CUgraphNode dependent) {
-    for (std::size_t index = old.size(); index-- > 0;) open_.push_back({old[index], next[index], dependent});
+    for (std::size_t index = 0; index < old.size(); ++index)
+      open_.push_back({old[index], next[index], dependent});
   }
 
   const Plan& old_;
   const Plan& next_;
+  bool uses_priorities_;
   std::vector<std::optional<std::size_t>> partners_;
   std::vector<bool> is_taken_;
   std::vector<Candidates> open_;
@@ -163,22 +184,16 @@ struct Replacements {
 };
 
 UpdateVerdict find_replacements(Plan& old, Plan& next, bool uses_priorities, Replacements& found) {
-  StepPairing pairing{old, next};
+  StepPairing pairing{old, next, uses_priorities};
   if (const UpdateVerdict verdict = pairing.pair_all(); !verdict.is_allowed()) return verdict;
   found.plans.emplace_back(&old, &next);
   for (std::size_t index = 0; Step & step : next.steps) {
     Step& partner = old.steps[pairing.partner_of(index++)];
-    UpdateVerdict verdict = judge_change(partner.task, step.task);
-    if (verdict.is_allowed() &&
-        (differ_in(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, partner.task, step.task) ||
-         (uses_priorities && differ_in(CU_LAUNCH_ATTRIBUTE_PRIORITY, partner.task, step.task)))) {
-      verdict = {{CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED},
-                 "a kernel has an attribute that cannot change"};
+    for (std::size_t child = 0; child < step.children.size(); ++child) {
+      const UpdateVerdict verdict =
+          find_replacements(partner.children[child], step.children[child], uses_priorities, found);
+      if (!verdict.is_allowed()) return verdict;
     }
-    if (!verdict.is_allowed()) verdict.info.errorNode = step.node;
-    for (std::size_t child = 0; verdict.is_allowed() && child < step.children.size(); ++child)
-      verdict = find_replacements(partner.children[child], step.children[child], uses_priorities, found);
-    if (!verdict.is_allowed()) return verdict;
     found.tasks.emplace_back(&partner.task, &step.task);
   }
   return {};

@@ -42,7 +42,7 @@ CONFORMANCE(MemoryNodes, AllocateFromALaunchUntilAFree) {
   ANSWERS(cu.cuGraphLaunch(executable, nullptr), CUDA_ERROR_INVALID_VALUE);
   SUCCEEDS(cu.cuMemFreeAsync(made.address, nullptr));
   SUCCEEDS(cu.cuCtxSynchronize());
-  ANSWERS(cu.cuMemGetAddressRange(nullptr, nullptr, made.address), CUDA_ERROR_NOT_FOUND);
+  SUCCEEDS(cu.cuMemGetAddressRange(nullptr, nullptr, made.address));
   run(cu, executable);
   SUCCEEDS(cu.cuGraphExecDestroy(executable));
   SUCCEEDS(cu.cuGraphDestroy(made.graph));

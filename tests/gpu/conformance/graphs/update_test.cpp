@@ -126,6 +126,23 @@ CONFORMANCE(GraphUpdates, PairNodesByTheirEdgesAndNotByTheirAge) {
   ANSWERS(gpu.read(gpu.buffer), 2);
 }
 
+CONFORMANCE(GraphUpdates, NameTheLastOfSeveralObstacles) {
+  const Gpu gpu{cu};
+  const auto add_copy = [&](CUgraph graph, std::size_t rows) {
+    CUgraphNode node = nullptr;
+    const CUDA_MEMCPY3D copy = unified_copy(gpu.buffer, gpu.buffer + 4096, 16, rows);
+    SUCCEEDS(cu.cuGraphAddMemcpyNode(&node, graph, nullptr, 0, &copy, gpu.context));
+  };
+  CUgraph graph = new_graph(cu);
+  add_store(gpu, graph, gpu.buffer + 2048, 1);
+  add_copy(graph, 2);
+  CUgraphExec executable = instantiate(cu, graph);
+  CUgraph copy_last = new_graph(cu);
+  add_empty(cu, copy_last);
+  add_copy(copy_last, 1);
+  ANSWERS(update_verdict(cu, executable, copy_last).result, kParametersChanged);
+}
+
 CONFORMANCE(GraphUpdates, ReachIntoChildGraphs) {
   const Gpu gpu{cu};
   CUgraph parent = new_graph(cu);

@@ -134,7 +134,7 @@ CONFORMANCE(SurfaceObjects, NeedAnArrayAndEndWithoutAWait) {
   ANSWERS(cu.cuSurfObjectCreate(&surface, &resource), CUDA_ERROR_INVALID_VALUE);
   ANSWERS(cu.cuSurfObjectCreate(&surface, &levels), CUDA_ERROR_INVALID_VALUE);
   resource = {.resType = CU_RESOURCE_TYPE_ARRAY};
-  ANSWERS(cu.cuSurfObjectCreate(&surface, &resource), CUDA_ERROR_INVALID_HANDLE);
+  ANSWERS(cu.cuSurfObjectCreate(&surface, &resource), CUDA_ERROR_INVALID_VALUE);
   SUCCEEDS(cu.cuMipmappedArrayGetLevel(&resource.res.array.hArray, levels.res.mipmap.hMipmappedArray, 1));
   SUCCEEDS(cu.cuSurfObjectCreate(&surface, &resource));
   CUDA_RESOURCE_DESC kept{};

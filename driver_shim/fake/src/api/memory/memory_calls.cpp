@@ -49,7 +49,10 @@ CUresult get_memory_info(Request& request, Context& current, std::size_t* free, 
 
 CUresult get_address_range(Request& request, Context& current, CUdeviceptr* base, std::size_t* bytes,
                            CUdeviceptr address) {
-  const auto& allocation = request.system.memory.find_unfreed(address);
+  // A graph's memory keeps its addresses between launches.
+  const auto& latest = request.system.memory.find_latest(address);
+  const auto& allocation =
+      latest && latest->use == Use::graph ? latest : request.system.memory.find_unfreed(address);
   if (!allocation) return CUDA_ERROR_NOT_FOUND;
   if ((allocation->physical || allocation->pool) &&
       request.system.memory.rights(*allocation, {current.handle, current.device}) ==

@@ -38,10 +38,15 @@ CUresult check_sampling(Request& request, const ptx::Texture& texture, const CUD
 void set_sampling(TextureObject& object) {
   const CUDA_TEXTURE_DESC& sampling = object.sampling;
   ptx::Texture& texture = object.texture;
-  for (std::size_t axis = 0; axis < addressed_axes(texture); ++axis)
-    texture.edges[axis] = static_cast<ptx::Texture::Edge>(sampling.addressMode[axis]);
+  const bool asks_to_normalize = (sampling.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0;
+  for (std::size_t axis = 0; axis < texture.edges.size(); ++axis) {
+    using Edge = ptx::Texture::Edge;
+    const Edge edge =
+        axis < addressed_axes(texture) ? static_cast<Edge>(sampling.addressMode[axis]) : Edge::wrap;
+    texture.edges[axis] = asks_to_normalize || edge == Edge::border ? edge : Edge::clamp;
+  }
   texture.filters = sampling.filterMode == CU_TR_FILTER_MODE_LINEAR;
-  texture.has_normalized_coordinates = (sampling.flags & CU_TRSF_NORMALIZED_COORDINATES) != 0 ||
+  texture.has_normalized_coordinates = asks_to_normalize ||
                                        object.resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY ||
                                        texture.shape == ptx::Texture::Shape::cube;
   if ((sampling.flags & CU_TRSF_READ_AS_INTEGER) == 0) texture.reads_integers = false;
@@ -71,7 +76,7 @@ CUresult create_texture(Request& request, Context& current, CUtexObject* output,
 CUresult create_surface(Request& request, Context& current, CUsurfObject* output,
                         const CUDA_RESOURCE_DESC* resource) {
   if (output == nullptr || resource == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  if (number_in(resource->resType) != CU_RESOURCE_TYPE_ARRAY)
+  if (number_in(resource->resType) != CU_RESOURCE_TYPE_ARRAY || resource->res.array.hArray == nullptr)
     return request.fail(CUDA_ERROR_INVALID_VALUE,
                         "a surface needs an array, or one level of a mipmapped array");
   TextureObject object{.context = current.handle, .resource = *resource, .texture = {.is_surface = true}};

@@ -50,14 +50,7 @@ float estimated_length(std::array<float, 3> vector) {
 }  // namespace
 
 Sampler::Sampler(const Texture& texture, Warp& warp) noexcept
-    : texture_{texture},
-      warp_{warp},
-      edges_{texture.edges},
-      is_volume_{texture.shape == Texture::Shape::volume} {
-  for (Texture::Edge& edge : edges_) {
-    if (!texture.has_normalized_coordinates && edge != Texture::Edge::border) edge = Texture::Edge::clamp;
-  }
-}
+    : texture_{texture}, warp_{warp}, is_volume_{texture.shape == Texture::Shape::volume} {}
 
 Texel Sampler::fetch(const Index& index, unsigned lane) const {
   const Level& level = texture_.levels.front();
@@ -104,7 +97,9 @@ Texel Sampler::gather(const Place& place, unsigned channel, unsigned lane) const
   const auto at = [&](S64 column, S64 row) {
     const Texel texel = stored(level, {folded(level, column, 0), folded(level, row, 1), point.slice}, lane);
     const U32 value = converted_texel(texture_, texel)[channel];
-    return texture_.number == Texture::Number::floating ? static_cast<U32>(kF32.flushed(value)) : value;
+    if (texture_.number != Texture::Number::floating) return value;
+    return static_cast<U32>(texture_.channel_bytes == 4 && kF32.is_nan(value) ? kF32.nan()
+                                                                              : kF32.flushed(value));
   };
   return {at(x, y + 1), at(x + 1, y + 1), at(x + 1, y), at(x, y)};
 }
@@ -122,11 +117,10 @@ Sampler::Point Sampler::point_of(const Place& place) const noexcept {
   return point;
 }
 
-int Sampler::chosen_level(float wanted) const noexcept {
+int Sampler::chosen_level(std::optional<float> wanted) const noexcept {
   const auto last = static_cast<int>(texture_.levels.size() - 1);
   if (last == 0) return 0;
-  int level =
-      in_256ths_of_a_level(std::floor(wanted * 256) / 256) + in_256ths_of_a_level(texture_.level_bias);
+  int level = wanted ? in_256ths_of_a_level(*wanted) + in_256ths_of_a_level(texture_.level_bias) : 0;
   level = std::min(level, in_256ths_of_a_level(texture_.highest_level));
   level = std::max(level, in_256ths_of_a_level(texture_.lowest_level));
   level = std::clamp(level, 0, last * 256);
@@ -158,16 +152,16 @@ std::int64_t Sampler::filter_position(const Level& level, const Point& point, un
   if (axis == 1 && texture_.shape == Texture::Shape::line && texture_.is_layered) return 0;
   if (!texture_.filters) return (position(level, point, axis) >> 9) * 256;
   const S64 found = blend_position(level, point, axis);
-  if (edges_[axis] != Texture::Edge::clamp) return found;
+  if (texture_.edges[axis] != Texture::Edge::clamp) return found;
   return std::max<S64>(std::min(found, (S64{level.extent[axis]} - 1) * 256), 0);
 }
 
 std::int64_t Sampler::folded(const Level& level, std::int64_t index, unsigned axis) const noexcept {
   const S64 extent = level.extent[axis];
   if (index >= 0 && index < extent) return index;
-  if (extent == 0 || edges_[axis] == Texture::Edge::border) return -1;
-  if (edges_[axis] == Texture::Edge::clamp) return index < 0 ? 0 : extent - 1;
-  const S64 period = edges_[axis] == Texture::Edge::wrap ? extent : 2 * extent;
+  if (extent == 0 || texture_.edges[axis] == Texture::Edge::border) return -1;
+  if (texture_.edges[axis] == Texture::Edge::clamp) return index < 0 ? 0 : extent - 1;
+  const S64 period = texture_.edges[axis] == Texture::Edge::wrap ? extent : 2 * extent;
   const S64 rest = (index % period + period) % period;
   return rest < extent ? rest : period - 1 - rest;
 }

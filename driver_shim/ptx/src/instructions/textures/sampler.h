@@ -16,7 +16,8 @@ class Sampler {
     std::array<float, 3> coordinates{};
     std::array<int, 3> offsets{};  ///< in texels
     std::uint32_t layer = 0;
-    float level = 0;
+    /// A lookup that names no level starts from the first, and the texture's bias does not apply to it.
+    std::optional<float> level;
   };
 
   Sampler(const Texture& texture, Warp& warp) noexcept;
@@ -41,7 +42,7 @@ class Sampler {
 
   [[nodiscard]] Point point_of(const Place& place) const noexcept;
   /// In 256ths of a level, with the texture's bias and within its limits.
-  [[nodiscard]] int chosen_level(float wanted) const noexcept;
+  [[nodiscard]] int chosen_level(std::optional<float> wanted) const noexcept;
   /// How many bits of a normalised coordinate's fraction count.
   [[nodiscard]] int precision(const Level& level) const noexcept;
   /// The coordinate in 512ths of a texel, rounded down.
@@ -63,7 +64,6 @@ class Sampler {
 
   const Texture& texture_;
   Warp& warp_;
-  std::array<Texture::Edge, 3> edges_;
   bool is_volume_;
 };
 

@@ -113,6 +113,7 @@ U32 blend_floats(FloatFormat format, std::span<const Quad> quads, unsigned chann
 }  // namespace
 
 Quad Quad::weighing(int weight, int across, int down) noexcept {
+  if (weight == 0) return {};
   const int right = (weight * across + 128) >> 8;
   const int lower_right = (right * down + 128) >> 8;
   const int lower_left = ((weight - right) * down + 127) >> 8;

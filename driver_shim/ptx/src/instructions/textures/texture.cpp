@@ -7,7 +7,7 @@
 namespace misfire::ptx {
 namespace {
 
-enum class Lookup : std::uint8_t { fetch, fetch_from_level, sample, gather };
+enum class Lookup : std::uint8_t { fetch, fetch_from_level, sample, sample_at_level, gather };
 
 struct LookupForm {
   Lookup lookup;
@@ -41,8 +41,8 @@ bool suits_texture(LookupForm form, const Texture& texture) {
 Texel look_up(const Sampler& sampler, const Instruction& instruction, Registers registers, unsigned lane) {
   const auto form = form_of<LookupForm>({instruction.options});
   const auto word = [&](std::size_t row) { return registers.lanes<U32>(instruction.rows[row])[lane]; };
-  Sampler::Place place{.layer = word(kLayerAndOffsets) >> 16,
-                       .level = std::bit_cast<float>(word(kLevelOfDetail))};
+  Sampler::Place place{.layer = word(kLayerAndOffsets) >> 16};
+  if (form.lookup == Lookup::sample_at_level) place.level = std::bit_cast<float>(word(kLevelOfDetail));
   Sampler::Index index{0, 0, place.layer};
   for (unsigned axis = 0; axis < 3; ++axis) {
     place.coordinates[axis] = std::bit_cast<float>(word(kFirstCoordinate + axis));
@@ -52,8 +52,8 @@ Texel look_up(const Sampler& sampler, const Instruction& instruction, Registers 
   if (form.lookup == Lookup::fetch) return sampler.fetch(index, lane);
   if (form.lookup == Lookup::fetch_from_level)
     return sampler.fetch_from_level(index, word(kLevelOfDetail), lane);
-  return form.lookup == Lookup::sample ? sampler.sample(place, lane)
-                                       : sampler.gather(place, form.channel, lane);
+  return form.lookup == Lookup::gather ? sampler.gather(place, form.channel, lane)
+                                       : sampler.sample(place, lane);
 }
 
 void run_lookup(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
@@ -160,7 +160,8 @@ void emit_lookup(Statement& statement) {
   for (const Operand& target : targets.size() == 2 ? statement.elements(targets[0], 4) : targets)
     rows.push_back(statement.destination(target, type));
   const Lookup fetch = details == 1 ? Lookup::fetch_from_level : Lookup::fetch;
-  const Lookup lookup = gathers ? Lookup::gather : fetches ? fetch : Lookup::sample;
+  const Lookup sample = details == 0 ? Lookup::sample : Lookup::sample_at_level;
+  const Lookup lookup = gathers ? Lookup::gather : fetches ? fetch : sample;
   statement.emit(
       run_lookup, rows,
       options_of(LookupForm{.lookup = lookup, .geometry = geometry, .channel = static_cast<U16>(*channel)})
