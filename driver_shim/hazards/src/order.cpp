@@ -66,10 +66,6 @@ void Order::follow_group(Lane lane, std::uint64_t group) {
 
 const Stamp& Order::submit(Lane lane) {
   State& state = state_of(lane);
-  if (state.latest.host_changes_ != host_changes_) {
-    state.latest.others_.join(host_);
-    state.latest.host_changes_ = host_changes_;
-  }
   active_[state.group].insert(lane);
   if (state.legacy) {
     follow(lane, latest(*state.legacy));
@@ -78,6 +74,11 @@ const Stamp& Order::submit(Lane lane) {
   for (const Lane follower : state.followers) follow(lane, latest(follower));
   state.followers.clear();
   state.followed.reset();
+  // This comes last, since following may replace the lane's clock.
+  if (state.latest.host_changes_ != host_changes_) {
+    state.latest.others_.join(host_);
+    state.latest.host_changes_ = host_changes_;
+  }
   ++state.latest.tick_;
   return state.latest;
 }

@@ -169,6 +169,17 @@ TEST(RaceChecker, ReportsARaceExactlyWhenBruteForceFindsOne) {
   EXPECT_GT(verdicts[1], 100);
 }
 
+TEST(RaceChecker, KeepsWhatTheHostKnowsWhenAStreamTakesTurnsWithAnother) {
+  for (const auto& [first, last] : {std::pair{1U, 0U}, std::pair{0U, 1U}}) {
+    EXPECT_THAT(findings_of({{Verb::record, first, 0, 0},
+                             {Verb::fill, 3, 0, 0},
+                             {Verb::sync_stream, 3, 0, 0},
+                             {Verb::fill, last, 0, 0}},
+                            0),
+                testing::IsEmpty());
+  }
+}
+
 TEST(Seeds, GiveEveryOrderOfUnorderedStreamsAndTheSameOneEachTime) {
   const auto last_writer = [](std::uint64_t seed) {
     const CheckedGpu gpu{{.seed = seed}};
