@@ -1,29 +1,30 @@
+# Each families.cpp declares what the files after it define.
 misfire_add_library(fake
   src/fake_driver.cpp
   src/api/bind.cpp src/api/call_checks.cpp src/api/capture_rules.cpp src/api/captured_copies.cpp
   src/api/captured_memory.cpp src/api/green_streams.cpp src/api/request.cpp src/api/waiting.cpp
-  src/api/context/activation.cpp src/api/context/context_calls.cpp src/api/context/device_calls.cpp
-  src/api/context/device_resource_calls.cpp src/api/context/families.cpp src/api/context/green_calls.cpp
+  src/api/context/families.cpp src/api/context/activation.cpp src/api/context/context_calls.cpp
+  src/api/context/device_calls.cpp src/api/context/device_resource_calls.cpp src/api/context/green_calls.cpp
   src/api/context/limit_calls.cpp src/api/context/peer_calls.cpp
-  src/api/execution/event_calls.cpp src/api/execution/families.cpp src/api/execution/launch_attributes.cpp
+  src/api/execution/families.cpp src/api/execution/event_calls.cpp src/api/execution/launch_attributes.cpp
   src/api/execution/launch_calls.cpp src/api/execution/launch_events.cpp src/api/execution/launch_shape.cpp
   src/api/execution/occupancy_calls.cpp src/api/execution/old_launch_calls.cpp
   src/api/execution/stream_attribute_calls.cpp src/api/execution/stream_calls.cpp src/api/execution/value_calls.cpp
-  src/api/graphs/capture_calls.cpp src/api/graphs/families.cpp src/api/graphs/graph_attribute_calls.cpp
+  src/api/graphs/families.cpp src/api/graphs/capture_calls.cpp src/api/graphs/graph_attribute_calls.cpp
   src/api/graphs/graph_calls.cpp src/api/graphs/graph_drawing_calls.cpp src/api/graphs/graph_exec_calls.cpp
   src/api/graphs/graph_launch_calls.cpp src/api/graphs/graph_memory_calls.cpp src/api/graphs/graph_node_calls.cpp
   src/api/graphs/graph_parameter_calls.cpp src/api/graphs/graph_update_calls.cpp src/api/graphs/nested_tasks.cpp
   src/api/graphs/tasks.cpp src/api/graphs/user_object_calls.cpp
-  src/api/memory/batch_calls.cpp src/api/memory/copy_calls.cpp src/api/memory/copying.cpp
-  src/api/memory/export_calls.cpp src/api/memory/families.cpp src/api/memory/freeing.cpp
-  src/api/memory/host_memory_calls.cpp src/api/memory/ipc_calls.cpp src/api/memory/managed_calls.cpp
-  src/api/memory/memory_calls.cpp src/api/memory/pointer_calls.cpp src/api/memory/pool_calls.cpp
-  src/api/memory/sharing.cpp src/api/memory/virtual_calls.cpp
+  src/api/memory/families.cpp src/api/memory/batch_calls.cpp src/api/memory/copy_calls.cpp src/api/memory/copying.cpp
+  src/api/memory/export_calls.cpp src/api/memory/freeing.cpp src/api/memory/host_memory_calls.cpp
+  src/api/memory/ipc_calls.cpp src/api/memory/managed_calls.cpp src/api/memory/memory_calls.cpp
+  src/api/memory/pointer_calls.cpp src/api/memory/pool_calls.cpp src/api/memory/sharing.cpp
+  src/api/memory/virtual_calls.cpp
   src/api/modules/families.cpp src/api/modules/function_calls.cpp src/api/modules/images.cpp
   src/api/modules/library_calls.cpp src/api/modules/link_calls.cpp src/api/modules/loading.cpp
   src/api/modules/module_calls.cpp
-  src/api/textures/array_calls.cpp src/api/textures/array_format.cpp src/api/textures/arrays.cpp
-  src/api/textures/families.cpp src/api/textures/mipmap_calls.cpp src/api/textures/pitched_calls.cpp
+  src/api/textures/families.cpp src/api/textures/array_calls.cpp src/api/textures/array_format.cpp
+  src/api/textures/arrays.cpp src/api/textures/mipmap_calls.cpp src/api/textures/pitched_calls.cpp
   src/api/textures/tensor_map_calls.cpp src/api/textures/texture_calls.cpp src/api/textures/texture_layout.cpp
   src/base/callers.cpp src/base/environment.cpp src/base/finding_log.cpp src/base/outbox.cpp
   src/base/released_objects.cpp src/base/threads.cpp

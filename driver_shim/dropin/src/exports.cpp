@@ -10,7 +10,12 @@ namespace misfire::dropin {
 namespace {
 
 CUresult enter(Entry entry, const void* return_address, void* const* arguments) noexcept {
-  Call call{entry, arguments, {.address = return_address}};
+  // Given an initialiser list, GCC clears all of it with a string instruction, which costs more than the
+  // call.
+  Call call;
+  call.entry = entry;
+  call.arguments = arguments;
+  call.site.address = return_address;
   try {
     return entrance().invoke(call);
   } catch (const std::bad_alloc&) {

@@ -17,6 +17,8 @@ TEST(Clock, AgreesWithAMapOfTicks) {
     return static_cast<Lane>(random() >> (random() % 8 == 0 ? 0 : 20 + random() % 12));
   };
   std::vector<Pair> pairs(8);
+  // A copy, since it may be the one that is changed.
+  const auto any_pair = [&] { return pairs[random() % pairs.size()]; };
   for (int step = 0; step < 3000; ++step) {
     Pair& pair = pairs[random() % pairs.size()];
     const auto raise = [&](Lane lane, std::uint64_t tick) {
@@ -25,12 +27,12 @@ TEST(Clock, AgreesWithAMapOfTicks) {
     if (const auto choice = random() % 16; choice == 0) {
       pair = {};
     } else if (choice < 4) {
-      const Pair other = pairs[random() % pairs.size()];
+      const Pair other = any_pair();
       pair.clock.join(other.clock);
       for (const auto& [lane, tick] : other.ticks) raise(lane, tick);
     } else if (choice < 6) {
-      const Pair first = pairs[random() % pairs.size()];
-      const Pair second = pairs[random() % pairs.size()];
+      const Pair first = any_pair();
+      const Pair second = any_pair();
       pair.clock.join(first.clock);
       pair.clock.join(second.clock, first.clock);
       for (const auto& [lane, tick] : first.ticks) raise(lane, tick);

@@ -116,7 +116,7 @@ class StepPairing {
                          nullptr);
     open_all(old_exits, exits, nullptr);
     while (!open_.empty()) {
-      const auto [old, next, dependent] = open_.back();
+      auto [old, next, dependent] = open_.back();
       open_.pop_back();
       const Step& step = next_.steps[next];
       if (partners_[next] == old) continue;

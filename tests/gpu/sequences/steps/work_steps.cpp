@@ -46,9 +46,9 @@ void fill(Session& session) {
   const StreamArgument on = choose_stream_or_none(session);
   Buffer* buffer = some_buffer_for(session, on);
   if (buffer == nullptr) return;
-  const Forms forms = session.choose<Forms>({{Entry::cuMemsetD8, Entry::cuMemsetD8Async},
-                                             {Entry::cuMemsetD16, Entry::cuMemsetD16Async},
-                                             {Entry::cuMemsetD32, Entry::cuMemsetD32Async}});
+  const auto forms = session.choose<Forms>({{Entry::cuMemsetD8, Entry::cuMemsetD8Async},
+                                            {Entry::cuMemsetD16, Entry::cuMemsetD16Async},
+                                            {Entry::cuMemsetD32, Entry::cuMemsetD32Async}});
   queue_transfer(session, forms, on,
                  {choose_address(session, *buffer), 1 + session.choose(255), choose_length(session)},
                  {.written = buffer});
@@ -72,7 +72,7 @@ void copy_between_buffers(Session& session) {
   Buffer* to = some_buffer_for(session, on);
   Buffer* from = some_buffer_for(session, on);
   if (to == nullptr || from == nullptr || to == from) return;
-  const Forms forms = session.choose<Forms>(
+  const auto forms = session.choose<Forms>(
       {{Entry::cuMemcpyDtoD, Entry::cuMemcpyDtoDAsync}, {Entry::cuMemcpy, Entry::cuMemcpyAsync}});
   queue_transfer(session, forms, on,
                  {choose_address(session, *to), choose_address(session, *from), choose_length(session)},
