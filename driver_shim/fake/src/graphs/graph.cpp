@@ -74,6 +74,7 @@ Node& Graphs::add_node(Graph& graph, Task task, std::vector<CUgraphNode> depende
   Node& node = *nodes.create();
   node.graph = graph.handle;
   node.place = graph.nodes.insert(graph.nodes.end(), &node);
+  node.exit_number = ++exits_made_;
   node.dependencies = std::move(dependencies);
   for (CUgraphNode dependency : node.dependencies) nodes.find(dependency)->dependents.push_back(node.handle);
   install(node, std::move(task));
@@ -90,8 +91,13 @@ void Graphs::discard_children(const Node& node) {
   for (CUgraph child : node.task.children) discard(*find(child));
 }
 
+void Graphs::remove_dependent(Node& from, CUgraphNode dependent) {
+  erase_handle(from.dependents, dependent);
+  if (from.dependents.empty()) from.exit_number = ++exits_made_;
+}
+
 void Graphs::remove_node(const Node& node) {
-  for (CUgraphNode earlier : node.dependencies) erase_handle(nodes.find(earlier)->dependents, node.handle);
+  for (CUgraphNode earlier : node.dependencies) remove_dependent(*nodes.find(earlier), node.handle);
   for (CUgraphNode handle : node.dependents) {
     Node& later = *nodes.find(handle);
     erase_handle(later.dependencies, node.handle);
@@ -116,7 +122,7 @@ void Graphs::add_edge(Node& from, Node& to) {
 }
 
 void Graphs::remove_edge(Node& from, Node& to) {
-  erase_handle(from.dependents, to.handle);
+  remove_dependent(from, to.handle);
   erase_handle(to.dependencies, from.handle);
   to.edge_data.erase(from.handle);
 }
@@ -135,6 +141,7 @@ Graph& Graphs::clone(const Graph& original) {
   }
   for (const Node* node : original.nodes) {
     Node& copy = *nodes.find(cloned.clones.at(node->handle));
+    copy.exit_number = node->exit_number;
     for (CUgraphNode earlier : node->dependencies) copy.dependencies.push_back(cloned.clones.at(earlier));
     for (CUgraphNode later : node->dependents) copy.dependents.push_back(cloned.clones.at(later));
     for (const auto& [earlier, data] : node->edge_data) copy.set_data_of(cloned.clones.at(earlier), data);
@@ -171,12 +178,15 @@ tl::expected<Plan, CUgraphNode> Graphs::plan_of(const Graph& graph) const {
       step.edge_data.push_back(node->data_of(earlier));
     }
     if (step.after.empty()) plan.order.push_back(index);
+    if (node->dependents.empty()) plan.exits.push_back(index);
     for (CUgraph handle : node->task.children) {
       auto child = plan_of(*find(handle));
       if (!child) return child;
       step.children.push_back(std::move(*child));
     }
   }
+  std::ranges::sort(plan.exits, {},
+                    [&](std::size_t index) { return nodes.find(plan.steps[index].node)->exit_number; });
   std::vector<std::size_t> met(plan.steps.size());
   for (std::size_t done = 0; done < plan.order.size(); ++done) {
     for (const std::size_t next : dependents[plan.order[done]]) {

@@ -22,6 +22,8 @@ struct Node {
   std::vector<CUgraphNode> dependents;
   /// For the dependencies whose edges are not plain.
   std::map<CUgraphNode, CUgraphEdgeData> edge_data;
+  /// Orders the nodes that nothing depends on by when they last became so.
+  std::uint64_t exit_number = 0;
   std::list<Node*>::iterator place;  ///< among its graph's nodes
   /// What cuGraphKernelNodeGetParams has lent to the program.
   std::vector<void*> parameter_pointers;
@@ -81,7 +83,7 @@ class Graphs : public Registry<Graph, 0x60> {
 
   [[nodiscard]] static bool has_edge(const Node& from, const Node& to);
   static void add_edge(Node& from, Node& to);
-  static void remove_edge(Node& from, Node& to);
+  void remove_edge(Node& from, Node& to);
 
   /// The original is not exclusive.
   [[nodiscard]] Graph& clone(const Graph& original);
@@ -97,6 +99,9 @@ class Graphs : public Registry<Graph, 0x60> {
  private:
   void install(Node& node, Task task);
   void discard_children(const Node& node);
+  void remove_dependent(Node& from, CUgraphNode dependent);
+
+  std::uint64_t exits_made_ = 0;
 };
 
 }  // namespace misfire::fake

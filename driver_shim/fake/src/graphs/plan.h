@@ -31,6 +31,7 @@ struct Plan {
 
   std::vector<Step> steps;         ///< in the order of the nodes' creation
   std::vector<std::size_t> order;  ///< puts each step after its dependencies
+  std::vector<std::size_t> exits;  ///< those that nothing depends on, in the order in which they became so
   Conditions conditions;
   UserObjectReferences user_objects;
 };

@@ -21,10 +21,6 @@ bool are_of_one_kind(const Region& old, const Region& next) {
          (!old.is_on_device() || !next.is_on_device() || old.allocation->device == next.allocation->device);
 }
 
-constexpr UpdateVerdict other_type(CUgraphNode node) {
-  return {{CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, node}, "the node has another type"};
-}
-
 bool have_one_shape(const Region& old, const Region& next) {
   return old.shape.width == next.shape.width && old.shape.rows == next.shape.rows &&
          old.shape.slices == next.shape.slices && old.shape.pitch == next.shape.pitch;
@@ -83,21 +79,9 @@ bool differ_in(CUlaunchAttributeID id, const Task& old, const Task& next) {
   return number_of(old) != number_of(next);
 }
 
-std::vector<std::size_t> exits_of(const Plan& plan) {
-  std::vector<bool> has_dependents(plan.steps.size());
-  for (const Step& step : plan.steps) {
-    for (const std::size_t earlier : step.after) has_dependents[earlier] = true;
-  }
-  std::vector<std::size_t> exits;
-  for (std::size_t index = 0; index < has_dependents.size(); ++index) {
-    if (!has_dependents[index]) exits.push_back(index);
-  }
-  return exits;
-}
-
-/// Finds the step of an old plan that each step of a new one stands for. The driver pairs the exits in the
-/// order of their creation, and goes back from there along the edges in theirs. It starts with the last pair,
-/// and the first that cannot be one gives the verdict.
+/// Finds the step of an old plan that each step of a new one stands for. The driver pairs the exits in
+/// their order, and goes back from there along the edges in theirs. It starts with the last pair, and the
+/// first that cannot be one gives the verdict.
 class StepPairing {
  public:
   StepPairing(const Plan& old, const Plan& next, bool uses_priorities)
@@ -109,8 +93,8 @@ class StepPairing {
 
   [[nodiscard]] UpdateVerdict pair_all() {
     if (old_.steps.size() != next_.steps.size()) return other_shape(nullptr, nullptr);
-    const std::vector<std::size_t> old_exits = exits_of(old_);
-    const std::vector<std::size_t> exits = exits_of(next_);
+    const std::vector<std::size_t>& old_exits = old_.exits;
+    const std::vector<std::size_t>& exits = next_.exits;
     if (exits.size() != old_exits.size())
       return other_shape(exits.size() > old_exits.size() ? next_.steps[exits.front()].node : nullptr,
                          nullptr);
@@ -121,7 +105,6 @@ class StepPairing {
       const Step& step = next_.steps[next];
       if (partners_[next] == old) continue;
       if (partners_[next] || is_taken_[old]) return other_shape(dependent, step.node);
-      if (step.task.type != old_.steps[old].task.type) return other_type(step.node);
       if (step.after.size() != old_.steps[old].after.size()) return other_shape(step.node, nullptr);
       for (std::size_t edge = 0; edge < step.after.size(); ++edge) {
         if (!are_alike(step.edge_data[edge], old_.steps[old].edge_data[edge]))
@@ -202,7 +185,8 @@ UpdateVerdict find_replacements(Plan& old, Plan& next, bool uses_priorities, Rep
 }  // namespace
 
 UpdateVerdict judge_change(const Task& old, const Task& next) {
-  if (old.type != next.type) return other_type(nullptr);
+  if (old.type != next.type)
+    return {{CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED}, "the node has another type"};
   switch (old.type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
       if (context_of(old) == context_of(next)) return {};

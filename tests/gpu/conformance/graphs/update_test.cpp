@@ -126,6 +126,31 @@ CONFORMANCE(GraphUpdates, PairNodesByTheirEdgesAndNotByTheirAge) {
   ANSWERS(gpu.read(gpu.buffer), 2);
 }
 
+CONFORMANCE(GraphUpdates, PairANodeLastOnceItHasLostItsDependents) {
+  const Gpu gpu{cu};
+  CUgraph graph = new_graph(cu);
+  CUgraphNode empty = add_empty(cu, graph);
+  CUgraphNode fill = nullptr;
+  const CUDA_MEMSET_NODE_PARAMS rows{gpu.buffer, 16, 1, 4, 2, 1};
+  SUCCEEDS(cu.cuGraphAddMemsetNode(&fill, graph, nullptr, 0, &rows, gpu.context));
+  CUgraphExec executable = instantiate(cu, graph);
+  SUCCEEDS(cu.cuGraphDestroyNode(add_store(gpu, graph, gpu.buffer, 1, empty)));
+  HOLDS(update_verdict(cu, executable, graph).result != CU_GRAPH_EXEC_UPDATE_SUCCESS);
+}
+
+CONFORMANCE(GraphUpdates, CompareEdgesBeforeTypesAndPairACloneAsItsOriginal) {
+  const Gpu gpu{cu};
+  CUgraph graph = new_graph(cu);
+  CUgraphNode store = add_store(gpu, graph, gpu.buffer, 1);
+  add_empty(cu, graph, add_empty(cu, graph));
+  CUgraphExec executable = instantiate(cu, graph);
+  SUCCEEDS(cu.cuGraphDestroyNode(add_empty(cu, graph, store)));
+  ANSWERS(update_verdict(cu, executable, graph).result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+  CUgraph clone = nullptr;
+  SUCCEEDS(cu.cuGraphClone(&clone, graph));
+  ANSWERS(update_verdict(cu, instantiate(cu, graph), clone).result, 0);
+}
+
 CONFORMANCE(GraphUpdates, NameTheLastOfSeveralObstacles) {
   const Gpu gpu{cu};
   const auto add_copy = [&](CUgraph graph, std::size_t rows) {

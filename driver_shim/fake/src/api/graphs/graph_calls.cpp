@@ -179,7 +179,7 @@ CUresult change_edges(Request& request, CUgraph handle, const CUgraphNode* from,
   if (!graph) return graph.error();
   if (count != 0 && (from == nullptr || to == nullptr)) return CUDA_ERROR_INVALID_VALUE;
   if (change == EdgeChange::remove && (*graph)->memory_nodes != 0) return refuse_to_shrink(request);
-  const Graphs& graphs = request.system.graphs;
+  Graphs& graphs = request.system.graphs;
   // Nothing changes unless every edge is right.
   std::set<std::pair<CUgraphNode, CUgraphNode>> seen;
   for (std::size_t index = 0; index < count; ++index) {
@@ -198,7 +198,7 @@ CUresult change_edges(Request& request, CUgraph handle, const CUgraphNode* from,
     Node& start = *graphs.nodes.find(from[index]);
     Node& end = *graphs.nodes.find(to[index]);
     if (change == EdgeChange::remove) {
-      Graphs::remove_edge(start, end);
+      graphs.remove_edge(start, end);
     } else {
       Graphs::add_edge(start, end);
       if (data != nullptr) end.set_data_of(start.handle, data[index]);
