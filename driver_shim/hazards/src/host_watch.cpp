@@ -3,8 +3,27 @@
 #include <cstring>
 #include <new>
 
+// ThreadSanitizer defines these, and they are null in a process without it.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] void AnnotateIgnoreReadsBegin(const char* file, int line);
+extern "C" [[gnu::weak]] void AnnotateIgnoreReadsEnd(const char* file, int line);
+// NOLINTEND(readability-identifier-naming)
+
 namespace misfire::hazards {
 namespace {
+
+/// The host may be writing the watched bytes, as when it shares a flag with a kernel. Looking at them is no
+/// race of the program's, so it is hidden from ThreadSanitizer.
+struct HiddenReads {
+  HiddenReads() noexcept {
+    if (AnnotateIgnoreReadsBegin != nullptr) AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+  }
+  HiddenReads(const HiddenReads&) = delete;
+  HiddenReads& operator=(const HiddenReads&) = delete;
+  ~HiddenReads() {
+    if (AnnotateIgnoreReadsEnd != nullptr) AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+  }
+};
 
 /// The runs of bytes that differ. Less than a word between two does not part them: those bytes were written
 /// too.
@@ -27,6 +46,7 @@ HostWatch::HostWatch(const std::byte* bytes, std::size_t size)
 }
 
 HostWatch::Handle HostWatch::begin(Span span) {
+  const HiddenReads hidden;
   compare(span);
   const Span known = span.within(hull_);
   if (known.is_empty()) {
@@ -55,6 +75,7 @@ void HostWatch::excuse_changes() noexcept {
 }
 
 void HostWatch::compare(Span span) {
+  const HiddenReads hidden;
   span = span.within(hull_);
   if (span.is_empty() || std::memcmp(&copy_[span.start], bytes_ + span.start, span.size()) == 0) return;
   const std::vector<Span> runs = differences(copy_.get(), bytes_, span);
@@ -69,6 +90,7 @@ void HostWatch::compare(Span span) {
 }
 
 void HostWatch::accept(Span span) noexcept {
+  const HiddenReads hidden;
   span = span.within(hull_);
   if (!span.is_empty()) std::memcpy(&copy_[span.start], bytes_ + span.start, span.size());
 }
