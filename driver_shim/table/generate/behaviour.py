@@ -44,7 +44,7 @@ MOST_PLAUSIBLE = (
     ("LAUNCH_OUT_OF_RESOURCES", r"cuLaunch(?!HostFunc)\w*"),
 )
 
-# Codes that the headers leave out. A kernel node that needs too many registers is refused only at instantiation.
+# Codes that the headers leave out. Only instantiation refuses a kernel node with too many registers.
 UNDOCUMENTED = (("LAUNCH_OUT_OF_RESOURCES", r"cuGraphInstantiate\w*"),)
 
 # Listed for nearly every call, but only a caller's mistake brings them on; or not a failure at all.
