@@ -12,7 +12,7 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
+#include <filesystem>
 #include <memory>
 
 namespace misfire::dropin {
@@ -39,7 +39,10 @@ bool has_timer() noexcept {
 /// again when it needs them.
 void end_openblas_threads() noexcept {
   const auto is_openblas = [](dl_phdr_info* object, std::size_t /*size*/, void* /*state*/) {
-    return std::strstr(object->dlpi_name, "openblas") != nullptr ? 1 : 0;
+    // conda loads it through links, such as libcblas.so.3.
+    std::error_code ignored;
+    const std::string file = std::filesystem::canonical(object->dlpi_name, ignored);
+    return file.find("openblas") != std::string::npos ? 1 : 0;
   };
   if (dl_iterate_phdr(is_openblas, nullptr) == 0) return;
   const pid_t child = fork();

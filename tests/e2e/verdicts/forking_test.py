@@ -115,6 +115,15 @@ class Forking(unittest.TestCase):
                 self.assertEqual(starts < all_starts, habit != "process id")
                 self.assertTrue(reason in " ".join(notes) if reason else not notes, notes)
 
+    def test_openblas_is_no_obstacle_under_any_name(self):
+        with tempfile.TemporaryDirectory() as folder:
+            library, alias = Path(folder, "libopenblas.so.0"), Path(folder, "libcblas.so.3")
+            build(HERE / "mock_openblas.cpp", library, "-shared", "-fPIC")
+            alias.symlink_to(library)
+            verdict, _ = sweep([sys.executable, "-S", HERE / "phases.py", "library", alias])
+        self.assertEqual(verdict.kinds, ["swallowed-error"])
+        self.assertEqual([note for note in verdict.report["notes"] if note.startswith("runs ")], [])
+
 
 if __name__ == "__main__":
     unittest.main()

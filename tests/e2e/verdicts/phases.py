@@ -26,6 +26,8 @@ assert cuda.cuCtxSetCurrent(context) == 0
 
 if habit == "thread":
     threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+if habit == "library":
+    kept = ctypes.CDLL(sys.argv[2])
 if habit == "child":
     kept = subprocess.Popen(["true"])
 if habit == "open file":
