@@ -34,3 +34,13 @@ foreach(folder gpu/conformance gpu/differential gpu/hardware gpu/runtime_api gpu
                e2e/released e2e/runtime_api e2e/verdicts)
   add_subdirectory(${folder})
 endforeach()
+
+# For the linter: sources that a test builds for itself, or that only another configuration builds.
+if(TARGET misfire_redirect)
+  add_library(linted_programs OBJECT EXCLUDE_FROM_ALL
+    e2e/outside/c_library_test.cpp e2e/outside/cu_library_test.cpp e2e/outside/kit_test.cpp
+    e2e/outside/runtime_user.cpp e2e/outside/shim_user.cpp e2e/verdicts/habits.cpp e2e/verdicts/mock_openblas.cpp
+    ../driver_shim/sites/src/no_source_finder.cpp)
+  target_link_libraries(linted_programs PRIVATE misfire::runtime misfire::driver_shim misfire::redirect)
+  set_target_properties(linted_programs PROPERTIES UNITY_BUILD OFF)
+endif()

@@ -66,6 +66,7 @@ auto value_from(Callable& callable, Arguments... arguments) {
     return status(call().has_value());
   } else {
     Returned result = call();
+    // NOLINTNEXTLINE(bugprone-optional-value-conversion): it may as well be an expected.
     return result.has_value() ? std::optional<typename Returned::value_type>{std::move(*result)}
                               : std::nullopt;
   }
