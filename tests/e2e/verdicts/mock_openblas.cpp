@@ -2,17 +2,21 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace {
 
 pthread_t worker;
+bool has_ended = false;
 
 void* idle(void* /*unused*/) {
   for (;;) pause();
 }
 
 void end_worker() {
-  static const int once = pthread_cancel(worker) + pthread_join(worker, nullptr);
-  static_cast<void>(once);
+  if (std::exchange(has_ended, true)) return;
+  pthread_cancel(worker);
+  pthread_join(worker, nullptr);
 }
 
 [[gnu::constructor]] void start_worker() {
