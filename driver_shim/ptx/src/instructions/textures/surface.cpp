@@ -133,12 +133,10 @@ void run_surface_query(const Instruction& instruction, Registers registers, Mask
 }
 
 void emit_surface_query(Statement& statement) {
-  const auto axis = statement.take_one_of({"width", "height", "depth"});
-  if (!axis) statement.unsupported("only a surface's size can be asked for");
-  if (statement.take_type() != Type::b32) statement.invalid("expected .b32");
+  const U32 axis = take_queried_axis(statement, "surface");
   statement.emit(run_surface_query,
                  {texture_handle(statement, statement.operand(1)), statement.destination(0, Type::b32)},
-                 static_cast<U32>(*axis));
+                 axis);
 }
 
 }  // namespace

@@ -173,13 +173,10 @@ void emit_lookup(Statement& statement) {
 void emit_texture_query(Statement& statement) {
   const Row level =
       statement.take("level") ? statement.source(2, Type::s32) : statement.constant(0, Type::s32);
-  const auto axis = statement.take_one_of({"width", "height", "depth"});
-  if (!axis) statement.unsupported("only a texture's size can be asked for");
-  if (statement.take_type() != Type::b32) statement.invalid("expected .b32");
+  const U32 axis = take_queried_axis(statement, "texture");
   statement.emit(
       run_texture_query,
-      {texture_handle(statement, statement.operand(1)), level, statement.destination(0, Type::b32)},
-      static_cast<U32>(*axis));
+      {texture_handle(statement, statement.operand(1)), level, statement.destination(0, Type::b32)}, axis);
 }
 
 }  // namespace

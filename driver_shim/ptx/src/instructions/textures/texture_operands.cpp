@@ -25,6 +25,13 @@ Geometry take_geometry(Statement& statement) {
   return static_cast<Geometry>(*geometry);
 }
 
+std::uint32_t take_queried_axis(Statement& statement, const std::string& object) {
+  const auto axis = statement.take_one_of({"width", "height", "depth"});
+  if (!axis) statement.unsupported("only a " + object + "'s size can be asked for");
+  if (statement.take_type() != Type::b32) statement.invalid("expected .b32");
+  return static_cast<std::uint32_t>(*axis);
+}
+
 Row texture_handle(Statement& statement, const Operand& operand) {
   if (operand.kind != Operand::Kind::address)
     statement.invalid("expected a texture or a surface in brackets");

@@ -22,6 +22,8 @@ struct TexturePlace {
 };
 
 [[nodiscard]] Geometry take_geometry(Statement& statement);
+/// The axis that txq or suq asks about, and its type. A refusal names the `object`, such as "texture".
+[[nodiscard]] std::uint32_t take_queried_axis(Statement& statement, const std::string& object);
 [[nodiscard]] Row texture_handle(Statement& statement, const Operand& operand);
 [[nodiscard]] TexturePlace texture_place(Statement& statement, const Operand& operand, Geometry geometry,
                                          Type coordinate);
