@@ -54,6 +54,10 @@ CUresult check_unsafe_call(Request& request) {
                       "a stream is capturing, in a mode that forbids this call");
 }
 
+void invalidate_capture_of(const Stream& stream) noexcept {
+  if (stream.capture != nullptr) stream.capture->is_invalidated = true;
+}
+
 CUresult spoil(Request& request, Capture& capture, CUresult code, const char* reason) {
   capture.is_invalidated = true;
   return request.fail(code, reason);

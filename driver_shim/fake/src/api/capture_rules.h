@@ -17,6 +17,9 @@ namespace misfire::fake {
 /// For a call that the capture modes forbid.
 [[nodiscard]] CUresult check_unsafe_call(Request& request);
 
+/// Does nothing if the stream is not capturing.
+void invalidate_capture_of(const Stream& stream) noexcept;
+
 /// Invalidates the capture, and explains why.
 [[nodiscard]] CUresult spoil(Request& request, Capture& capture, CUresult code, const char* reason);
 

@@ -13,6 +13,7 @@ struct Event : std::enable_shared_from_this<Event> {
     capture_id = 0;
     ++recordings;
   }
+  [[nodiscard]] bool is_for_other_processes() const noexcept { return (flags & CU_EVENT_INTERPROCESS) != 0; }
 
   CUevent handle = nullptr;
   CUcontext context = nullptr;

@@ -31,8 +31,6 @@ static_assert(kExternalEvent == CU_EVENT_WAIT_EXTERNAL);
 constexpr const char* kSharedEventInCapture =
     "a capture cannot use an event that is made for other processes";
 
-bool is_for_other_processes(const Event& event) { return (event.flags & CU_EVENT_INTERPROCESS) != 0; }
-
 CUresult add_external_event(Request& request, Stream& stream, Event& event, CUgraphNodeType type) {
   stream.capture->add(request.system.graphs, stream, {type, Marker{event.shared_from_this()}});
   return CUDA_SUCCESS;
@@ -63,7 +61,7 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
   }
   if (stream.capture != nullptr) {
-    if (is_for_other_processes(event))
+    if (event.is_for_other_processes())
       return request.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
     event.tips = stream.tips;
     event.record({});
@@ -142,20 +140,20 @@ CUresult make_stream_wait(Request& request, CUstream stream_handle, CUevent even
   if (flags > kExternalEvent) return CUDA_ERROR_INVALID_VALUE;
   const auto found_event = request.event(event_handle);
   if (!found_event) {
-    if (stream.capture != nullptr) stream.capture->is_invalidated = true;
+    invalidate_capture_of(stream);
     return found_event.error();
   }
   Event& event = **found_event;
   if (flags != 0) {
     if (event.capture_id != 0 && request.system.captures.of(event) == nullptr) {
-      if (stream.capture != nullptr) stream.capture->is_invalidated = true;
+      invalidate_capture_of(stream);
       return refuse_ended_capture(request);
     }
     if (stream.capture == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
     return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
   }
   if (event.capture_id != 0) return wait_for_captured_event(request, stream, event);
-  if (stream.capture != nullptr && is_for_other_processes(event))
+  if (stream.capture != nullptr && event.is_for_other_processes())
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, kSharedEventInCapture);
   if (stream.capture != nullptr && event.recordings != 0) {
     return spoil(request, *stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,

@@ -1,5 +1,6 @@
 // Kernel launches.
 #include "api/bind.h"
+#include "api/capture_rules.h"
 #include "api/execution/launch_events.h"
 #include "api/execution/launch_shape.h"
 #include "api/execution/launching.h"
@@ -98,7 +99,7 @@ CUresult launch_on(Request& request, Stream& stream, Launch launch, const Launch
                    void** pointers, void** extra) {
   const bool is_captured = stream.capture != nullptr;
   const auto invalidating = [&stream](CUresult code) {
-    if (stream.capture != nullptr) stream.capture->is_invalidated = true;
+    invalidate_capture_of(stream);
     return code;
   };
   CUresult code = check_device_limits(request, launch.grid, launch.block);

@@ -1,5 +1,6 @@
 // The deprecated launches, whose block, shared memory and parameters are set on the function beforehand.
 #include "api/bind.h"
+#include "api/capture_rules.h"
 #include "api/execution/launch_shape.h"
 #include "api/execution/launching.h"
 
@@ -59,8 +60,8 @@ CUresult launch_grid_on_stream(Request& request, CUfunction handle, int width, i
   const auto stream = request.stream(stream_handle);
   if (!stream) return stream.error();
   if ((*stream)->capture != nullptr) {
-    (*stream)->capture->is_invalidated = true;
-    return request.fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the deprecated launches cannot be captured");
+    return spoil(request, *(*stream)->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                 "the deprecated launches cannot be captured");
   }
 
   const PresetLaunch& preset = (*function)->preset;

@@ -63,7 +63,7 @@ CUresult get_ipc_event_handle(Request& request, Context& /*current*/, CUipcEvent
   const auto found = request.event(handle);
   if (!found) return found.error();
   const std::shared_ptr<Event> event = (*found)->shared_from_this();
-  if ((event->flags & CU_EVENT_INTERPROCESS) == 0 || event->is_imported)
+  if (!event->is_for_other_processes() || event->is_imported)
     return request.fail(CUDA_ERROR_INVALID_HANDLE,
                         "this process did not create the event with CU_EVENT_INTERPROCESS");
   return with_shared_files(request, [&] {
