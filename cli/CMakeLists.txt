@@ -23,7 +23,6 @@ add_library(misfire_cli STATIC
   src/launch/launcher.cpp
   src/launch/libraries.cpp
   src/launch/outputs.cpp
-  src/launch/processors.cpp
   src/launch/shortfalls.cpp
   src/launch/snapshot.cpp
   src/launch/stopped_process.cpp

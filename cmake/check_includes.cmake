@@ -23,7 +23,7 @@ set(kernels_uses runtime)
 # The folders of a part's src/, lowest first. Those joined by "+" are one layer. The files in src/ itself are on top.
 set(fake_layers base memory code streams graphs device system api api/memory api/textures api/context api/modules
                 api/execution api/graphs)
-set(ptx_layers loading loading/checks running decoding+instructions+instructions/textures)
+set(ptx_layers loading loading/checks running decoding+instructions+instructions/matrices+instructions/textures)
 set(cli_layers base report convert rebuild launch commands)
 
 cmake_path(ABSOLUTE_PATH ROOT NORMALIZE)

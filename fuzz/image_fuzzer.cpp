@@ -39,7 +39,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   for (const std::string& text : *texts) {
     require(text.size() <= kMaxImageBytes, "a text is over the limit");
-    require(!is_cubin(image) || stands_for_machine_code(text), "a cubin's kernels could be run");
+    require(!is_cubin(image) || comes_from_cubin(text), "a cubin's text is not marked as one");
     if (text.empty()) return 0;
   }
   if (const auto bundled = bundle(*texts)) {

@@ -5,7 +5,7 @@
 #include "commands/option_values.h"
 #include "convert/conversions.h"
 #include "launch/interruption.h"
-#include "launch/processors.h"
+#include <misfire/detail/processors.h>
 #include "rebuild/build_tools.h"
 
 #include <misfire/detail/sweep_engine.h>
@@ -274,7 +274,7 @@ int dispatch(std::vector<std::string> words) {
     sweep_arguments.complete(std::move(command));
     // Runs that share a GPU could take memory from each other.
     if (sweep_app.count("--jobs") == 0 && !sweep_options.program.uses_real_driver)
-      sweep_options.jobs = usable_processors();
+      sweep_options.jobs = misfire::detail::usable_processors();
     return sweep(sweep_options);
   }
   if (plan_app) return print(*from_trace ? plan_from_trace(input) : plan_from_faultinj(input));

@@ -1,4 +1,3 @@
 add_subdirectory(report)
 add_subdirectory(convert)
-add_subdirectory(launch)
 add_subdirectory(rebuild)

@@ -41,7 +41,7 @@ bool has_redirected_input() noexcept {
 
 SweepRuns::SweepRuns(const SweepOptions& options)
     : options_{options},
-      launcher_{options.program},
+      launcher_{options.program, options.jobs},
       input_file_{repeatable_input(options.program.input_file, launcher_.folder())},
       timeout_{options.program.timeout} {}
 

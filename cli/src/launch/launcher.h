@@ -41,7 +41,7 @@ struct Outcome {
 class Launcher {
  public:
   /// Throws `Failure`, as does `launch`.
-  explicit Launcher(const ProgramOptions& options);
+  explicit Launcher(const ProgramOptions& options, unsigned runs_at_once = 1);
 
   /// Safe to call from several threads.
   [[nodiscard]] Outcome launch(Attempt attempt) const;
@@ -53,6 +53,7 @@ class Launcher {
   void write_orders(const Attempt& attempt, const std::filesystem::path& folder) const;
 
   const ProgramOptions& options_;
+  unsigned kernel_threads_;
   TemporaryFolder folder_;
   std::string real_driver_;
   Environment environment_;

@@ -1,2 +1,2 @@
-# These join the tests of launching, which spares the build a program.
-target_sources(launch_test PRIVATE rebuild_test.cpp)
+# These join the tests of converting, which spares the build a program.
+target_sources(convert_test PRIVATE rebuild_test.cpp)

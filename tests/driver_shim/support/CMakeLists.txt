@@ -1,1 +1,1 @@
-misfire_add_test(support SOURCES glob_test.cpp text_test.cpp LIBRARIES misfire::support)
+misfire_add_test(support SOURCES glob_test.cpp processors_test.cpp text_test.cpp LIBRARIES misfire::support)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "control_kernels.fatbin.h"
 #include "cub_kernels.fatbin.h"
+#include "hopper_kernels.fatbin.h"
 #include "library_kernels.fatbin.h"
 #include "memory_kernels.fatbin.h"
 #include "warp_kernels.fatbin.h"
@@ -157,6 +158,35 @@ std::vector<Case> cub_cases() {
   return list.take();
 }
 
+void launch_cooperatively(Stage stage) {
+  void* parameters[] = {&stage.input, &stage.output};
+  require(stage.cu.cuLaunchCooperativeKernel(stage.kernel, 5, 1, 1, 96, 1, 1, 0, nullptr, parameters),
+          "cuLaunchCooperativeKernel");
+}
+
+/// The clusters are the launch's, and not the kernel's.
+void launch_in_clusters(Stage stage) {
+  CUlaunchAttribute shape{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {2, 1, 3}}};
+  const CUlaunchConfig config{4, 2, 6, 33, 1, 1, 0, nullptr, &shape, 1};
+  void* parameters[] = {&stage.input, &stage.output};
+  require(stage.cu.cuLaunchKernelEx(&config, stage.kernel, parameters, nullptr), "cuLaunchKernelEx");
+}
+
+std::vector<Case> hopper_cases() {
+  KernelList list{embedded::hopper_kernels()};
+  list.add("whole_grid_meets", 4, {96, 1, 1}, {5, 1, 1}).launch = launch_cooperatively;
+  list.add("large_tiles", 5, {256, 1, 1}, {2, 1, 1});
+  list.add("split_barrier", 1, {100, 1, 1}, {2, 1, 1});
+  list.add("staged_pipeline", 1, {128, 1, 1}, {2, 1, 1});
+  list.add("copy_onto_a_barrier", 2, {64, 1, 1}, {2, 1, 1});
+  list.add("cluster_places", 8, {33, 1, 1}, {4, 2, 6}).launch = launch_in_clusters;
+  list.add("cluster_histogram", 2, {64, 1, 1}, {8, 1, 1});
+  list.add("growing_stack", 1);
+  list.add("fragments_of_the_library", 16, {32, 1, 1});
+  return list.take();
+}
+
+DIFFERENTIAL_SUITE(HopperKernels, hopper_cases())
 DIFFERENTIAL_SUITE(MemoryKernels, memory_cases())
 DIFFERENTIAL_SUITE(WarpKernels, warp_cases())
 DIFFERENTIAL_SUITE(ControlKernels, control_cases())

@@ -6,7 +6,7 @@ namespace misfire::differential {
 namespace {
 
 constexpr std::string_view kShapeKernel = R"(
-.version 8.0
+.version 8.1
 .target sm_75
 .address_size 64
 .visible .entry use(.param .u64 places, .param .u64 output, .param .u64 handle) {{

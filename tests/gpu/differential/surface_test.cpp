@@ -112,10 +112,24 @@ void add_surface_types(std::vector<Case>& cases) {
   }
 }
 
+void add_surface_reductions(std::vector<Case>& cases) {
+  for (const std::string_view form : {"add.2d.u32", "add.2d.s32", "add.2d.u64", "min.2d.u32", "min.2d.s32", "min.2d.u64",
+                                      "max.2d.s32", "max.2d.s64", "and.2d.b32", "or.2d.b32"}) {
+    const bool is_wide = form.ends_with("64");
+    for (const std::string_view outside : {"clamp", "zero"}) {
+      const std::string word = fmt::format("sured.b.{}.{}", form, outside);
+      cases.push_back(surface_case(
+          word, fmt::format("mov.b64 q0, {{z, u}}; {} [t, {{x, y}}], {}", word, is_wide ? "q0" : "u"),
+          {{6, 5, 0, CU_AD_FORMAT_UNSIGNED_INT32, 2, 0}, 8, is_wide ? 8U : 4U}));
+    }
+  }
+}
+
 std::vector<Case> surface_cases() {
   std::vector<Case> cases;
   add_surface_shapes(cases);
   add_surface_types(cases);
+  add_surface_reductions(cases);
   return cases;
 }
 

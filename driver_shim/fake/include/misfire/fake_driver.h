@@ -70,6 +70,8 @@ struct FakeOptions {
   bool loading_waits = true;
   /// Hears that a call or some work has failed only because the host could not hold the fake's memory.
   std::function<void(std::string_view)> on_host_exhausted{};
+  /// The most threads on which one launch runs, or 0 for one on each processor. No result depends on it.
+  unsigned kernel_threads = 0;
   // NOLINTEND(readability-redundant-member-init)
 };
 

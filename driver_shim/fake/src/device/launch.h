@@ -20,6 +20,7 @@ struct LaunchOutcome {
   /// As `ptx::Outcome::synchronised`.
   std::vector<Range> synchronised;
   std::vector<Range> flags_read;
+  std::vector<Range> partly_written;
   /// An access out of bounds that did not fault.
   struct Overrun {
     std::string message;

@@ -2,6 +2,8 @@
 
 #include "code/module.h"
 
+#include <misfire/detail/processors.h>
+
 namespace misfire::fake {
 namespace {
 
@@ -12,6 +14,12 @@ std::vector<Range> from_executor(const std::vector<ptx::Range>& ranges) {
   converted.reserve(ranges.size());
   for (const ptx::Range range : ranges) converted.push_back(from_executor(range));
   return converted;
+}
+
+unsigned threads_for(const FakeOptions& options) {
+  if (options.kernel_threads != 0) return options.kernel_threads;
+  static const unsigned processors = detail::usable_processors();
+  return processors;
 }
 
 /// In words that follow the kernel's name.
@@ -41,14 +49,18 @@ PtxLaunch::PtxLaunch(const Operation& operation, const DeviceParts& parts, Conte
                   .budget = parts.options.kernel_budget,
                   .start_time = start_time,
                   .grid_id = grid_id,
-                  .stack_bytes = context.limits.stack_bytes},
+                  .stack_bytes = context.limits.stack_bytes,
+ .cluster = launch_.cluster,
+ .is_cooperative = launch_.is_cooperative},
                  device_} {}
 
 Progress PtxLaunch::run(Lock& lock, Attention attention) {
   const ptx::Pause pause = [&] {
+    // Where a slice ends would show in a query's answer, or in the order that a seed picks.
+    const bool may_share_out = attention == Attention::awaited && parts_.options.seed == 0;
     device_.use_lock(lock);
     const Unlocked unlocked{lock};
-    return execution_.run();
+    return execution_.run(may_share_out ? threads_for(parts_.options) : 1);
   }();
   const bool is_waiting = pause == ptx::Pause::polling || pause == ptx::Pause::idle;
   // A kernel may serve the host for as long as the program runs.
@@ -63,14 +75,15 @@ Progress PtxLaunch::run(Lock& lock, Attention attention) {
 
 LaunchOutcome PtxLaunch::finish() {
   device_.flush();
-  const ptx::Outcome ran = execution_.outcome();
+  const ptx::Outcome ran = execution_.outcome(parts_.options.on_launch ? SIZE_MAX : WorkChecks::kMostRanges);
   const Function& kernel = *launch_.function;
   LaunchOutcome outcome{.report = {.kernel = kernel.name,
                                    .reads = from_executor(ran.reads),
                                    .writes = from_executor(ran.writes)},
                         .nanoseconds = ran.nanoseconds,
                         .synchronised = from_executor(ran.synchronised),
-                        .flags_read = from_executor(ran.flags_read)};
+                        .flags_read = from_executor(ran.flags_read),
+ .partly_written = from_executor(ran.partly_written)};
   if (ran.computed_from_unwritten)
     outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
   if (ran.overrun) {

@@ -12,10 +12,6 @@ namespace {
 using hazards::Access;
 using hazards::Span;
 
-/// A kernel that writes one field of each struct makes a range for each. Past this many, races are not looked
-/// for.
-constexpr std::size_t kMostRanges = 65536;
-
 bool starts_unwritten(const Allocation& allocation) {
   return !allocation.is_host_visible() && (allocation.use == Use::buffer || allocation.use == Use::pooled ||
                                            allocation.use == Use::mapping || allocation.use == Use::graph);
@@ -143,6 +139,9 @@ void WorkChecks::after_launch(Operation& operation, const LaunchOutcome& outcome
   touch(operation, sifted(report.reads, outcome.synchronised, false), Kind::read);
   touch(operation, sifted(report.writes, outcome.synchronised, false), Kind::write);
   touch(operation, sifted(report.writes, outcome.synchronised, true), Kind::atomic);
+  for (const Range page : outcome.partly_written) {
+    if (const auto& allocation = memory_.find(page.address)) note_written(*allocation, span_in(*allocation, page));
+  }
   if (outcome.overrun) report_stray_access(operation, outcome.overrun->access, outcome.overrun->message);
   if (report.illegal_access || report.overran_own_memory)
     report_stray_access(operation, report.illegal_access, outcome.message);

@@ -43,6 +43,9 @@ struct Launch {
   Extent block;
   std::size_t shared_bytes = 0;  ///< the dynamic part
   std::vector<std::byte> parameters;
+  /// The blocks of a cluster along each axis, if it has clusters.
+  std::optional<std::array<unsigned, 3>> cluster;
+  bool is_cooperative = false;
 };
 
 /// Has either `function` or `callback`. Only a callback still runs after a fault.

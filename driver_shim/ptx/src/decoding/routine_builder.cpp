@@ -200,15 +200,31 @@ void RoutineBuilder::append(Step step) {
   rows_.release_temporaries();
 }
 
+std::vector<Jump> RoutineBuilder::jumps() const {
+  std::vector<Jump> found;
+  for (std::size_t step = 0; step < steps_.size(); ++step) {
+    for (const Instruction& instruction : steps_[step].instructions) {
+      if (instruction.flow == Flow::branch) found.push_back({step, target_of(instruction.immediate)});
+      if (instruction.flow != Flow::indexed_branch) continue;
+      for (const std::size_t use : routine_.branch_tables[instruction.immediate])
+        found.push_back({step, target_of(use)});
+    }
+  }
+  return found;
+}
+
 void RoutineBuilder::finish() {
   const std::vector<std::size_t> starts = lay_out(steps_, routine_);
+  const std::unordered_map<Row, Stretch> lifetimes = lifetimes_in(steps_, jumps());
   for (Instruction& instruction : routine_.instructions) {
+    instruction.is_plain = instruction.flow == Flow::next && instruction.guard == kTrueRow;
     if (instruction.flow == Flow::branch) instruction.immediate = starts[target_of(instruction.immediate)];
   }
   for (std::vector<std::size_t>& table : routine_.branch_tables) {
     for (std::size_t& target : table) target = starts[target_of(target)];
   }
   rows_.mark_loads(routine_.instructions);
+  rows_.pack(lifetimes);
 }
 
 }  // namespace misfire::ptx

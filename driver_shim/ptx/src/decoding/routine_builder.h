@@ -31,6 +31,9 @@ class RoutineBuilder {
 
   [[nodiscard]] CodeBuilder& code() const noexcept { return code_; }
   [[nodiscard]] const Function& function() const noexcept { return *symbol_.function; }
+  [[nodiscard]] const Outline& outline() const noexcept {
+ return code_.instance().program().units()[symbol_.unit].outline;
+}
   [[nodiscard]] Routine& routine() const noexcept { return routine_; }
   [[nodiscard]] Rows& rows() noexcept { return rows_; }
 
@@ -88,6 +91,7 @@ class RoutineBuilder {
   [[nodiscard]] std::pair<Declared*, std::size_t> find(std::string_view name);
   /// Gives the step.
   [[nodiscard]] std::size_t target_of(std::size_t use) const;
+  [[nodiscard]] std::vector<Jump> jumps() const;
 
   CodeBuilder& code_;
   Program::Symbol symbol_;

@@ -2,6 +2,8 @@
 
 #include "loading/tokens.h"
 
+#include <algorithm>
+
 namespace misfire::ptx {
 namespace {
 
@@ -22,7 +24,9 @@ Row Rows::reserve(std::size_t bytes) {
       static_cast<std::uint32_t>(std::exchange(routine_.register_bytes, routine_.register_bytes + bytes))};
 }
 
-Row Rows::fresh(Width width) {
+Row Rows::fresh(Width width) { return given_.emplace_back(place(width), width).first; }
+
+Row Rows::place(Width width) {
   if (width != Width::predicate) return reserve(kLanes * std::size_t{width == Width::wide ? 8U : 4U});
   if (next_predicate_ % Registers::kAlignment == 0) {
     next_predicate_ = static_cast<std::uint32_t>(reserve(Registers::kAlignment));
@@ -65,6 +69,43 @@ void Rows::mark_loads(std::vector<Instruction>& instructions) {
         load.computed_with &= static_cast<std::uint8_t>(~(1U << element));
     }
   }
+}
+
+void Rows::pack(const std::unordered_map<Row, Stretch>& lifetimes) {
+  routine_.register_bytes = next_predicate_ = 0;
+  std::unordered_map<Row, Row> moved;
+  std::multimap<std::size_t, std::pair<Row, Width>> by_start;
+  for (const auto& [row, width] : given_) {
+    const auto life = lifetimes.find(row);
+    if (width == Width::predicate || life == lifetimes.end()) {
+      moved[row] = place(width);
+    } else {
+      by_start.emplace(life->second.first, std::pair{row, width});
+    }
+  }
+  // Lanes on other paths use the same frame, so a row is shared only with those that divide it in the same way.
+  std::multimap<std::size_t, std::pair<Row, Width>> by_end;
+  std::map<Width, std::vector<Row>> spare;
+  for (const auto& [start, wanted] : by_start) {
+    for (; !by_end.empty() && by_end.begin()->first < start; by_end.erase(by_end.begin()))
+      spare[by_end.begin()->second.second].push_back(by_end.begin()->second.first);
+    const auto [row, width] = wanted;
+    std::vector<Row>& free = spare[width];
+    if (free.empty()) free.push_back(place(width));
+    by_end.emplace(lifetimes.at(row).last, std::pair{moved[row] = free.back(), width});
+    free.pop_back();
+  }
+
+  const auto move = [&](Row& row) { row = moved.at(row); };
+  for (std::vector<Instruction>* instructions : {&routine_.set_up, &routine_.instructions}) {
+    for (Instruction& instruction : *instructions) {
+      std::ranges::for_each(instruction.rows, move);
+      move(instruction.guard);
+    }
+  }
+  std::ranges::for_each(routine_.constants, move, &Routine::Constant::row);
+  std::ranges::for_each(routine_.listed_rows, move);
+  move(routine_.frame_pointer);
 }
 
 }  // namespace misfire::ptx

@@ -1,8 +1,8 @@
 // Gives out the rows of one routine's frame.
 #pragma once
 
+#include "decoding/lifetimes.h"
 #include "loading/vocabulary.h"
-#include "running/code.h"
 
 #include <map>
 #include <tuple>
@@ -34,11 +34,16 @@ class Rows {
   /// Turns `computed_with` of each load from the bits that are to be decided into the answer.
   void mark_loads(std::vector<Instruction>& instructions);
 
+  /// Lays the frame out again, with rows shared as far as the lifetimes allow. Nothing is given out after it.
+  void pack(const std::unordered_map<Row, Stretch>& lifetimes);
+
  private:
   [[nodiscard]] Row reserve(std::size_t bytes);
+  [[nodiscard]] Row place(Width width);
 
   Routine& routine_;
   std::uint32_t next_predicate_ = 0;
+  std::vector<std::pair<Row, Width>> given_;
   std::map<std::tuple<std::uint64_t, Width, bool>, Row> constants_;
   std::optional<Row> carry_;
   std::array<std::vector<Row>, 3> temporaries_;

@@ -20,6 +20,8 @@ Statement::Statement(RoutineBuilder& builder, const Token& word, std::vector<Ope
 
 bool Statement::take(std::string_view modifier) { return take_one_of({modifier}).has_value(); }
 
+bool Statement::has(std::string_view modifier) const noexcept { return std::ranges::count(modifiers_, modifier) != 0; }
+
 std::optional<std::size_t> Statement::take_one_of(std::initializer_list<std::string_view> choices) {
   const auto found = std::find_first_of(modifiers_.begin(), modifiers_.end(), choices.begin(), choices.end());
   if (found == modifiers_.end()) return std::nullopt;
@@ -29,18 +31,17 @@ std::optional<std::size_t> Statement::take_one_of(std::initializer_list<std::str
 }
 
 Type Statement::take_type() {
-  for (const std::string_view modifier : modifiers_) {
-    if (const std::optional<Type> type = type_named(modifier); type && take(modifier)) return *type;
-  }
-  unsupported("it names no type that is known");
+  const std::optional<Type> type = take_by(type_named);
+  if (!type) unsupported("it names no type that is known");
+  return *type;
 }
 
 std::optional<Space> Statement::take_space() {
-  for (const std::string_view modifier : modifiers_) {
-    const std::optional<Space> space = space_named(modifier);
-    if (space && space != Space::reg && take(modifier)) return space;
-  }
-  return std::nullopt;
+  return take_by([](std::string_view modifier) {
+    return modifier == "reg"               ? std::nullopt
+           : modifier == "shared::cluster" ? Space::shared
+                                           : space_named(modifier);
+  });
 }
 
 unsigned Statement::take_vector() {
@@ -53,7 +54,7 @@ bool Statement::take_memory_hints() {
   if (take("L2::cache_hint") && !is_used_.empty()) is_used_.back() = true;
   std::erase_if(modifiers_,
                 [](std::string_view word) { return word.starts_with("L1::") || word.starts_with("L2::"); });
-  while (take_one_of({"weak", "cta", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt"})) {
+  while (take_one_of({"weak", "cta", "cluster", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt"})) {
   }
   bool synchronises = false;
   while (take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc", "mmio", "cg", "cv"}))
@@ -77,6 +78,15 @@ Instruction& Statement::emit(Handler handler, std::span<const Row> rows, std::ui
   return instruction;
 }
 
+Instruction& Statement::emit(Handler handler, std::initializer_list<Row> rows, std::span<const Row> listed,
+                             std::uint32_t options) {
+  std::vector<Row>& all = builder_.routine().listed_rows;
+  Instruction& instruction = emit(handler, rows, options);
+  instruction.first_listed = static_cast<std::uint32_t>(all.size());
+  all.insert(all.end(), listed.begin(), listed.end());
+  return instruction;
+}
+
 void Statement::unsupported(std::string_view why) const {
   refuse(word_.line, quoted(word_.text) + " is not supported" + (why.empty() ? "" : ": ") + std::string{why},
          Error::Code::not_supported);
@@ -91,7 +101,7 @@ Step Statement::finish(const std::optional<Operand>& guard) && {
   for (const auto& [to, from, type] : widenings_) emit_widening(*this, to, from, is_signed(type));
   if (guard) apply_guard(*guard);
   return {std::move(emitted_), std::move(sources_), std::move(destinations_),
-          is_pure_ && !is_varying_ && !guard};
+          is_pure_ && !is_varying_ && !guard, guard.has_value()};
 }
 
 void Statement::apply_guard(const Operand& guard) {

@@ -13,11 +13,20 @@ namespace misfire::ptx {
 
 class RoutineBuilder;
 
-/// A memory operand: each lane's address is its value in the wide row `base`, plus `offset`.
+/// A memory operand: each lane's address is its value in the row `base`, plus `offset`.
 struct Address {
   Space space;
   Row base;
   std::uint64_t offset;
+  /// Only `Statement::access_address` gives a narrow row.
+  bool is_narrow = false;
+
+  /// Gives an access its offset. The row `base` is its first.
+  Instruction& apply_to(Instruction& access) const noexcept {
+    access.immediate = offset;
+    access.has_narrow_address = is_narrow;
+    return access;
+  }
 };
 
 /// A decoder takes the modifiers that it understands, turns operands into rows and emits any number of
@@ -33,14 +42,24 @@ class Statement {
 
   // Modifiers are named without their dot. Each of these takes what it finds, wherever it stands.
   bool take(std::string_view modifier);
+  /// Without taking it.
+  [[nodiscard]] bool has(std::string_view modifier) const noexcept;
   /// The place in `choices` of the first modifier that is among them.
   std::optional<std::size_t> take_one_of(std::initializer_list<std::string_view> choices);
+  /// Takes the first modifier that `read` makes something of.
+  template <class Read>
+  auto take_by(Read read) -> decltype(read(std::string_view{})) {
+    for (const std::string_view modifier : modifiers_) {
+      if (const auto meaning = read(modifier); meaning && take(modifier)) return meaning;
+    }
+    return {};
+  }
   /// The first type that is left.
   Type take_type();
   std::optional<Space> take_space();
   /// 2 for .v2, 4 for .v4 and otherwise 1.
   unsigned take_vector();
-  /// Takes the memory-order, scope and cache modifiers, which change nothing on one host thread. Gives
+  /// Takes the memory-order, scope and cache modifiers, which change nothing where threads take turns. Gives
   /// whether they show that the access is meant to meet those of other threads.
   bool take_memory_hints();
 
@@ -69,6 +88,10 @@ class Statement {
 
   /// The space may differ from the one asked for: a function's parameters are in local memory.
   Address address(const Operand& operand, Space space);
+  /// As `address`, but the row is narrow for a register that points into shared memory.
+  Address access_address(const Operand& operand, Space space);
+  /// A wide row that holds the whole address.
+  Row address_row(const Address& address);
 
   /// An operand that has to be a whole number.
   std::uint64_t literal(std::size_t index);
@@ -83,6 +106,9 @@ class Statement {
     return emit(handler, std::span{rows.begin(), rows.size()}, options);
   }
   Instruction& emit(Handler handler, std::span<const Row> rows, std::uint32_t options = 0);
+  /// With any number of further rows, which the handler gets from `Warp::listed_rows`.
+  Instruction& emit(Handler handler, std::initializer_list<Row> rows, std::span<const Row> listed,
+                    std::uint32_t options);
 
   /// It may be valid PTX, but it cannot be run here. The message names the instruction and its line.
   [[noreturn]] void unsupported(std::string_view why = {}) const;

@@ -147,6 +147,20 @@ Address Statement::address(const Operand& operand, Space space) {
   return {place->space, base, place->offset + offset};
 }
 
+Address Statement::access_address(const Operand& operand, Space space) {
+  const std::optional<Register> named = builder_.find_register({.name = operand.name});
+  if (space != Space::shared || operand.kind != Operand::Kind::address || operand.is_negated || !named)
+    return address(operand, space);
+  return {space, source({.name = operand.name}, Type::u32), operand.literal.bits, true};
+}
+
+Row Statement::address_row(const Address& address) {
+  if (address.offset == 0) return address.base;
+  const Row sum = temporary(Type::u64);
+  emit_offset(*this, sum, address.base, address.offset);
+  return sum;
+}
+
 std::uint64_t Statement::literal(std::size_t index) {
   const Operand& number = operand(index);
   if (number.kind != Operand::Kind::literal || number.literal.kind != Literal::Kind::integer)

@@ -1,6 +1,6 @@
 #include "instructions/access.h"
 
-#include "instructions/numbers.h"
+#include "instructions/addresses.h"
 
 #include <atomic>
 
@@ -18,59 +18,23 @@ class Transfer {
         registers_{registers},
         warp_{warp},
         bases_{registers.lanes<U64>(instruction.rows[0])},
-        bytes_{sizeof(T) * instruction.elements} {
-    if (access == Access::read && instruction.synchronises) warp.poll();
-  }
+        bytes_{sizeof(T) * instruction.elements} {}
 
   /// Shared memory, local memory or parameters.
-  void in_own_memory(Mask active) const {
-    const auto space = static_cast<Space>(instruction_.options);
-    const std::span<std::byte> own = warp_.own_memory(space, access, 0);
-    const std::size_t stride = space == Space::local ? warp_.local_stride() : 0;
-    const auto size = static_cast<U32>(bytes_);
-    const auto last = static_cast<U32>(own.size() - bytes_);
-    U32 offsets[kLanes];
-    Mask bad = own.size() < bytes_ ? kAllLanes : 0;
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      offsets[lane] = static_cast<U32>(bases_[lane]) + static_cast<U32>(instruction_.immediate);
-      bad |= kLaneBits[lane] & (0 - (Mask{offsets[lane] > last} | Mask{(offsets[lane] & (size - 1)) != 0}));
-    }
-    if ((bad & active) != 0) return lane_by_lane(active);
-    for (unsigned element = 0; element < instruction_.elements; ++element) {
-      Cell<T>* const cells = cells_of(element);
-      std::byte* const start = own.data() + element * sizeof(T);
-      const auto serve = [&](unsigned lane) { move(cells[lane], start + lane * stride + offsets[lane]); };
-      if (active != kAllLanes) {
-        for_each_lane(active, serve);
-        continue;
-      }
-#pragma GCC unroll 8
-      for (unsigned lane = 0; lane < kLanes; ++lane) serve(lane);
-    }
-  }
+  void in_own_memory(Mask active) const { serve_own(static_cast<Space>(instruction_.options), active); }
 
-  /// Also for generic addresses: no page holds those of other spaces, so they end up lane by lane.
+  /// Also for generic addresses.
   void in_global_memory(Mask active) const {
-    if (instruction_.synchronises) return lane_by_lane(active);
-    U64 breaks = 0;
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kLanes; ++lane) breaks |= (bases_[lane] - kSteps[lane]) ^ bases_[0];
-    if (active == kAllLanes && breaks == 0 && instruction_.elements == 1) {
-      const U64 address = bases_[0] + instruction_.immediate;
-      std::byte* data =
-          address % sizeof(T) == 0 ? warp_.try_global(address, kLanes * sizeof(T), access) : nullptr;
-      if (data != nullptr) return move_all(cells_of(0), data);
+    const bool is_one_run = active == kAllLanes && !instruction_.synchronises && rise_by(bases_, bytes_);
+    if (std::byte* data = is_one_run ? try_run(0, kLanes) : nullptr) {
+      // Blocks go through an image in more strips at once than the processor's own prefetching follows.
+      for (std::size_t line = 0; line < kLanes * bytes_; line += 64) prefetch<access>(data, 2 * kLanes * bytes_ + line);
+      return move_all(data);
     }
-    run_by_run(active);
+    vectorised<run_by_run>()(instruction_, registers_, active, warp_);
   }
 
  private:
-  static constexpr std::array<U64, kLanes> kSteps = [] {
-    std::array<U64, kLanes> steps{};
-    for (unsigned lane = 0; lane < kLanes; ++lane) steps[lane] = lane * sizeof(T);
-    return steps;
-  }();
-
   static void move(Cell<T>& cell, std::byte* data) noexcept {
     T value{};
     if constexpr (access == Access::read) {
@@ -82,18 +46,78 @@ class Transfer {
     }
   }
 
-  static void move_all(Cell<T>* __restrict cells, std::byte* __restrict data) noexcept {
-    // Blocks go through an image in more strips at once than the processor's own prefetching follows.
-    for (const std::uintptr_t ahead : {256U, 320U}) {
-      __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) + ahead),
-                         access == Access::write);
+  static void move_eight(Cell<T>* __restrict cells, std::byte* __restrict data) noexcept {
+    for (unsigned lane = 0; lane < 8; ++lane) move(cells[lane], data + lane * sizeof(T));
+  }
+
+  void serve_own(Space space, Mask active) const {
+    const std::span<std::byte> own = warp_.own_memory(space, access, 0);
+    OwnOffsets offsets{instruction_, registers_, active, bytes_, own.size()};
+    if (!offsets.are_sound) return lane_by_lane(active);
+    if (space != Space::local && active == kAllLanes) {
+      if (rise_by(offsets.at, static_cast<U32>(bytes_))) return move_all(&own[offsets.at[0]]);
+      if (access == Access::read && rise_by(offsets.at, 0U)) return broadcast(&own[offsets.at[0]], active);
+    } else if (space == Space::local) {
+      for (U32 lane = 0; lane < kLanes; ++lane) offsets.at[lane] += lane * static_cast<U32>(warp_.local_stride());
     }
+    if (active == kAllLanes && instruction_.elements == 1) {
+      Cell<T>* __restrict const cells = cells_of(0);
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < kLanes; ++lane) move(cells[lane], &own[offsets.at[lane]]);
+      return;
+    }
+    with_elements([&]<unsigned count>(const std::array<Cell<T>*, count> cells) {
+      for_each_lane(active, [&](unsigned lane) { move_lane(cells, lane, &own[offsets.at[lane]]); });
+    });
+  }
+
+  /// Calls `serve(cells)` with the cells of each element.
+  template <class Serve>
+  void with_elements(Serve serve) const {
+    if (instruction_.elements == 1) return serve.template operator()<1>({cells_of(0)});
+    if (instruction_.elements == 2) return serve.template operator()<2>({cells_of(0), cells_of(1)});
+    serve.template operator()<4>({cells_of(0), cells_of(1), cells_of(2), cells_of(3)});
+  }
+
+  template <std::size_t count>
+  static void move_lane(const std::array<Cell<T>*, count>& cells, unsigned lane, std::byte* data) noexcept {
+#pragma GCC unroll 4
+    for (unsigned element = 0; element < count; ++element) move(cells[element][lane], data + element * sizeof(T));
+  }
+
+  /// Through a copy, since rows may be the same.
+  template <unsigned count>
+  void move_vectors(std::byte* data) const noexcept {
+    Cell<T> cells[count][kLanes];
+    for (unsigned element = 0; access == Access::write && element < count; ++element)
+      copy_lanes<Cell<T>>(cells[element], cells_of(element));
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+#pragma GCC unroll 4
+      for (unsigned element = 0; element < count; ++element)
+        move(cells[element][lane], data + (lane * count + element) * sizeof(T));
+    }
+    for (unsigned element = 0; access == Access::read && element < count; ++element)
+      copy_lanes<Cell<T>>(cells_of(element), cells[element]);
+  }
+
+  /// For all lanes, whose accesses follow each other.
+  void move_all(std::byte* data) const noexcept {
+    if (instruction_.elements != 1)
+      return instruction_.elements == 2 ? move_vectors<2>(data) : move_vectors<4>(data);
     if constexpr (sizeof(T) < sizeof(Cell<T>)) {
-      for (unsigned lane = 0; lane < kLanes; ++lane) move(cells[lane], data + lane * sizeof(T));
+      move_vectors<1>(data);
     } else if constexpr (access == Access::read) {
-      copy_lanes<T>(cells, data);
+      copy_lanes<T>(cells_of(0), data);
     } else {
-      copy_lanes<T>(data, cells);
+      copy_lanes<T>(data, cells_of(0));
+    }
+  }
+
+  void broadcast(std::byte* data, Mask active) const noexcept {
+    for (unsigned element = 0; element < instruction_.elements; ++element) {
+      Cell<T> value{};
+      move(value, data + element * sizeof(T));
+      lanes::fill(instruction_.rows[1 + element], registers_, active, value);
     }
   }
 
@@ -112,35 +136,50 @@ class Transfer {
     return warp_.try_global(address, lanes * bytes_, access);
   }
 
+  static void run_by_run(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+    const Transfer job{instruction, registers, warp};
+    const bool is_generic = static_cast<Space>(instruction.options) == Space::generic;
+    const Space space = is_generic ? common_space(instruction, registers, active) : Space::global;
+    if (window_of(space) != 0) return job.serve_own(space, active);
+    space == Space::global && !instruction.synchronises ? job.serve_runs(active) : job.lane_by_lane(active);
+  }
+
   /// Neighbouring lanes whose accesses follow each other are checked and recorded as one.
-  [[gnu::noinline]] void run_by_run(Mask active) const {
-    if (space_of(bases_[first_lane(active)] + instruction_.immediate) != Space::global)
-      return lane_by_lane(active);
-    if (access == Access::read && std::count(bases_, bases_ + kLanes, bases_[0]) == kLanes) {
-      if (std::byte* data = try_run(0, 1))
-        return for_each_lane(active, [&](unsigned lane) { serve_lane(lane, data); });
+  void serve_runs(Mask active) const {
+    if (const unsigned first = first_lane(active);
+        access == Access::read && (active & ~lanes_with(bases_, bases_[first])) == 0) {
+      if (std::byte* data = try_run(first, 1)) return broadcast(data, active);
     }
-    Mask follows = 0;
-    for (unsigned lane = 1; lane < kLanes; ++lane)
-      follows |= Mask{bases_[lane] == bases_[lane - 1] + bytes_} << lane;
-    follows &= active & active << 1;
-    for_each_lane(active & ~follows, [&](unsigned first) {
-      const unsigned lanes = 1 + static_cast<unsigned>(std::countr_one(U64{follows} >> (first + 1)));
-      std::byte* const data = try_run(first, lanes);
-      if (data == nullptr) return lane_by_lane(static_cast<Mask>(low_bits(lanes) << first));
-      for (unsigned element = 0; element < instruction_.elements; ++element) {
-        Cell<T>* const cells = cells_of(element) + first;
-        const std::size_t step = bytes_;
-        for (unsigned index = 0; index < lanes; ++index)
-          move(cells[index], data + index * step + element * sizeof(T));
-      }
+    with_elements([&]<unsigned count>(const std::array<Cell<T>*, count> cells) {
+      constexpr std::size_t kBytes = count * sizeof(T);
+      const Mask follows = followers(bases_, kBytes, active);
+      if (follows == 0) return serve_apart(cells, active);
+      for_each_run(active, follows, [&](unsigned first, unsigned lanes) {
+        std::byte* data = try_run(first, lanes);
+        if (data == nullptr) return lane_by_lane(static_cast<Mask>(low_bits(lanes) << first));
+        for (; count == 1 && lanes >= 8; first += 8, lanes -= 8, data += 8 * sizeof(T)) move_eight(cells[0] + first, data);
+        for (unsigned index = 0; index < lanes; ++index) move_lane(cells, first + index, data + index * kBytes);
+      });
+    });
+  }
+
+  template <std::size_t count>
+  void serve_apart(const std::array<Cell<T>*, count>& cells, Mask active) const {
+    constexpr std::size_t kBytes = count * sizeof(T);
+    const U64 added = instruction_.immediate;
+    Page* page = nullptr;
+    for_each_lane(active, [&, bases = bases_, &warp = warp_](unsigned lane) {
+      const U64 address = bases[lane] + added;
+      if (page == nullptr || !page->holds(address, kBytes)) page = warp.find_page(address, kBytes);
+      std::byte* const data = address % kBytes == 0 ? warp.try_page(page, address, kBytes, access) : nullptr;
+      data != nullptr ? move_lane(cells, lane, data) : lane_by_lane(kLaneBits[lane]);
     });
   }
 
   [[gnu::noinline]] void lane_by_lane(Mask lanes) const {
     const auto space = static_cast<Space>(instruction_.options);
     for_each_lane(lanes, [&](unsigned lane) {
-      std::byte* data = warp_.memory(space, bases_[lane] + instruction_.immediate, bytes_, access, lane);
+      std::byte* data = warp_.memory(space, address_of_lane(instruction_, registers_, lane), bytes_, access, lane);
       instruction_.synchronises&& warp_.grid().memory.is_shared_with_host() ? serve_in_order(lane, data)
                                                                             : serve_lane(lane, data);
     });
@@ -168,11 +207,34 @@ class Transfer {
 template <class T, Access access, bool is_own>
 void transfer(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   const Transfer<T, access> job{instruction, registers, warp};
+  if (access == Access::read && instruction.synchronises) warp.poll();
   if constexpr (is_own) {
     job.in_own_memory(active);
   } else {
     job.in_global_memory(active);
   }
+}
+
+/// Kernels spend much of their time on these, so the usual patterns have a handler with little else in it.
+template <Access access>
+void transfer_shared_word(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+  const U32* const bases = registers.lanes<U32>(instruction.rows[0]);
+  U32* const cells = registers.lanes<U32>(instruction.rows[1]);
+  const auto added = static_cast<U32>(instruction.immediate);
+  const U32 first = bases[0] + added;
+  const std::span<std::byte> shared = warp.own_memory(Space::shared, access, 0);
+  if (active == kAllLanes && first % sizeof(U32) == 0 && first + sizeof(U32) <= shared.size()) {
+    if (access == Access::read && instruction.synchronises) warp.poll();
+    if (first + kLanes * sizeof(U32) <= shared.size() && rise_by(bases, U32{sizeof(U32)}))
+      return access == Access::read ? copy_lanes<U32>(cells, &shared[first]) : copy_lanes<U32>(&shared[first], cells);
+    if (access == Access::read && rise_by(bases, 0U)) {
+      const U32 word = *reinterpret_cast<const U32*>(&shared[first]);
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < kLanes; ++lane) cells[lane] = word;
+      return;
+    }
+  }
+  vectorised<transfer<U32, access, true>>()(instruction, registers, active, warp);
 }
 
 template <class T>
@@ -200,6 +262,11 @@ Handler handler_for(std::size_t bytes, Space space) {
 
 }  // namespace
 }  // namespace accesses
+
+Handler shared_word_handler(Access access) noexcept {
+  return access == Access::read ? vectorised<accesses::transfer_shared_word<Access::read>>()
+                                : vectorised<accesses::transfer_shared_word<Access::write>>();
+}
 
 Handler access_handler(Access access, Type type, Space space) noexcept {
   if (access == Access::write) return accesses::handler_for<Access::write>(size_of(type), space);

@@ -14,7 +14,7 @@ void count_votes(const Instruction& instruction, Registers registers, Mask activ
 template <bool needs_all>
 void combine_votes(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   const Block::Tally& tally = warp.block().passed();
-  const bool result = needs_all ? tally.votes == tally.threads : tally.votes != 0;
+  const bool result = needs_all ? !tally.has_refusal : tally.votes != 0;
   registers.set_predicate(instruction.rows[0], active, result ? kAllLanes : 0);
 }
 
@@ -42,7 +42,20 @@ void decode_reduction(Statement& statement) {
 void decode_warp_barrier(Statement& statement) {
   if (!statement.take("sync")) statement.invalid("expected .sync");
   const Row members = statement.source(0, Type::b32);
-  statement.emit(nullptr, {members, members}).flow = Flow::collective;
+  Instruction& instruction = statement.emit(nullptr, {members, kTrueRow});
+  instruction.flow = Flow::collective;
+  instruction.exchanged = Width::predicate;
+}
+
+void arrive_in_cluster(const Instruction& /*instruction*/, Registers /*registers*/, Mask active, Warp& warp) {
+  warp.arrive_at_cluster_barrier(active);
+}
+
+void decode_cluster_barrier(Statement& statement) {
+  statement.take_memory_hints();
+  const auto kind = statement.take_one_of({"arrive", "wait"});
+  if (!kind) statement.invalid("expected .arrive or .wait");
+  statement.emit(kind == 0 ? arrive_in_cluster : nullptr, {}).flow = kind == 0 ? Flow::next : Flow::cluster_wait;
 }
 
 }  // namespace
@@ -50,10 +63,11 @@ void decode_warp_barrier(Statement& statement) {
 
 bool decode_barrier(Statement& statement) {
   if (statement.opcode() != "bar" && statement.opcode() != "barrier") return false;
-  if (statement.take("cluster")) statement.unsupported();
   statement.take("cta");
   statement.take("aligned");
-  if (statement.take("warp")) {
+  if (statement.take("cluster")) {
+    barriers::decode_cluster_barrier(statement);
+  } else if (statement.take("warp")) {
     barriers::decode_warp_barrier(statement);
   } else if (statement.take("red")) {
     barriers::decode_reduction(statement);

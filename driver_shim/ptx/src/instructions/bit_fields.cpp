@@ -77,13 +77,11 @@ U32 extend(U32 a, U32 length) {
 }
 
 U32 permute(U32 a, U32 b, U32 selectors) {
-  const U64 bytes = U64{b} << 32 | a;
-  U32 result = 0;
-  for (unsigned place = 0; place < 4; ++place, selectors >>= 4) {
-    const auto byte = static_cast<U32>(bytes >> (selectors & 7) * 8 & 0xff);
-    result |= ((selectors & 8) != 0 ? (byte >> 7) * 0xff : byte) << place * 8;
-  }
-  return result;
+  const auto chosen = [&](U32 selector) {
+    const U32 byte = pick((selector & 4) != 0, b, a) >> (selector & 3) * 8 & 0xff;
+    return pick((selector & 8) != 0, (byte >> 7) * 0xff, byte);
+  };
+  return chosen(selectors) | chosen(selectors >> 4) << 8 | chosen(selectors >> 8) << 16 | chosen(selectors >> 12) << 24;
 }
 
 /// Each mode is four fixed sets of selectors, of which `c` picks one.
@@ -98,7 +96,7 @@ Lanewise permutation(Statement& statement) {
       permute_by_mode<0x3333'2222'1111'0000>, permute_by_mode<0x3333'3222'3211'3210>,
       permute_by_mode<0x3210'2210'1110'0000>, permute_by_mode<0x3232'1010'3232'1010>};
   const auto mode = statement.take_one_of({"f4e", "b4e", "rc8", "ecl", "ecr", "rc16"});
-  return plain(mode ? kModes[*mode] : permute);
+  return mode ? plain(kModes[*mode]) : fast<permute>();
 }
 
 Lanewise of_any_size(Statement& statement, Type type) {
@@ -106,11 +104,11 @@ Lanewise of_any_size(Statement& statement, Type type) {
   if (size_of(type) < 4) statement.invalid("expected a type of 32 or 64 bits");
   return by_integer(statement, type, [&]<class T>(T) {
     using Bits = std::make_unsigned_t<T>;
-    if (opcode == "popc") return plain(count_ones<Bits>);
-    if (opcode == "clz") return plain(leading_zeros<Bits>);
+    if (opcode == "popc") return fast<count_ones<Bits>>();
+    if (opcode == "clz") return fast<leading_zeros<Bits>>();
     if (opcode == "brev") return plain(reverse<Bits>);
     if (opcode == "bfind") return plain(statement.take("shiftamt") ? find_top<T, true> : find_top<T, false>);
-    return opcode == "bfe" ? plain(extract<T>) : plain(insert<Bits>);
+    return opcode == "bfe" ? fast<extract<T>>() : plain(insert<Bits>);
   });
 }
 

@@ -15,29 +15,30 @@ struct Answer {
   bool predicate = false;
 };
 
-using Exchange = std::array<U64, kLanes>;
-
 /// Gives each lane `answer(lane, members)`. With `is_shared`, lanes of the same members get the same one.
 template <bool is_shared, class Function>
 void answer_each(const Instruction& instruction, Registers registers, Mask active, const Warp& warp,
                  Function answer) {
+  const Mask* const named = registers.lanes<Mask>(instruction.rows[0]);
+  const auto members_for = [&](unsigned lane) {
+    return (named[lane] == 0 ? kAllLanes : named[lane] | kLaneBits[lane]) & warp.met();
+  };
+  if (const unsigned first = first_lane(active);
+      is_shared && (active & ~(lanes_with(named, named[first]) & named[first])) == 0) {
+    const Answer for_all = answer(first, members_for(first));
+    lanes::fill(instruction.rows[2], registers, active, for_all.value);
+    return registers.set_predicate(instruction.rows[3], active, for_all.predicate ? kAllLanes : 0);
+  }
   Mask predicates = 0;
   Mask answered_for = 0;
   Answer latest;
   for_each_lane(active, [&](unsigned lane) {
-    const Mask named = registers.lanes<Mask>(instruction.rows[0])[lane];
-    const Mask members = (named == 0 ? kAllLanes : named | kLaneBits[lane]) & warp.met();
+    const Mask members = members_for(lane);
     if (!is_shared || members != answered_for) latest = answer(lane, answered_for = members);
     registers.lanes<U32>(instruction.rows[2])[lane] = latest.value;
     predicates |= Mask{latest.predicate} << lane;
   });
   registers.set_predicate(instruction.rows[3], active, predicates);
-}
-
-Mask lanes_with(const Exchange& exchange, U64 value) {
-  Mask lanes = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane) lanes |= Mask{exchange[lane] == value} << lane;
-  return lanes;
 }
 
 enum class Shuffle : U32 { up, down, butterfly, index };
@@ -72,7 +73,7 @@ enum class Vote : U32 { all, any, uniform, ballot };
 void vote(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   const auto mode = static_cast<Vote>(instruction.options);
   answer_each<true>(instruction, registers, active, warp, [&](unsigned /*lane*/, Mask members) {
-    const Mask ayes = lanes_with(warp.exchange(), 1) & members;
+    const Mask ayes = warp.votes() & members;
     return Answer{ayes,
                   mode == Vote::any ? ayes != 0 : ayes == members || (mode == Vote::uniform && ayes == 0)};
   });
@@ -81,7 +82,7 @@ void vote(const Instruction& instruction, Registers registers, Mask active, Warp
 template <bool needs_all>
 void match(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   answer_each<needs_all>(instruction, registers, active, warp, [&](unsigned lane, Mask members) {
-    const Mask peers = lanes_with(warp.exchange(), warp.exchange()[lane]) & members;
+    const Mask peers = lanes_with(warp.exchange().data(), warp.exchange()[lane]) & members;
     return Answer{needs_all && peers != members ? 0 : peers, peers == members};
   });
 }
@@ -110,7 +111,7 @@ void elect(const Instruction& instruction, Registers registers, Mask active, War
 }
 
 void active_mask(const Instruction& instruction, Registers registers, Mask active, Warp& /*warp*/) {
-  for_each_lane(active, [&](unsigned lane) { registers.lanes<Mask>(instruction.rows[0])[lane] = active; });
+  lanes::fill(instruction.rows[0], registers, active, active);
 }
 
 /// Operand 0 is a value, a predicate (if `result` is that type) or `value|predicate`. With .sync, the last
@@ -153,11 +154,11 @@ void decode_shuffle(Statement& statement) {
 void decode_vote(Statement& statement) {
   const std::size_t mode = take_mode(statement, {"all", "any", "uni", "ballot"});
   const Type type = statement.take_type();
-  emit_collective(statement, vote, mode, type, statement.source(1, Type::pred), Type::pred);
+  emit_collective(statement, vectorised<vote>(), mode, type, statement.source(1, Type::pred), Type::pred);
 }
 
 void decode_match(Statement& statement) {
-  const Handler handler = take_mode(statement, {"any", "all"}) == 0 ? match<false> : match<true>;
+  const Handler handler = take_mode(statement, {"any", "all"}) == 0 ? vectorised<match<false>>() : match<true>;
   const Type type = statement.take_type();
   emit_collective(statement, handler, 0, Type::b32, statement.source(1, type), type);
 }

@@ -2,7 +2,7 @@
 
 #include "instructions/families.h"
 #include "instructions/logic.h"
-#include "instructions/reals.h"
+#include "instructions/halves.h"
 #include "instructions/relations.h"
 
 namespace misfire::ptx {
@@ -17,25 +17,36 @@ struct Test {
   std::uint8_t shift = 0;
 };
 
-// The options of these three say whether to give the opposite.
+// The options of these five say whether to give the opposite.
 // clang-format off
 template <class T> bool less(T a, T b, Options flips) { return U32{a < b} != flips.bits; }
 template <class T> bool at_most(T a, T b, Options flips) { return U32{a <= b} != flips.bits; }
 template <class T> bool equal(T a, T b, Options flips) { return U32{a == b} != flips.bits; }
+template <class T> bool differ(T a, T b, Options flips) { return (U32{a < b} | U32{a > b}) != flips.bits; }
+template <class T> bool in_order(T a, T b, Options flips) { return U32{!std::isunordered(a, b)} != flips.bits; }
 template <class T> T select(T a, T b, bool condition) { return pick(condition, a, b); }
 // clang-format on
 
-template <class Bits>
-bool compare_reals(Bits a, Bits b, Options options) {
-  const auto test = form_of<Test>(options);
-  const FloatFormat format = format_of(test.type);
-  const auto value = [&](U64 bits) {
-    return value_of(element_of(bits >> test.shift, format, test.flushes), format);
-  };
-  return test.relation.holds(value(a), value(b));
+/// The options hold the shift of an element, plus 1 if subnormals are flushed.
+template <class Format>
+float half_as_float(U32 bits, Options options) {
+  bits >>= options.bits & ~1U;
+  const bool is_subnormal = (bits & Format::kFormat.infinity()) == 0;
+  return Format::widen(bits & ~(U32{is_subnormal} * (options.bits & 1) * 0x7fff));
 }
 
-/// One of the three functions, which with swapped operands and flipped results make most relations.
+/// Halves, and floats that are flushed, are compared as plain floats.
+Row emit_plain_float(Statement& statement, Test test, Row given) {
+  if (!is_half(test.type) && (test.type != Type::f32 || !test.flushes)) return given;
+  const Row plain_float = statement.temporary(Type::f32);
+  const Lanewise meaning = test.type == Type::f32                ? fast<flushed>()
+                           : format_of(test.type).exponent_bits == 5 ? fast<half_as_float<Half>>()
+                                                                     : fast<half_as_float<BrainHalf>>();
+  meaning.emit(statement, {plain_float, given}, {test.shift + U32{test.flushes}});
+  return plain_float;
+}
+
+/// One of the five functions, which with swapped operands and flipped results make every relation.
 struct Shortcut {
   Lanewise meaning;
   bool swaps;
@@ -47,34 +58,29 @@ Shortcut integer_shortcut(Statement& statement, Test test) {
   const unsigned outcome = flips ? ~test.relation.outcomes & 7U : test.relation.outcomes;
   const Lanewise meaning = by_integer(statement, test.type, [&]<class T>(T) {
     return outcome == Relation::kEqual ? fast<equal<std::make_unsigned_t<T>>>()
-                                       : fast_unless_short<T, less<T>>();
+                                       : fast<less<T>>();
   });
   return {meaning, outcome == Relation::kGreater, flips};
 }
 
 template <class T>
-std::optional<Shortcut> real_shortcut(Relation relation) {
+Shortcut real_shortcut(Relation relation) {
   const bool flips = (relation.outcomes & Relation::kUnordered) != 0;
   const unsigned outcomes = flips ? ~relation.outcomes & 7U : relation.outcomes;
   const bool swaps = (outcomes & Relation::kGreater) != 0;
-  if (swaps && (outcomes & Relation::kLess) != 0) return std::nullopt;
+  if (swaps && (outcomes & Relation::kLess) != 0)
+ return {(outcomes & Relation::kEqual) != 0 ? fast<in_order<T>>() : fast<differ<T>>(), false, flips};
   if (outcomes == Relation::kEqual) return Shortcut{fast<equal<T>>(), false, flips};
   return Shortcut{(outcomes & Relation::kEqual) != 0 ? fast<at_most<T>>() : fast<less<T>>(), swaps, flips};
 }
 
-std::optional<Shortcut> shortcut_for(Statement& statement, Test test) {
-  if (!is_float(test.type)) return integer_shortcut(statement, test);
-  if (test.type == Type::f64) return real_shortcut<double>(test.relation);
-  return test.type == Type::f32 && !test.flushes ? real_shortcut<float>(test.relation) : std::nullopt;
-}
-
 void emit_test(Statement& statement, Test test, Row result, Row a, Row b) {
-  if (const std::optional<Shortcut> shortcut = shortcut_for(statement, test)) {
-    if (shortcut->swaps) std::swap(a, b);
-    return shortcut->meaning.emit(statement, {result, a, b}, {shortcut->flips ? 1U : 0U});
-  }
-  const Lanewise meaning = test.type == Type::f64 ? plain(compare_reals<U64>) : plain(compare_reals<U32>);
-  meaning.emit(statement, {result, a, b}, options_of(test));
+  const Shortcut shortcut = !is_float(test.type)     ? integer_shortcut(statement, test)
+                            : test.type == Type::f64 ? real_shortcut<double>(test.relation)
+                                                     : real_shortcut<float>(test.relation);
+  if (shortcut.swaps) std::swap(a, b);
+  shortcut.meaning.emit(statement, {result, emit_plain_float(statement, test, a), emit_plain_float(statement, test, b)},
+                        {shortcut.flips ? 1U : 0U});
 }
 
 Test take_test(Statement& statement) {

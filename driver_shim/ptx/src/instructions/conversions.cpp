@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "instructions/families.h"
-#include "instructions/reals.h"
+#include "instructions/halves.h"
 
 namespace misfire::ptx {
 namespace conversions {
@@ -34,10 +34,9 @@ S32 f32_to_s32(float a) {
 }
 
 U32 f32_to_u32(float a) {
-  const bool is_high = a >= 0x1p31F;
-  const auto low =
-      static_cast<U32>(f32_to_s32<whole_by_truncation>(pick(is_high, a - 0x1p31F, pick(a > 0, a, 0.0F))));
-  return low | pick(is_high, U32{1} << 31, U32{0});
+  const float in_range = a > 0 ? a : 0;
+  const float low = in_range - pick(a >= 0x1p31F, 0x1p31F, 0.0F);
+  return static_cast<U32>(static_cast<S32>(low < 0x1p31F ? low : 0)) | U32{a >= 0x1p31F} << 31 | (0 - U32{a >= 0x1p32F});
 }
 
 double whole_number(double value, Rounding rounding) {
@@ -113,10 +112,17 @@ U32 two_reals_to_pair(U32 high, U32 low, Options options) {
 
 /// The same as `real_to_real` gives, without its cost: this is floorf and its kin.
 float whole_f32(float a, Options options) {
-  return canonical(static_cast<float>(whole_number(a, form_of<RealForm>(options).rounding)));
+  const auto rounding = static_cast<U32>(form_of<RealForm>(options).rounding);
+  return canonical(pick(rounding < 2, pick(rounding == 0, std::rint(a), std::trunc(a)),
+                        pick(rounding == 2, std::floor(a), std::ceil(a))));
 }
 
-U32 widen_bf16(U32 a) { return a << 16; }
+float widen_f16(U32 a) { return canonical(Half::widen(a)); }
+
+template <class Format>
+U32 narrow_two(float high, float low) {
+  return Format::narrow(high) << 16 | Format::narrow(low);
+}
 
 template <U64 function(RealForm, U64), class To, class From>
 To on_cells(From a, Options options) {
@@ -170,14 +176,17 @@ Lanewise to_integer(RealForm form) {
 Lanewise between_reals(RealForm form) {
   if (form.flushes || form.saturates) return by_widths<real_to_real>(form);
   if (form.rounds_to_whole) {
-    return form.type == Type::f32 && form.source == Type::f32 ? plain(whole_f32)
+    return form.type == Type::f32 && form.source == Type::f32 ? fast<whole_f32>()
                                                               : by_widths<real_to_real>(form);
   }
   // Where the GPU only moves bits, it leaves a NaN as it is.
   if (form.suits_the_host()) {
     if (form.type == form.source)
-      return form.type == Type::f64 ? fast<cast<U64, U64>>() : plain(cast<U32, U32>);
-    if (form.type == Type::f32 && form.source == Type::bf16) return plain(widen_bf16);
+      return form.type == Type::f64 ? fast<cast<U64, U64>>() : fast<cast<U32, U32>>();
+    if (form.type == Type::f32 && form.source == Type::bf16) return fast<BrainHalf::widen>();
+    if (form.type == Type::f32 && form.source == Type::f16) return fast<widen_f16>();
+    if (form.type == Type::f16 && form.source == Type::f32) return fast<Half::narrow>();
+    if (form.type == Type::bf16 && form.source == Type::f32) return fast<BrainHalf::narrow>();
     if (form.type == Type::f32 && form.source == Type::f64) return fast<cast<float, double>>();
     if (form.type == Type::f64 && form.source == Type::f32) return fast<cast<double, float>>();
   }
@@ -207,6 +216,8 @@ RealForm take_conversion(Statement& statement) {
 }
 
 Lanewise meaning_of(RealForm form) {
+  if (is_pair(form.type) && form.suits_the_host() && !form.flushes)
+    return form.type == Type::f16x2 ? fast<narrow_two<Half>>() : fast<narrow_two<BrainHalf>>();
   if (is_pair(form.type)) return plain(two_reals_to_pair);
   if (is_integer(form.source)) return is_integer(form.type) ? by_widths<saturate>(form) : from_integer(form);
   return is_integer(form.type) ? to_integer(form) : between_reals(form);

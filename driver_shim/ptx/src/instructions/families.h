@@ -8,15 +8,21 @@ namespace misfire::ptx {
 /// Gives false, having taken nothing, if the statement belongs to another family.
 using Family = bool(Statement& statement);
 
-Family decode_move;               // mov, cvta, isspacep
-Family decode_memory;             // ld, ldu, st, cp.async
+Family decode_move;               // mov
+Family decode_address_space;      // cvta, isspacep, mapa, getctarank
+Family decode_memory;             // ld, ldu, st
+Family decode_async_copy;         // cp, st.async, red.async
+Family decode_memory_barrier;     // mbarrier
+Family decode_stack;              // alloca, stacksave, stackrestore
+Family decode_matrix_product;     // mma, wmma.mma
+Family decode_matrix_move;        // wmma.load, wmma.store, ldmatrix, stmatrix, movmatrix
 Family decode_hint;               // fences and cache hints, which do nothing here
 Family decode_control;            // bra, brx, call, ret, exit, trap, nanosleep
 Family decode_barrier;            // bar, barrier
 Family decode_collective;         // shfl, vote, match, redux, activemask, elect
 Family decode_atomic;             // atom, red
 Family decode_texture;            // tex, tld4, txq
-Family decode_surface;            // suld, sust, suq
+Family decode_surface;            // suld, sust, sured, suq
 Family decode_carry;              // add.cc, sub.cc, mad.cc, addc, subc, madc
 Family decode_integer;            // the rest of the arithmetic on integers
 Family decode_logic;              // and, or, xor, not, cnot, lop3, shl, shr, shf

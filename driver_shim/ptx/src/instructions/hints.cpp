@@ -1,5 +1,5 @@
-// Fences and cache hints. One host thread runs every lane, so memory is always in order and there is no
-// cache.
+// Fences and hints. Threads that can see each other's work take turns on one host thread, so memory is always
+// in order. There is no cache, and no limit on registers.
 #include "instructions/families.h"
 #include "instructions/move.h"
 
@@ -10,7 +10,8 @@ namespace {
 void ignore(Statement& statement) {
   statement.take_memory_hints();
   statement.take_space();
-  while (statement.take_one_of({"gl", "L1", "L2", "launch_dependents", "wait"})) {
+  while (statement.take_one_of({"gl", "L1", "L2", "launch_dependents", "wait", "proxy", "alias", "async", "async::generic",
+ "tensormap::generic", "mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster", "tensormap", "inc", "dec", "sync", "aligned", "u32"})) {
   }
   for (std::size_t index = 0; index < statement.operand_count(); ++index) statement.operand(index);
 }
@@ -35,6 +36,7 @@ bool decode_hint(Statement& statement) {
                                           {"applypriority", hints::ignore},
                                           {"pmevent", hints::ignore},
                                           {"griddepcontrol", hints::ignore},
+{"setmaxnreg", hints::ignore},
                                           {"createpolicy", hints::decode_policy}};
   return decode_by_opcode(statement, kDecoders);
 }

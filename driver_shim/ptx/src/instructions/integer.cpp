@@ -1,6 +1,8 @@
 #include "instructions/families.h"
 #include "instructions/numbers.h"
 
+#include <cmath>
+
 namespace misfire::ptx {
 namespace integer {
 namespace {
@@ -35,6 +37,24 @@ template <class T>
 T remainder(T a, T b) {
   if (b == 0) return static_cast<T>(-1);
   return std::is_signed_v<T> && b == static_cast<T>(-1) ? T{0} : static_cast<T>(a % b);
+}
+
+/// A double's quotient is close enough to be cut to the right one, and such divisions vectorise.
+template <class T>
+T divide_words(T a, T b) {
+  const auto as_double = [](T value) {
+    return std::is_signed_v<T> ? static_cast<double>(static_cast<S32>(value))
+                               : static_cast<S32>(static_cast<U32>(value) ^ 0x80000000) + 0x1p31;
+  };
+  // This addition leaves a whole number in the low bits.
+  const double quotient = std::trunc(as_double(a) / as_double(b)) + 0x1.8p52;
+  return pick(b == 0, static_cast<T>(-1), static_cast<T>(std::bit_cast<U64>(quotient)));
+}
+
+template <class T>
+T remainder_of_words(T a, T b) {
+  return pick(b == 0, static_cast<T>(-1),
+              static_cast<T>(static_cast<U32>(a) - static_cast<U32>(divide_words(a, b)) * static_cast<U32>(b)));
 }
 
 S32 add_saturating(S32 a, S32 b) { return static_cast<S32>(saturated(S64{a} + b, 32, true)); }
@@ -90,7 +110,7 @@ Lanewise sum(Statement& statement, Type type) {
   if (take_saturation(statement, type)) return plain(adds ? add_saturating : subtract_saturating);
   if (!is_integer(type)) statement.unsupported();
   return by_size(statement, type, [&]<class T>(T) {
-    return adds ? fast_unless_short<T, add<T>>() : fast_unless_short<T, subtract<T>>();
+    return adds ? fast<add<T>>() : fast<subtract<T>>();
   });
 }
 
@@ -108,14 +128,14 @@ Lanewise product(Statement& statement, Type type) {
   if (statement.take("wide")) {
     return by_integer(statement, type, [&]<class T>(T) -> Lanewise {
       if constexpr (sizeof(T) < 8)
-        return adds ? fast_unless_short<T, whole_add<T>>() : fast_unless_short<T, whole_product<T>>();
+        return adds ? fast<whole_add<T>>() : fast<whole_product<T>>();
       statement.invalid(".wide needs a type of 16 or 32 bits");
     });
   }
   if (!statement.take("lo") || !is_integer(type))
     statement.invalid("expected .lo, .hi or .wide, and an integer type");
   return by_size(statement, type, [&]<class T>(T) {
-    return adds ? fast_unless_short<T, multiply_add<T>>() : fast_unless_short<T, multiply<T>>();
+    return adds ? fast<multiply_add<T>>() : fast<multiply<T>>();
   });
 }
 
@@ -131,21 +151,23 @@ Lanewise extreme(Statement& statement, Type type) {
     return plain(is_min ? rectified<S32, least<S32>> : rectified<S32, most<S32>>);
   }
   return by_integer(statement, type, [&]<class T>(T) {
-    return is_min ? fast_unless_short<T, least<T>>() : fast_unless_short<T, most<T>>();
+    return is_min ? fast<least<T>>() : fast<most<T>>();
   });
 }
 
 Lanewise division(Statement& statement, Type type) {
   return by_integer(statement, type, [&]<class T>(T) {
-    return plain(statement.opcode() == "div" ? divide<T> : remainder<T>);
+    const bool is_quotient = statement.opcode() == "div";
+    if constexpr (sizeof(T) == 4) return is_quotient ? fast<divide_words<T>>() : fast<remainder_of_words<T>>();
+    return plain(is_quotient ? divide<T> : remainder<T>);
   });
 }
 
 Lanewise sign_change(Statement& statement, Type type) {
   if (!is_signed(type)) statement.invalid("expected a signed type");
   return by_size(statement, type, [&]<class T>(T) {
-    return statement.opcode() == "neg" ? fast_unless_short<T, negate<T>>()
-                                       : fast_unless_short<T, absolute<std::make_signed_t<T>>>();
+    return statement.opcode() == "neg" ? fast<negate<T>>()
+                                       : fast<absolute<std::make_signed_t<T>>>();
   });
 }
 

@@ -13,7 +13,7 @@
 
 // The compiler vectorises a fast handler twice: for any processor, and for one with AVX2 and FMA.
 #if defined(__x86_64__)
-#define MISFIRE_WIDE_VECTORS gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt"), gnu::flatten
+#define MISFIRE_WIDE_VECTORS gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt"), gnu::flatten, gnu::noinline
 #else
 #define MISFIRE_WIDE_VECTORS
 #endif
@@ -25,22 +25,29 @@ struct Options {
   std::uint32_t bits;
 };
 
-[[nodiscard]] bool has_wide_vectors() noexcept;
-
-inline constexpr std::array<Mask, kLanes> kLaneBits = [] {
-  std::array<Mask, kLanes> bits{};
-  for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = Mask{1} << lane;
-  return bits;
-}();
+[[nodiscard]] inline bool has_wide_vectors() noexcept {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+#else
+  return false;
+#endif
+}
 
 /// How a row holds a `T`.
 template <class T>
 using Cell = std::conditional_t<sizeof(T) >= 4, T,
                                 std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
 
-/// Copies the active lanes of 32 cells of 4 or of 8 bytes.
-void blend_narrow(void* to, const void* from, Mask active) noexcept;
-void blend_wide(void* to, const void* from, Mask active) noexcept;
+/// Copies the active lanes of 32 cells.
+template <class T>
+inline void blend(void* __restrict to, const void* __restrict from, Mask active) noexcept {
+  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const Bits keep = Bits{(active & kLaneBits[lane]) != 0} - 1;
+    Bits& cell = static_cast<Bits*>(to)[lane];
+    cell = (cell & keep) | (static_cast<const Bits*>(from)[lane] & ~keep);
+  }
+}
 
 /// Copies 32 cells in the largest pieces, since a later load that spans two stores would have to wait for
 /// them.
@@ -91,11 +98,7 @@ struct Reader<Options> {
 template <auto function, class Result, class... Readers>
 inline void every_lane(Row row, Registers registers, Mask active, const Readers... readers) {
   if constexpr (std::is_same_v<Result, bool>) {
-    Mask mask = 0;
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      mask |= kLaneBits[lane] & (Mask{0} - Mask{function(readers[lane]...)});
-    registers.set_predicate(row, active, mask);
+    registers.set_predicate(row, active, lanes_where([&](unsigned lane) { return function(readers[lane]...); }));
   } else {
     alignas(32) Cell<Result> values[kLanes];
     auto* const cells = registers.lanes<Cell<Result>>(row);
@@ -106,14 +109,14 @@ inline void every_lane(Row row, Registers registers, Mask active, const Readers.
 #pragma GCC unroll 8
 #endif
     for (unsigned lane = 0; lane < kLanes; ++lane) results[lane] = function(readers[lane]...);
-    if (active != kAllLanes) (sizeof(Result) == 8 ? blend_wide : blend_narrow)(cells, values, active);
+    if (active != kAllLanes) blend<Result>(cells, values, active);
   }
 }
 
 template <class T>
 inline void copy(Row row, Registers registers, Mask active, const T* values) noexcept {
   if (active == kAllLanes) return copy_lanes<T>(registers.lanes<T>(row), values);
-  (sizeof(T) == 8 ? blend_wide : blend_narrow)(registers.lanes<T>(row), values, active);
+  blend<T>(registers.lanes<T>(row), values, active);
 }
 
 template <class T>

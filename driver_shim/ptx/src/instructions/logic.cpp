@@ -25,12 +25,9 @@ void on_predicates(const Instruction& instruction, Registers registers, Mask act
 }
 
 U32 look_up(U32 a, U32 b, U32 c, Options table) {
-  U32 result = 0;
-  for (unsigned entry = 0; entry < 8; ++entry) {
-    if ((table.bits >> entry & 1) == 0) continue;
-    result |= ((entry & 4) != 0 ? a : ~a) & ((entry & 2) != 0 ? b : ~b) & ((entry & 1) != 0 ? c : ~c);
-  }
-  return result;
+  const auto choose = [](U32 by, U32 if_set, U32 if_clear) { return (by & if_set) | (~by & if_clear); };
+  const auto by_c = [&](unsigned entry) { return choose(c, 0 - (table.bits >> (entry + 1) & 1), 0 - (table.bits >> entry & 1)); };
+  return choose(a, choose(b, by_c(6), by_c(4)), choose(b, by_c(2), by_c(0)));
 }
 
 // A count has the width of the value in these, because only such shifts vectorise.
@@ -57,17 +54,17 @@ Lanewise bitwise(Statement& statement, Type type) {
   const std::string_view opcode = statement.opcode();
   return by_size(statement, type, [&]<class T>(T) {
     if (opcode == "cnot") return plain(is_zero<T>);
-    if (opcode == "not") return fast_unless_short<T, invert<T>>();
+    if (opcode == "not") return fast<invert<T>>();
     if (opcode == "and") return fast<both<T>>();
-    return opcode == "or" ? fast_unless_short<T, either<T>>() : fast_unless_short<T, differ<T>>();
+    return opcode == "or" ? fast<either<T>>() : fast<differ<T>>();
   });
 }
 
 Lanewise shift(Statement& statement, Type type) {
   if (statement.opcode() == "shl") {
-    return by_size(statement, type, []<class T>(T) { return fast_unless_short<T, shift_left<T>>(); });
+    return by_size(statement, type, []<class T>(T) { return fast<shift_left<T>>(); });
   }
-  return by_integer(statement, type, []<class T>(T) { return fast_unless_short<T, shift_right<T>>(); });
+  return by_integer(statement, type, []<class T>(T) { return fast<shift_right<T>>(); });
 }
 
 Lanewise funnel_shift(Statement& statement, Type type) {
@@ -82,11 +79,11 @@ void emit_look_up(Statement& statement) {
   if (statement.take_type() != Type::b32) statement.invalid("expected .b32");
   const Options table{static_cast<U32>(statement.literal(4))};
   const std::optional<Connective> connective = take_connective(statement);
-  if (!connective) return plain(look_up).emit(statement, table);
+  if (!connective) return fast<look_up>().emit(statement, table);
   const std::vector<Operand> results = statement.elements(statement.operand(0), 2);
   const Row bits = statement.destination(results[0], Type::b32);
   const Row any = statement.temporary(Type::pred);
-  plain(look_up).emit(
+  fast<look_up>().emit(
       statement,
       {bits, statement.source(1, Type::b32), statement.source(2, Type::b32), statement.source(3, Type::b32)},
       table);

@@ -1,4 +1,4 @@
-// mov, cvta and isspacep.
+// mov.
 #include "instructions/move.h"
 
 #include "decoding/routine_builder.h"
@@ -13,7 +13,6 @@ namespace {
 // clang-format off
 template <class To, class From> To convert(From value) { return static_cast<To>(value); }
 U64 add(U64 a, U64 b) { return a + b; }
-bool is_in(U64 address, Options space) { return space_of(address) == static_cast<Space>(space.bits); }
 
 /// The options hold the number of bits in a part.
 template <class T> T join(U32 low, U32 high, Options bits) {
@@ -107,22 +106,6 @@ void decode_mov(Statement& statement) {
   decode_scalar(statement, type);
 }
 
-void decode_cvta(Statement& statement) {
-  const bool is_to_space = statement.take("to");
-  const std::optional<Space> space = statement.take_space();
-  if (!space || statement.take_type() != Type::u64) statement.unsupported();
-  const Row to = statement.destination(0, Type::u64);
-  const Row from = statement.source(1, Type::u64);
-  emit_offset(statement, to, from, is_to_space ? 0 - window_of(*space) : window_of(*space));
-}
-
-void decode_isspacep(Statement& statement) {
-  const std::optional<Space> space = statement.take_space();
-  // An address does not show whether it is of constant or of global memory.
-  if (!space || space == Space::constant) statement.unsupported();
-  plain(is_in).emit(statement, {static_cast<U32>(*space)});
-}
-
 }  // namespace
 }  // namespace move
 
@@ -153,9 +136,9 @@ void emit_offset(Statement& statement, Row to, Row from, std::uint64_t offset) {
 }
 
 bool decode_move(Statement& statement) {
-  static constexpr Decoder kDecoders[] = {
-      {"mov", move::decode_mov}, {"cvta", move::decode_cvta}, {"isspacep", move::decode_isspacep}};
-  return decode_by_opcode(statement, kDecoders);
+  if (statement.opcode() != "mov") return false;
+  move::decode_mov(statement);
+  return true;
 }
 
 }  // namespace misfire::ptx

@@ -65,16 +65,6 @@ template <class Choose>
                  [&]<class T>(T) { return is_signed(type) ? choose(std::make_signed_t<T>{}) : choose(T{}); });
 }
 
-/// Kernels seldom compute in 16 bits, so those forms are not worth a vector loop.
-template <class T, auto function>
-[[nodiscard]] Lanewise fast_unless_short() noexcept {
-  if constexpr (sizeof(T) >= 4) {
-    return fast<function>();
-  } else {
-    return plain(function);
-  }
-}
-
 /// Without a branch, which the compiler would otherwise keep around floating-point work.
 template <class T>
 [[nodiscard]] constexpr T pick(bool condition, T if_true, T if_false) noexcept {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "instructions/families.h"
-#include "instructions/reals.h"
+#include "instructions/halves.h"
 
 namespace misfire::ptx {
 namespace packed_conversions {
@@ -124,6 +124,10 @@ void emit_bytes(Statement& statement, bool is_e4m3) {
 
 }  // namespace
 }  // namespace packed_conversions
+
+U32 byte_float_as_half(U32 byte, bool is_e4m3) noexcept {
+  return packed_conversions::byte_to_f16({is_e4m3, false}, byte);
+}
 
 bool decode_packed_conversion(Statement& statement) {
   if (statement.opcode() != "cvt") return false;

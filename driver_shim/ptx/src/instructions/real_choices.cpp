@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "instructions/families.h"
-#include "instructions/reals.h"
+#include "instructions/halves.h"
 
 namespace misfire::ptx {
 namespace real_choices {
@@ -63,7 +63,7 @@ template <auto for_f32, auto for_f64, auto for_any>
 Lanewise best_of(RealForm form) {
   if (form.suits_the_host() && !form.flushes) {
     if (form.type == Type::f32) return fast<for_f32>();
-    if (form.type == Type::f64) return fast<for_f64>();
+    return form.type == Type::f64 ? fast<for_f64>() : on_halves<for_f32>(form.type);
   }
   return elementwise<for_any>(form.type);
 }
@@ -90,7 +90,7 @@ void emit_extreme(Statement& statement) {
 void emit_copy_sign(Statement& statement) {
   const Type type = statement.take_type();
   if (type != Type::f32 && type != Type::f64) statement.invalid("expected .f32 or .f64");
-  (type == Type::f32 ? plain(copy_sign<float>) : plain(copy_sign<double>)).emit(statement);
+  (type == Type::f32 ? fast<copy_sign<float>>() : fast<copy_sign<double>>()).emit(statement);
 }
 
 constexpr Decoder kDecoders[] = {{"abs", emit_sign_change<false>},

@@ -63,7 +63,8 @@ struct RealForm {
 [[nodiscard]] inline double canonical(double value) noexcept { return value; }
 
 [[nodiscard]] inline float flushed(float value) noexcept {
-  return std::bit_cast<float>(static_cast<U32>(kF32.flushed(std::bit_cast<U32>(value))));
+  const auto bits = std::bit_cast<U32>(value);
+  return std::bit_cast<float>(bits & pick((bits & 0x7f800000) == 0, 0x80000000U, ~0U));
 }
 
 namespace reals {

@@ -16,12 +16,12 @@ struct Special {
   Type type;
   Handler handler;
   std::uint32_t axis = 0;
-  bool is_fixed = false;  ///< for a whole launch
+  bool is_fixed = false;  ///< for a lane, throughout a launch
 };
 
 [[nodiscard]] const Special* find_special(std::string_view name) noexcept;
 
-/// Whether it is one of the ISA that has no meaning here: those of clusters, of the driver and of profilers.
+/// Whether it is one of the ISA that has no meaning here: those of the driver and of profilers.
 [[nodiscard]] bool is_special_of_hardware(std::string_view name) noexcept;
 
 }  // namespace misfire::ptx

@@ -18,6 +18,8 @@ namespace {
 using misfire::detail::kCubinMagic;
 
 constexpr std::string_view kMachineCodeMark = "// The interface of a cubin\n";
+/// It takes no line, so the text keeps the numbers that its compiler gave it.
+constexpr std::string_view kCarriedMark = "/* Carried by a cubin */";
 
 // Bits of a symbol's st_other.
 constexpr unsigned kManagedSymbol = 0x04;
@@ -91,30 +93,57 @@ class CubinReader {
     return header_.e_flags >> (header_.e_ident[EI_ABIVERSION] >= kMovedInVersion ? 8 : 0) & 0xffU;
   }
 
-  [[nodiscard]] std::string declarations() && {
-    text_ = std::string{kMachineCodeMark} + ".version 8.1\n.target sm_" + std::to_string(architecture()) +
-            "\n.address_size 64\n";
+  [[nodiscard]] std::vector<std::string> texts() && {
+    std::set<std::string, std::less<>> defined;
+    std::vector<std::string> all = carried_texts(defined);
+    declare_all_but(std::move(defined), header_.e_type == ET_REL || !all.empty());
+    if (all.empty() || !text_.empty()) {
+      all.push_back(std::string{kMachineCodeMark} + ".version 8.1\n.target sm_" + std::to_string(architecture()) +
+                    "\n.address_size 64\n" + text_);
+    }
+    return all;
+  }
+
+ private:
+  /// A linker keeps a section for each of its inputs. Lines end with a NUL there.
+  std::vector<std::string> carried_texts(std::set<std::string, std::less<>>& defined) {
+    std::vector<std::string> found;
+    for (const auto& [name, index] : by_name_) {
+      if (!name.starts_with(".nv_debug_ptx_txt")) continue;
+      const std::string_view lines = contents(section(index));
+      spend(kCarriedMark.size() + lines.size());
+      std::string text = std::string{kCarriedMark}.append(lines);
+      std::ranges::replace(text, '\0', '\n');
+      const Result<Outline> read = outline(text);
+      if (!read) continue;
+      for (const Function& function : read->functions) defined.emplace(function.name);
+      for (const Variable& variable : read->variables) {
+        if (variable.linkage != Linkage::external) defined.emplace(variable.name);
+      }
+      found.push_back(std::move(text));
+    }
+    return found;
+  }
+
+  void declare_all_but(std::set<std::string, std::less<>> seen, bool may_be_called) {
     const Elf64_Shdr table = section_named(".symtab");
     if (table.sh_type != SHT_SYMTAB) reject_cubin("it has no symbol table");
     const std::string_view symbols = contents(table);
-    std::set<std::string_view> seen;
     for (std::size_t offset = 0; offset < symbols.size(); offset += sizeof(Elf64_Sym)) {
       const auto symbol = record_at<Elf64_Sym>(symbols, offset);
       if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE) continue;
       const std::string_view name = name_at(table.sh_link, symbol.st_name);
-      if (!is_spellable(name) || !seen.insert(name).second) continue;
+      if (!is_spellable(name) || !seen.emplace(name).second) continue;
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) {
         declare_variable(name, symbol);
       } else if ((symbol.st_other & kKernelSymbol) != 0) {
         declare_kernel(std::string{name});
-      } else if (header_.e_type == ET_REL && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) {
+      } else if (may_be_called && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) {
         text_ += ".weak .func " + std::string{name} + "() {trap;}\n";
       }
     }
-    return std::move(text_);
   }
 
- private:
   /// Sections and names may overlap, so a small file could otherwise take any time and memory.
   void spend(std::size_t bytes) {
     spent_ += bytes;
@@ -246,11 +275,15 @@ bool is_relocatable_cubin(std::string_view image) noexcept {
 
 bool stands_for_machine_code(std::string_view text) noexcept { return text.starts_with(kMachineCodeMark); }
 
-Result<std::string> declarations_of_cubin(std::string_view image, unsigned architecture) {
+bool comes_from_cubin(std::string_view text) noexcept {
+  return stands_for_machine_code(text) || text.starts_with(kCarriedMark);
+}
+
+Result<std::vector<std::string>> texts_of_cubin(std::string_view image, unsigned architecture) {
   try {
     CubinReader reader{image};
     const unsigned target = reader.architecture();
-    if (target <= architecture && target / 10 == architecture / 10) return std::move(reader).declarations();
+    if (target <= architecture && target / 10 == architecture / 10) return std::move(reader).texts();
     return tl::unexpected{
         Error{Error::Code::no_code_for_device, "the cubin is for sm_" + std::to_string(target) +
                                                    ", and the device is sm_" + std::to_string(architecture)}};

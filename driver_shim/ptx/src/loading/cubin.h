@@ -5,11 +5,12 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace misfire::ptx {
 
-/// PTX with the cubin's variables, and with an empty kernel of the same signature for each of its own. Reads
-/// nothing outside `image`.
-[[nodiscard]] Result<std::string> declarations_of_cubin(std::string_view image, unsigned architecture);
+/// The PTX that the cubin carries for debuggers, if any. One more text has the variables that this lacks, and an
+/// empty kernel of the same signature for each kernel that it lacks. Reads nothing outside `image`.
+[[nodiscard]] Result<std::vector<std::string>> texts_of_cubin(std::string_view image, unsigned architecture);
 
 }  // namespace misfire::ptx

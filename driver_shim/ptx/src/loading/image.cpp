@@ -97,7 +97,14 @@ Result<std::string_view> content_of(std::string_view image) {
   return image.substr(fatbin->header_bytes, fatbin->content_bytes);
 }
 
-Result<std::string> extract_from_fatbin(std::string_view content, unsigned architecture) {
+Result<std::vector<std::string>> alone(Result<std::string> text) {
+  if (!text) return tl::unexpected{std::move(text.error())};
+  std::vector<std::string> texts;
+  texts.push_back(std::move(*text));
+  return texts;
+}
+
+Result<std::vector<std::string>> extract_from_fatbin(std::string_view content, unsigned architecture) {
   std::optional<Member> best;
   std::optional<Member> cubin;
   for (std::string_view rest = content; !rest.empty();) {
@@ -119,11 +126,11 @@ Result<std::string> extract_from_fatbin(std::string_view content, unsigned archi
   if (best) {
     Result<std::string> text = unpack(*best);
     if (text) text->resize(before_nul(*text).size());
-    return text;
+    return alone(std::move(text));
   }
   if (cubin) {
     const Result<std::string> elf = unpack(*cubin);
-    return elf ? declarations_of_cubin(*elf, architecture) : elf;
+    return elf ? texts_of_cubin(*elf, architecture) : tl::unexpected{elf.error()};
   }
   return tl::unexpected{Error{Error::Code::no_code_for_device,
                               "the fatbin has no code for sm_" + std::to_string(architecture)}};
@@ -136,13 +143,6 @@ Result<std::vector<std::string>> split_bundle(std::string_view content) {
     if (content.front() == '\0') return damaged("it holds an empty text");
     texts.emplace_back(before_nul(content));
   }
-  return texts;
-}
-
-Result<std::vector<std::string>> alone(Result<std::string> text) {
-  if (!text) return tl::unexpected{std::move(text.error())};
-  std::vector<std::string> texts;
-  texts.push_back(std::move(*text));
   return texts;
 }
 
@@ -205,11 +205,11 @@ Result<std::string_view> image_at(const void* start) {
 
 Result<std::vector<std::string>> extract_ptx(std::string_view image, unsigned architecture) {
   if (image.size() > kMaxImageBytes) return too_large();
-  if (is_cubin(image)) return alone(declarations_of_cubin(image, architecture));
+  if (is_cubin(image)) return texts_of_cubin(image, architecture);
   if (!is_bundle(image) && !image.starts_with(kFatbinMagic)) return alone(std::string{before_nul(image)});
   const Result<std::string_view> content = content_of(image);
   if (!content) return tl::unexpected{content.error()};
-  return is_bundle(image) ? split_bundle(*content) : alone(extract_from_fatbin(*content, architecture));
+  return is_bundle(image) ? split_bundle(*content) : extract_from_fatbin(*content, architecture);
 }
 
 bool is_bundle(std::string_view image) noexcept { return image.starts_with(kBundleMagic); }

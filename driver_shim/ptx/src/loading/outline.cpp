@@ -16,10 +16,17 @@ class Outliner {
 
   Outline run() && {
     read_version();
-    outline_.target_line = tokens_.peek().line;
-    tokens_.expect(".target");
-    read_target();
-    while (!tokens_.at_end()) read_directive();
+    try {
+      outline_.target_line = tokens_.peek().line;
+      tokens_.expect(".target");
+      read_target();
+      while (!tokens_.at_end()) read_directive();
+    } catch (Error& error) {
+      if (outline_.is_newer_than_known()) {
+        error = {Error::Code::not_supported, error.message + "; its version of the ISA is newer than the fake knows"};
+      }
+      throw;
+    }
     return std::move(outline_);
   }
 
@@ -33,12 +40,11 @@ class Outliner {
     const auto major = whole_number(text.substr(0, dot));
     const auto minor = dot == std::string_view::npos ? std::nullopt : whole_number(text.substr(dot + 1));
     if (!major || !minor) tokens_.fail_expecting("a version such as 8.0");
-    if (*major > kNewestVersion / 10 || *minor > 9 || *major * 10 + *minor > kNewestVersion) {
-      tokens_.fail("PTX ISA " + quoted(text) + " is not known; the newest is " +
-                       std::to_string(kNewestVersion / 10) + "." + std::to_string(kNewestVersion % 10),
-                   Error::Code::unsupported_version);
-    }
-    outline_.version = static_cast<unsigned>(*major * 10 + *minor);
+    // Programs provoke the driver's refusal with a version such as 99.0.
+    constexpr unsigned kMostMajor = 49;
+    if (*major > kMostMajor || (*minor > 9 && *major < kNewestVersion / 10))
+      tokens_.fail("there is no PTX ISA " + quoted(text), Error::Code::unsupported_version);
+    outline_.version = static_cast<unsigned>(*major * 10 + std::min<std::uint64_t>(*minor, 9));
     tokens_.take();
   }
 
@@ -166,7 +172,7 @@ class Outliner {
     const Token first = tokens_.peek();
     tokens_.take_name();
     if (tokens_.accept(":")) return;
-    if (!is_instruction(first.text)) refuse(first.line, quoted(first.text) + " is not an instruction");
+    if (!is_instruction(first.text) && !outline_.is_newer_than_known()) refuse(first.line, quoted(first.text) + " is not an instruction");
     tokens_.skip_statement();
   }
 

@@ -26,10 +26,39 @@ inline constexpr Mask kAllLanes = ~Mask{0};
   return static_cast<unsigned>(std::countr_zero(lanes));
 }
 
+[[nodiscard]] constexpr unsigned count_lanes(Mask lanes) noexcept {
+  // The count is a call where the processor is not known.
+  return lanes == kAllLanes ? kLanes : static_cast<unsigned>(std::popcount(lanes));
+}
+
 /// Calls `visit(lane)` for each lane of the mask, in ascending order.
 template <class Visit>
 void for_each_lane(Mask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(first_lane(lanes));
+}
+
+template <class Bits>
+inline constexpr std::array<Bits, kLanes> kLaneBitsAs = [] {
+  std::array<Bits, kLanes> bits{};
+  for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = Bits{1} << lane;
+  return bits;
+}();
+inline constexpr const std::array<Mask, kLanes>& kLaneBits = kLaneBitsAs<Mask>;
+
+/// The lanes for which `test(lane)` holds. It is asked for every lane, in a loop that vectorises best if what
+/// it compares has that many bytes.
+template <std::size_t bytes = 4, class Test>
+[[nodiscard]] Mask lanes_where(Test test) {
+  using Bits = std::conditional_t<bytes == 8, std::uint64_t, Mask>;
+  Bits lanes = 0;
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kLanes; ++lane) lanes |= kLaneBitsAs<Bits>[lane] & (Bits{0} - Bits{test(lane)});
+  return static_cast<Mask>(lanes);
+}
+
+template <class Value>
+[[nodiscard]] Mask lanes_with(const Value* values, Value value) {
+  return lanes_where<sizeof value>([&](unsigned lane) { return values[lane] == value; });
 }
 
 /// Calls `visit(value, lanes)` for each set of the lanes that have the same value.
@@ -37,8 +66,7 @@ template <class Value, class Visit>
 void for_each_group(const Value* values, Mask lanes, Visit visit) {
   while (lanes != 0) {
     const Value value = values[first_lane(lanes)];
-    Mask group = 0;
-    for (unsigned lane = 0; lane < kLanes; ++lane) group |= Mask{values[lane] == value} << lane;
+    const Mask group = lanes_with(values, value);
     visit(value, group & lanes);
     lanes &= ~group;
   }
@@ -93,7 +121,11 @@ enum class Flow : std::uint8_t {
   /// The warp meets, and then arrives at barrier row 2 of row 3 threads (0 for the block) with predicate
   /// row 1. For `barrier`, the handler runs once that is complete.
   barrier,
-  barrier_arrival
+  barrier_arrival,
+  /// Lanes that have arrived at the cluster's barrier wait until it opens.
+  cluster_wait,
+  /// All live lanes come to this very instruction. Its handler then runs once, and may use every lane.
+  whole_warp
 };
 
 enum class Width : std::uint8_t { predicate, narrow, wide };
@@ -105,6 +137,8 @@ struct Instruction {
   Row guard = kTrueRow;
   Mask guard_flip = 0;
   Flow flow = Flow::next;
+  /// It has no guard, and only its handler is to be called.
+  bool is_plain = false;
   Width exchanged = Width::narrow;  ///< of row 1, for a collective
   /// For a load: a bit for each element whose value is used for more than storing it.
   std::uint8_t computed_with = 0;
@@ -113,6 +147,10 @@ struct Instruction {
   std::array<Row, kMaxRows> rows{};
   /// For an access to memory: it is meant to meet those of other threads.
   bool synchronises = false;
+  /// For an access to shared or local memory: the row of its addresses is narrow.
+  bool has_narrow_address = false;
+  /// Where the rows start in `Routine::listed_rows`, for an instruction that has too many for `rows`.
+  std::uint32_t first_listed = 0;
   /// These two are the handler's own.
   std::uint32_t options = 0;
   std::uint64_t immediate = 0;
@@ -162,6 +200,7 @@ struct Routine {
   std::vector<Slot> parameters;
   std::vector<Slot> results;
   std::vector<CallPlan> calls;
+  std::vector<Row> listed_rows;
   std::vector<std::vector<std::size_t>> branch_tables;
   /// Why it has no instructions. Only a function that no direct call leads to can be left like this.
   std::optional<Error> refusal;
@@ -186,10 +225,13 @@ inline constexpr std::size_t kMaxSharedBytes = std::size_t{228} << 10;
 }
 
 [[nodiscard]] constexpr Space space_of(std::uint64_t generic_address) noexcept {
-  for (const Space space : {Space::shared, Space::local, Space::param}) {
-    if (generic_address >> 32 == window_of(space) >> 32) return space;
-  }
-  return Space::global;
+  const auto space = static_cast<Space>(generic_address >> 56);
+  return window_of(space) != 0 && generic_address >> 32 == window_of(space) >> 32 ? space : Space::global;
 }
+
+/// An address in shared memory has one more than a block's rank above these bits, or 0 for the block that uses
+/// it.
+inline constexpr unsigned kSharedOffsetBits = 24;
+inline constexpr std::uint32_t kSharedOffsetMask = (std::uint32_t{1} << kSharedOffsetBits) - 1;
 
 }  // namespace misfire::ptx

@@ -8,6 +8,8 @@ Frame* FramePool::take(const Routine& routine, Warp& warp) {
   if (std::vector<Frame*>& idle = idle_[routine.index]; !idle.empty()) {
     Frame* frame = idle.back();
     idle.pop_back();
+    frame->allocated.clear();
+    frame->grown_bytes = 0;
     return frame;
   }
   if (bytes_ + routine.register_bytes > kMaxBytes) return nullptr;

@@ -14,7 +14,7 @@ struct Frame {
   };
 
   [[nodiscard]] Registers registers() noexcept { return Registers{storage.front().bytes}; }
-  [[nodiscard]] std::size_t local_end() const noexcept { return local_start + routine->local_bytes; }
+  [[nodiscard]] std::size_t local_end() const noexcept { return local_start + routine->local_bytes + grown_bytes; }
 
   const Routine* routine = nullptr;
   std::vector<Line> storage;
@@ -22,6 +22,9 @@ struct Frame {
   const Instruction* call = nullptr;
   unsigned depth = 0;
   std::size_t local_start = 0;
+  /// What each lane has taken with alloca, and the most of those. The list is empty until one has.
+  std::vector<std::size_t> allocated;
+  std::size_t grown_bytes = 0;
   /// The least that this call and its callers would take of a stack on hardware.
   std::size_t stack_bytes = 0;
   /// Those that have neither returned nor exited.

@@ -11,6 +11,9 @@ Grid::Grid(const Code& kernel, const Launch& how, Device& on)
       device{on},
       memory{on},
       frames{kernel},
+      cluster_shape{how.cluster.value_or(Extent{1, 1, 1})},
+      clusters{std::uint64_t{how.grid[0] / cluster_shape[0]} * (how.grid[1] / cluster_shape[1]) *
+               (how.grid[2] / cluster_shape[2])},
       block_threads{how.block[0] * how.block[1] * how.block[2]},
       thread_ids((block_threads + kLanes - 1) / kLanes),
       parameters(how.parameters.begin(), how.parameters.end()),
@@ -23,7 +26,8 @@ Grid::Grid(const Code& kernel, const Launch& how, Device& on)
   }
 }
 
-std::uint64_t Grid::read_clock() noexcept {
+std::uint64_t Grid::read_clock() {
+  require_order();
   // The largest step is far less than what a 32-bit cycle counter takes to wrap.
   waited += std::clamp<std::uint64_t>(waited / 128, 32, 1'000'000);
   return launch.start_time + elapsed();

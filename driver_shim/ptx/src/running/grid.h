@@ -21,8 +21,18 @@ struct Grid {
 
   /// Reading the clock moves it on by a small part of the time that has been waited so far. A kernel that
   /// spins on it therefore ends soon, however long it means to wait.
-  [[nodiscard]] std::uint64_t read_clock() noexcept;
+  [[nodiscard]] std::uint64_t read_clock();
   void renew_budget() noexcept;
+  /// A warp has ended, so the launch is neither stuck nor waiting.
+  void note_progress() noexcept {
+    renew_budget();
+    spin = {instructions};
+  }
+  /// What a thread is about to do may depend on the order in which blocks run.
+  void require_order() {
+    if (memory.is_ahead()) throw NeedsItsTurn{};
+    depends_on_order = true;
+  }
 
   static constexpr std::uint64_t kInstructionsPerNanosecond = 8;
 
@@ -32,6 +42,8 @@ struct Grid {
   Device& device;
   GlobalMemory memory;
   FramePool frames;
+  Extent cluster_shape;
+  std::uint64_t clusters;
   unsigned block_threads;
   std::vector<ThreadIds> thread_ids;
   std::vector<std::byte> parameters;
@@ -49,6 +61,7 @@ struct Grid {
     bool has_stored = false;
   } spin;
   bool has_signalled_host = false;
+  bool depends_on_order = false;
   /// Stands for the bytes past the end of an allocation.
   alignas(32) std::array<std::byte, 32> nowhere{};
 };

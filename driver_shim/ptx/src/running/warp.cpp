@@ -1,20 +1,17 @@
 // Choosing a path, and following it.
 #include "running/warp.h"
 
-#include "running/block.h"
+#include "running/cluster.h"
 
 #include <limits>
 
 namespace misfire::ptx {
-namespace {
 
 std::string triple(const Extent& id) {
   return "(" + std::to_string(id[0]) + ", " + std::to_string(id[1]) + ", " + std::to_string(id[2]) + ")";
 }
 
-}  // namespace
-
-Warp::Warp(Grid& grid, Block& block, unsigned index) noexcept : grid_{grid}, block_{block}, index_{index} {}
+Warp::Warp(Grid& grid, Block& block, unsigned index) noexcept : grid_{grid}, block_{block}, shared_{block.shared()}, index_{index} {}
 
 Extent Warp::thread_id(unsigned lane) const noexcept {
   const Grid::ThreadIds& ids = grid_.thread_ids[index_];
@@ -28,6 +25,8 @@ void Warp::reset() noexcept {
   alive_ = threads >= kLanes ? kAllLanes : (Mask{1} << threads) - 1;
   has_started_ = false;
   has_polled_ = false;
+  waits_within_cluster_ = false;
+  at_cluster_barrier_ = 0;
   patience_ = kPatience;
 }
 
@@ -42,17 +41,35 @@ void Warp::start() {
   frame->lanes = alive_;
   frame->stack_bytes = kernel.own_local_bytes;
   reserve_local(frame->local_end());
-  follow({frame, instruction_, alive_});
+  // What an earlier block left there would depend on which blocks this thread has run.
+  for (unsigned lane = 0; kernel.own_local_bytes != 0 && lane < kLanes; ++lane)
+    std::fill_n(local_of(lane), kernel.local_bytes, kUnsetByte);
+  follow(*frame, instruction_, alive_);
 }
 
 bool Warp::run() {
   bool has_run = !has_started_;
   if (!has_started_) start();
-  if (alive_ == 0) return has_run;
+  // Most warps never split.
+  while (paths_.size() == 1 && paths_.front().state == Path::State::ready) {
+    const Path& only = paths_.front();
+    Frame& frame = *only.frame;
+    const Instruction* const next = only.next;
+    const Mask lanes = only.lanes;
+    paths_.clear();
+    has_run = true;
+    follow(frame, next, lanes);
+  }
+  if (alive_ == 0 || (paths_.size() == 1 && paths_.front().state == Path::State::at_barrier)) return has_run;
+  return run_split() || has_run;
+}
+
+[[gnu::noinline]] bool Warp::run_split() {
+  bool has_run = false;
   do {
     while (const std::optional<Path> path = take_path()) {
       has_run = true;
-      follow(*path);
+      follow(*path->frame, path->next, path->lanes);
     }
   } while (hold_open_meeting());
   for (Path& path : paths_) {
@@ -84,48 +101,60 @@ void Warp::add_path(const Path& path) {
   if (path.lanes != 0) paths_.push_back(path);
 }
 
-const Instruction* Warp::next_join(const Path& path) const noexcept {
-  const std::vector<Instruction>& instructions = path.frame->routine->instructions;
+const Instruction* Warp::next_join(const Frame& frame) const noexcept {
+  const std::vector<Instruction>& instructions = frame.routine->instructions;
   const Instruction* join = instructions.data() + instructions.size();
   for (const Path& other : paths_) {
-    if (other.state == Path::State::ready && other.frame == path.frame) join = std::min(join, other.next);
+    if (other.state == Path::State::ready && other.frame == &frame) join = std::min(join, other.next);
   }
   return join;
 }
 
-void Warp::follow(const Path& path) {
-  frame_ = path.frame;
-  const Registers registers = path.frame->registers();
-  const Instruction* const first = path.frame->routine->instructions.data();
-  const Instruction* const join = next_join(path);
-  const Mask lanes = path.lanes;
-  const Instruction* at = path.next;
+void Warp::follow(Frame& frame, const Instruction* at, const Mask lanes) {
+  frame_ = &frame;
+  const Registers registers = frame.registers();
+  const Instruction* const first = frame.routine->instructions.data();
+  const Instruction* const join = next_join(frame);
   // With `at - first` added, this is the number of instructions so far. Only branches have to update it.
   std::ptrdiff_t count = first - at;
   Mask active = 0;
   do {
+    if (at->is_plain) [[likely]] {
+      instruction_ = at;
+      at->run(*at, registers, lanes, *this);
+      ++at;
+      continue;
+    }
     active = lanes & (registers.predicate(at->guard) ^ at->guard_flip);
     if (active == 0) {
-      ++at;
-    } else if (at->flow == Flow::next) [[likely]] {
-      instruction_ = at;
-      at->run(*at, registers, active, *this);
       ++at;
     } else if (at->flow == Flow::branch && active == lanes && patience_ > 1) {
       const Instruction* const target = first + at->immediate;
       if (target <= at) --patience_;
       count += at + 1 - target;
       at = target;
+    } else if (at->flow == Flow::next ||
+               (active == alive_ && (at->flow == Flow::collective || at->flow == Flow::whole_warp))) {
+      if (at->flow == Flow::collective) {
+        met_ = active;
+        if (active != kAllLanes) exchange_ = {};
+        bring({&frame, at, active});
+      }
+      instruction_ = at;
+      if (at->run != nullptr) at->run(*at, registers, active, *this);
+      ++at;
     } else {
       break;
     }
   } while (at < join);
 
   instruction_ = at;
-  spend(static_cast<std::uint64_t>(count + (at - first)) + 1, lanes);
-  if (at >= join) return add_path({path.frame, at, lanes});
-  if (active != lanes) add_path({path.frame, at + 1, lanes & ~active});
-  divert({path.frame, at, active});
+  grid_.instructions += static_cast<std::uint64_t>(count + (at - first)) + 1;
+  if (grid_.instructions > grid_.deadline) fault_for_budget(lanes);
+  if (at >= join) return add_path({&frame, at, lanes});
+  if (active == alive_ && at->flow == Flow::barrier) return wait_at_barrier(frame, *at);
+  if (active != lanes) add_path({&frame, at + 1, lanes & ~active});
+  divert({&frame, at, active});
 }
 
 void Warp::divert(const Path& path) {
@@ -144,6 +173,7 @@ void Warp::divert(const Path& path) {
     case Flow::call: return call(path);
     case Flow::leave: return leave(path);
     case Flow::exit: return end_threads(path);
+    case Flow::cluster_wait: return wait_for_cluster(path);
     default: return meet(path);
   }
 }
@@ -152,7 +182,8 @@ void Warp::jump(const Path& path, std::size_t target) {
   Path onward{path.frame, &path.frame->routine->instructions[target], path.lanes};
   if (onward.next <= path.next && --patience_ <= 0) {
     patience_ = kPatience;
-    is_waiting_ |= std::exchange(has_polled_, false);
+    is_waiting_ |= has_polled_ && !waits_within_cluster_;
+    has_polled_ = waits_within_cluster_ = false;
     onward.state = Path::State::gave_way;
   }
   add_path(onward);
@@ -161,9 +192,9 @@ void Warp::jump(const Path& path, std::size_t target) {
 void Warp::end_threads(const Path& path) {
   for (Frame* frame = path.frame; frame != nullptr; frame = frame->caller) release(*frame, path.lanes);
   alive_ &= ~path.lanes;
+  block_.cluster().count_off(count_lanes(path.lanes & ~at_cluster_barrier_));
   if (alive_ != 0) return hold_meetings();
-  grid_.renew_budget();
-  grid_.spin = {grid_.instructions};
+  grid_.note_progress();
   block_.end_warp();
 }
 
@@ -172,9 +203,7 @@ void Warp::release(Frame& frame, Mask lanes) {
   if (frame.lanes == 0) grid_.frames.give_back(frame);
 }
 
-void Warp::spend(std::uint64_t instructions, Mask lanes) {
-  grid_.instructions += instructions;
-  if (grid_.instructions <= grid_.deadline) return;
+void Warp::fault_for_budget(Mask lanes) const {
   fault(KernelFault::Code::time_out, first_lane(lanes),
         "was still running after the budget of " + std::to_string(grid_.launch.budget) + " instructions");
 }

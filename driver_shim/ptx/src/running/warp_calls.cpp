@@ -52,7 +52,7 @@ void Warp::enter(const Path& path, const CallPlan& plan, const Routine& callee) 
   }
   // Every call takes some of the stack, so that endless recursion comes to an end.
   const std::size_t local_start = align_up(path.frame->local_end() + 1, callee.local_alignment);
-  const std::size_t stack_bytes = path.frame->stack_bytes + kLeastCallBytes + callee.own_local_bytes;
+  const std::size_t stack_bytes = path.frame->stack_bytes + path.frame->grown_bytes + kLeastCallBytes + callee.own_local_bytes;
   // Without recursion, no chain of calls is longer than the number of functions.
   if (path.frame->depth + 1 >= grid_.code.routines.size() && stack_bytes > grid_.launch.stack_bytes) {
     fault(KernelFault::Code::illegal_address, lane,
@@ -83,6 +83,24 @@ void Warp::leave(const Path& path) {
   copy_slots(path.lanes, *frame.caller, plan.results, frame, frame.routine->results);
   add_path({frame.caller, frame.call + 1, path.lanes});
   release(frame, path.lanes);
+}
+
+std::size_t Warp::allocated_on_stack(unsigned lane) const noexcept {
+  return frame_->allocated.empty() ? 0 : frame_->allocated[lane];
+}
+
+void Warp::allocate_on_stack(unsigned lane, std::size_t bytes) {
+  // The driver makes room for what a kernel is known to need, which leaves the limit for the rest.
+  const std::size_t taken = frame_->stack_bytes - grid_.code.routines.front().own_local_bytes;
+  if (bytes > kMaxLocalBytes || taken + bytes > grid_.launch.stack_bytes) {
+    fault(KernelFault::Code::illegal_address, lane,
+          "overflowed its stack of " + std::to_string(grid_.launch.stack_bytes) +
+              " bytes with alloca; CU_LIMIT_STACK_SIZE sets that limit");
+  }
+  frame_->allocated.resize(kLanes);
+  frame_->allocated[lane] = bytes;
+  frame_->grown_bytes = std::ranges::max(frame_->allocated);
+  reserve_local(frame_->local_end());
 }
 
 /// An indirect call need not match its callee, so this copies only what both sides have.

@@ -1,5 +1,5 @@
 // Instructions at which lanes wait for each other: collectives and barriers.
-#include "running/block.h"
+#include "running/cluster.h"
 #include "running/warp.h"
 
 namespace misfire::ptx {
@@ -13,19 +13,17 @@ bool is_same_kind(const Instruction& a, const Instruction& b) {
 }  // namespace
 
 void Warp::meet(Path path) {
+  const Instruction& instruction = *path.next;
+  const Registers registers = path.frame->registers();
   path.state = Path::State::meeting;
-  path.awaited = kAllLanes;
-  if (path.next->flow == Flow::collective && path.lanes != alive_) {
-    const auto* members = path.frame->registers().lanes<Mask>(path.next->rows[0]);
+  path.awaited = instruction.flow == Flow::whole_warp ? 0 : kAllLanes;
+  if (instruction.flow == Flow::collective) {
+    const auto* members = registers.lanes<Mask>(instruction.rows[0]);
     path.awaited = 0;
     for_each_lane(path.lanes, [&](unsigned lane) { path.awaited |= members[lane]; });
   }
   add_path(path);
-  if (path.lanes == alive_) {
-    hold_meeting(path.lanes);
-  } else {
-    hold_meetings();
-  }
+  hold_meetings();
 }
 
 void Warp::hold_meetings() {
@@ -75,11 +73,12 @@ void Warp::hold_meeting(Mask lanes) {
       if ((path.lanes & lanes) != 0) visit(path);
     }
   };
-  const Path& host = *std::find_if(paths_.begin(), paths_.end(),
+  const Path host = *std::find_if(paths_.begin(), paths_.end(),
                                    [&](const Path& path) { return (path.lanes & lanes) != 0; });
   const Instruction& instruction = *host.next;
   if (instruction.flow == Flow::collective) {
     met_ = lanes;
+    exchange_ = {};
     for_each_path([&](const Path& path) { bring(path); });
     return for_each_path([&](Path& path) {
       run_handler(path);
@@ -87,14 +86,21 @@ void Warp::hold_meeting(Mask lanes) {
     });
   }
 
-  const unsigned lane = first_lane(host.lanes);
-  const std::uint32_t barrier = host.frame->registers().lanes<std::uint32_t>(instruction.rows[2])[lane];
-  const std::uint32_t expected = host.frame->registers().lanes<std::uint32_t>(instruction.rows[3])[lane];
-  if (barrier >= Block::kBarriers || expected % kLanes != 0) {
+  if (instruction.flow == Flow::whole_warp) {
+    Mask together = 0;
+    for_each_path([&](Path& path) {
+      if (path.frame == host.frame) together |= path.lanes;
+      path = {path.frame, path.next + 1, path.lanes};
+    });
     instruction_ = &instruction;
-    fault(KernelFault::Code::illegal_instruction, lane,
-          "asked for barrier " + std::to_string(barrier) + " with " + std::to_string(expected) + " threads");
+    if (together != alive_) {
+      fault(KernelFault::Code::illegal_instruction, first_lane(together),
+            "ran a matrix instruction without the rest of its warp");
+    }
+    return run_handler({host.frame, host.next, together});
   }
+
+  const Mask barrier = host.frame->registers().lanes<Mask>(instruction.rows[2])[first_lane(host.lanes)];
   Mask votes = 0;
   for_each_path([&](Path& path) {
     votes |= path.frame->registers().predicate(path.next->rows[1]) & path.lanes;
@@ -102,19 +108,58 @@ void Warp::hold_meeting(Mask lanes) {
                ? Path{path.frame, path.next, path.lanes, Path::State::at_barrier, barrier}
                : Path{path.frame, path.next + 1, path.lanes};
   });
+  arrive_at_barrier(host.frame->registers(), instruction, first_lane(host.lanes), lanes, votes);
+}
+
+void Warp::wait_at_barrier(Frame& frame, const Instruction& instruction) {
+  const Registers registers = frame.registers();
+  const unsigned lane = first_lane(alive_);
+  Path& path = paths_.emplace_back();
+  path = {&frame, &instruction, alive_, Path::State::at_barrier, registers.lanes<Mask>(instruction.rows[2])[lane]};
+  arrive_at_barrier(registers, instruction, lane, alive_, registers.predicate(instruction.rows[1]) & alive_);
+}
+
+void Warp::arrive_at_barrier(Registers registers, const Instruction& instruction, unsigned lane, Mask lanes, Mask votes) {
+  const std::uint32_t barrier = registers.lanes<std::uint32_t>(instruction.rows[2])[lane];
+  const std::uint32_t expected = registers.lanes<std::uint32_t>(instruction.rows[3])[lane];
+  if (barrier >= Block::kBarriers || expected % kLanes != 0) fault_for_barrier(instruction, lane, barrier, expected);
   block_.arrive(barrier, expected, lanes, votes);
+}
+
+[[gnu::noinline]] void Warp::fault_for_barrier(const Instruction& instruction, unsigned lane, unsigned barrier, unsigned expected) {
+  instruction_ = &instruction;
+  fault(KernelFault::Code::illegal_instruction, lane,
+        "asked for barrier " + std::to_string(barrier) + " with " + std::to_string(expected) + " threads");
+}
+
+void Warp::arrive_at_cluster_barrier(Mask lanes) {
+  lanes &= ~at_cluster_barrier_;
+  at_cluster_barrier_ |= lanes;
+  block_.cluster().note_arrival();
+  block_.cluster().count_off(count_lanes(lanes));
+}
+
+void Warp::wait_for_cluster(const Path& path) {
+  add_path({path.frame, path.next + 1, path.lanes & ~at_cluster_barrier_});
+  add_path({path.frame, path.next, path.lanes & at_cluster_barrier_, Path::State::at_barrier, kClusterBarrier});
+}
+
+unsigned Warp::pass_cluster_barrier() {
+  at_cluster_barrier_ = 0;
+  pass_barrier(kClusterBarrier);
+  return count_lanes(alive_);
 }
 
 void Warp::bring(const Path& path) {
   const Registers registers = path.frame->registers();
   const Row row = path.next->rows[1];
   const auto fill = [&](auto value_of) {
-    if (path.lanes != met_)
+    if (path.lanes != kAllLanes)
       return for_each_lane(path.lanes, [&](unsigned lane) { exchange_[lane] = value_of(lane); });
     for (unsigned lane = 0; lane < kLanes; ++lane) exchange_[lane] = value_of(lane);
   };
   if (path.next->exchanged == Width::predicate) {
-    fill([mask = registers.predicate(row)](unsigned lane) { return mask >> lane & 1; });
+    votes_ = (votes_ & ~path.lanes) | (registers.predicate(row) & path.lanes);
   } else if (path.next->exchanged == Width::narrow) {
     fill([cells = registers.lanes<std::uint32_t>(row)](unsigned lane) { return cells[lane]; });
   } else {
@@ -123,15 +168,10 @@ void Warp::bring(const Path& path) {
 }
 
 void Warp::run_handler(const Path& path) {
-  if (path.next->run != nullptr) path.next->run(*path.next, path.frame->registers(), path.lanes, *this);
-}
-
-void Warp::pass_barrier(unsigned barrier) {
-  for (Path& path : paths_) {
-    if (path.state != Path::State::at_barrier || path.awaited != barrier) continue;
-    run_handler(path);
-    path = {path.frame, path.next + 1, path.lanes};
-  }
+  if (path.next->run == nullptr) return;
+  frame_ = path.frame;
+  instruction_ = path.next;
+  path.next->run(*path.next, path.frame->registers(), path.lanes, *this);
 }
 
 }  // namespace misfire::ptx

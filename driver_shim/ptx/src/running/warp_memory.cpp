@@ -1,5 +1,5 @@
 // One lane's access to memory, with every check.
-#include "running/block.h"
+#include "running/cluster.h"
 
 #include <misfire/detail/text.h>
 #include "loading/alignment.h"
@@ -17,12 +17,6 @@ void Warp::reserve_local(std::size_t bytes) {
   local_stride_ = stride;
 }
 
-std::span<std::byte> Warp::own_memory(Space space, Access access, unsigned lane) noexcept {
-  if (space == Space::shared) return block_.shared();
-  if (space == Space::local) return {local_of(lane), frame_->local_end()};
-  return access == Access::read ? grid_.parameters : std::span<std::byte>{};
-}
-
 std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, Access access, unsigned lane) {
   if (space == Space::generic) space = space_of(address);
   if (window_of(space) != 0) address = static_cast<std::uint32_t>(address);
@@ -30,31 +24,74 @@ std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, A
 
   if (window_of(space) != 0) {
     const std::span<std::byte> own = own_memory(space, access, lane);
-    if (address + bytes > own.size()) return overrun(space, {address, bytes}, access, lane);
-    return &own[address];
+    if (address + bytes <= own.size()) return &own[address];
+    return space == Space::shared ? distant_shared({address, bytes}, access, lane)
+                                  : overrun(space, {address, bytes}, access, lane);
   }
-  Page* page = grid_.memory.find(address, bytes, instruction_->line);
+  Page* page = find_page(address, bytes);
   if (page == nullptr) return overrun(space, {address, bytes}, access, lane);
   if (access != Access::read && !page->is_writable)
     throw fault_for_access(space, {address, bytes}, access, lane);
   const std::size_t offset = address - page->range.address;
+  if (access == Access::update || instruction_->synchronises) {
+    grid_.require_order();
+    page->synchronised.add(offset, bytes);
+  }
+  std::byte* place = nullptr;
   if (access != Access::write) {
     if (page->has_unwritten && !grid_.computed_from_unwritten)
       look_for_unwritten(*page, {address, bytes}, access);
-    page->reads.add(offset, bytes);
+    place = grid_.memory.read(*page, offset, bytes);
   }
-  if (access != Access::read) page->writes.add(offset, bytes);
-  if (access == Access::update || instruction_->synchronises) page->synchronised.add(offset, bytes);
+  if (access != Access::read) place = grid_.memory.write(*page, offset, bytes);
   if (access == Access::read && instruction_->synchronises) note_flag(address, bytes);
   if (access == Access::write) {
     grid_.spin.has_stored = true;
     grid_.has_signalled_host |= page->is_host_visible && instruction_->synchronises;
   }
-  return page->data + offset;
+  return place;
+}
+
+void Warp::transfer(Space space, std::uint64_t address, std::span<std::byte> bytes, std::size_t unit,
+                    Access access, unsigned lane) {
+  if (space == Space::generic) space = space_of(address);
+  while (!bytes.empty()) {
+    std::size_t size = std::min(bytes.size(), Device::kPageBytes - address % Device::kPageBytes);
+    std::byte* place = nullptr;
+    if (address % unit == 0 && window_of(space) == 0) {
+      place = try_global(address, size, access);
+    } else if (const std::span<std::byte> own = own_memory(space, access, lane);
+               address % unit == 0 && static_cast<std::uint32_t>(address) + size <= own.size()) {
+      place = &own[static_cast<std::uint32_t>(address)];
+    }
+    if (place == nullptr) place = memory(space, address, size = unit, access, lane);
+    std::copy_n(access == Access::read ? place : bytes.data(), size, access == Access::read ? bytes.data() : place);
+    address += size;
+    bytes = bytes.subspan(size);
+  }
+}
+
+std::byte* Warp::distant_shared(Range access, Access kind, unsigned lane) {
+  const auto tag = static_cast<unsigned>(access.address >> kSharedOffsetBits);
+  const std::size_t offset = access.address & kSharedOffsetMask;
+  if (tag > (grid_.launch.cluster ? block_.cluster().size() : 0))
+    return overrun(Space::shared, access, kind, lane);
+  Block& owner = tag == 0 ? block_ : block_.cluster().block(tag - 1);
+  if (offset >= Block::kReservedStart && offset + access.bytes <= Block::kReservedStart + Block::kReservedBytes)
+    return &owner.reserved_shared()[offset - Block::kReservedStart];
+  if (offset + access.bytes > owner.shared().size())
+    return overrun(Space::shared, {offset, access.bytes}, kind, lane);
+  // A GPU faults only if the block has left by then, which a program may never see happen.
+  if (owner.has_ended() && !grid_.overrun) {
+    grid_.overrun = make_fault(KernelFault::Code::trap, lane,
+                               "used the shared memory of block " + triple(owner.id()) +
+                                   ", which had ended; the cluster has to meet before a block ends");
+  }
+  return &owner.shared()[offset];
 }
 
 void Warp::note_flag(std::uint64_t address, std::size_t bytes) {
-  Page* page = grid_.memory.find(address, bytes, instruction_->line);
+  Page* page = find_page(address, bytes);
   if (page == nullptr) return;
   page->flags_read.add(address - page->range.address, bytes);
   grid_.spin.has_read_flag = true;
@@ -66,7 +103,7 @@ std::byte* Warp::overrun(Space space, Range access, Access kind, unsigned lane) 
     place = &block_.padded_shared()[access.address];
   } else if (window_of(space) == 0 && access.bytes <= grid_.nowhere.size()) {
     // A vector that is read across the end has its first bytes right. One that is written would lose them.
-    const Page* start = grid_.memory.find(access.address, 1, instruction_->line);
+    const Page* start = find_page(access.address, 1);
     const std::uint64_t outside =
         start != nullptr ? start->range.address + start->range.bytes : access.address;
     if ((start == nullptr || kind == Access::read) && grid_.device.tolerates_overrun(outside)) {
@@ -87,10 +124,8 @@ void Warp::look_for_unwritten(const Page& page, Range access, Access kind) {
   const std::size_t bytes = access.bytes / instruction_->elements;
   for_each_lane(elements, [&](unsigned element) {
     const Range part{access.address + element * bytes, bytes};
-    if (grid_.computed_from_unwritten ||
-        page.count_unwritten(part.address - page.range.address, bytes) != bytes)
-      return;
-    grid_.computed_from_unwritten = part;
+    if (!grid_.computed_from_unwritten && page.is_unwritten(part.address - page.range.address, bytes))
+      grid_.computed_from_unwritten = part;
   });
 }
 

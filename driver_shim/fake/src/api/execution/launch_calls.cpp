@@ -49,7 +49,7 @@ ptx::Result<std::shared_ptr<const ptx::Code>> code_of(const Function& function) 
   return tl::unexpected{
       ptx::Error{ptx::Error::Code::not_supported,
                  "its image has machine code and no PTX for this device; add PTX, as with nvcc "
-                 "-gencode arch=compute_75,code=compute_75 or misfire build"}};
+                 "-gencode arch=compute_75,code=compute_75 or misfire build, or compile with -lineinfo"}};
 }
 
 void announce_skip(System& system, const std::string& name, const std::string& cause) {

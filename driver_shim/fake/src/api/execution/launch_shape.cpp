@@ -124,7 +124,7 @@ CUresult check_has_clusters(Request& request, const Resources& resources, const 
                       "the kernel needs clusters, and their size is not given");
 }
 
-CUresult check_kernel_limits(Request& request, const Launch& launch, const LaunchAttributes& attributes,
+CUresult check_kernel_limits(Request& request, Launch& launch, const LaunchAttributes& attributes,
                              bool is_in_graph, CUcontext green) {
   const Resources resources{*launch.function};
   const OrError<ClusterShape> cluster = check_clusters(request, resources, launch.grid, attributes.cluster);
@@ -133,8 +133,12 @@ CUresult check_kernel_limits(Request& request, const Launch& launch, const Launc
   if (code == CUDA_SUCCESS)
     code = check_preferred_clusters(request, launch.grid, *cluster, attributes.preferred_cluster);
   if (code == CUDA_SUCCESS) code = check_block(request, launch, resources);
-  if (code != CUDA_SUCCESS || !attributes.is_cooperative) return code;
-  return check_all_resident(request, launch, resources, *cluster, attributes, green);
+  if (code == CUDA_SUCCESS && attributes.is_cooperative)
+    code = check_all_resident(request, launch, resources, *cluster, attributes, green);
+  if (code != CUDA_SUCCESS) return code;
+  launch.cluster = *cluster != kNoClusters ? std::optional{*cluster} : std::nullopt;
+  launch.is_cooperative = attributes.is_cooperative;
+  return code;
 }
 
 }  // namespace misfire::fake

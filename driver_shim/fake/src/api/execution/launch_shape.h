@@ -17,8 +17,8 @@ namespace misfire::fake {
                                           const ClusterShape& shape);
 
 /// Against what the kernel allows. The launch is within the limits of the device. `green` is that of
-/// its stream.
-[[nodiscard]] CUresult check_kernel_limits(Request& request, const Launch& launch,
+/// its stream. A launch that passes gets its clusters, and learns whether it is cooperative.
+[[nodiscard]] CUresult check_kernel_limits(Request& request, Launch& launch,
                                            const LaunchAttributes& attributes, bool is_in_graph,
                                            CUcontext green = nullptr);
 

@@ -42,8 +42,8 @@ OrError<Task> batch_task(Request& request, const Parameters& batch) {
 
 }  // namespace
 
-CUresult check_with_attributes(Request& request, const Task& task, const KernelAttributes& attributes) {
-  const auto* launch = std::get_if<Launch>(&task.work);
+CUresult check_with_attributes(Request& request, Task& task, const KernelAttributes& attributes) {
+  auto* launch = std::get_if<Launch>(&task.work);
   if (launch == nullptr || attributes.empty()) return CUDA_SUCCESS;
   LaunchAttributes limiting;
   for (const auto& [id, value] : attributes) {

@@ -44,7 +44,8 @@ OrError<std::string> read_image(Request& request, const char* path) {
 OrError<ptx::Texts> texts_of(Request& request, std::string_view image) {
   auto texts = ptx::extract_ptx(image, kArchitecture);
   if (!texts) return tl::unexpected{refuse_image(request, texts.error())};
-  return ptx::Texts{std::move(*texts), ptx::is_bundle(image)};
+  const bool are_linked = ptx::is_bundle(image) || texts->size() > 1;
+  return ptx::Texts{std::move(*texts), are_linked};
 }
 
 OrError<ptx::Texts> texts_at(Request& request, const void* start) {
@@ -70,7 +71,7 @@ OrError<ptx::Texts> texts_in_file(Request& request, const char* path) {
 }
 
 CUresult check_unit(Request& request, std::string_view text, const ptx::Outline& outline) {
-  if (ptx::stands_for_machine_code(text)) return CUDA_SUCCESS;
+  if (ptx::comes_from_cubin(text)) return CUDA_SUCCESS;
   if (outline.architecture <= kArchitecture) {
     const ptx::Result<void> checked = ptx::check(outline);
     return checked ? CUDA_SUCCESS : refuse_image(request, checked.error());

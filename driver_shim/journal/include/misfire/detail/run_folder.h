@@ -35,6 +35,8 @@ struct Orders {
   /// The number of the recorded call before which it is to become a snapshot, or 0.
   std::uint64_t stops_at = 0;
   std::uint64_t kernel_budget = 0;
+  /// The run's share of the processors.
+  unsigned kernel_threads = 0;
   std::uint64_t fatal_call_limit = 0;
   /// Either may be empty.
   char real_driver[PATH_MAX]{};

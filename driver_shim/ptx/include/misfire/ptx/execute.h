@@ -1,4 +1,4 @@
-// Runs a decoded kernel on the calling thread, in slices.
+// Runs a decoded kernel, in slices.
 #pragma once
 
 #include <misfire/ptx/program.h>
@@ -19,7 +19,8 @@ struct Range {
   friend bool operator==(const Range&, const Range&) = default;
 };
 
-/// What a kernel can reach outside its block. Its members are called only from `Execution::run`.
+/// What a kernel can reach outside its block. Its members are called only during `Execution::run`, and
+/// by one thread at a time.
 class Device {
  public:
   /// Memory is asked for in pieces that never cross a multiple of this.
@@ -69,6 +70,10 @@ struct Launch {
   std::uint64_t grid_id = 0;
   /// What a thread has for recursion. Calls that do not recurse always fit.
   std::size_t stack_bytes = std::size_t{512} << 10;
+  /// The blocks in a cluster, which divide the grid. Without any, each block is on its own.
+  std::optional<Extent> cluster;
+  /// Whether all of its blocks can wait for each other, as `grid.sync()` has them do.
+  bool is_cooperative = false;
 };
 
 struct KernelFault {
@@ -98,10 +103,13 @@ struct Outcome {
   std::optional<KernelFault> fault;
   /// The first access out of bounds that the launch went on from, as it would on hardware.
   std::optional<KernelFault> overrun;
-  /// Exactly the bytes of global memory that were touched, in ascending order.
+  /// Exactly the bytes of global memory that were touched, in ascending order, as far as each list has room.
   std::vector<Range> reads;
   std::vector<Range> writes;
-  /// Those of them that an atomic, or a volatile, acquiring or releasing access touched.
+  /// The pages with writes for which `writes` had no room.
+  std::vector<Range> partly_written;
+  /// Those of them that an atomic, or a volatile, acquiring or releasing access touched. Where it has no
+  /// room it holds whole pages.
   std::vector<Range> synchronised;
   /// Those of these that were read as a flag or a lock is.
   std::vector<Range> flags_read;
@@ -129,15 +137,16 @@ class Execution {
   Execution& operator=(const Execution&) = delete;
   ~Execution();
 
-  /// Goes on for about a millisecond's work. Any thread may run the next slice.
-  [[nodiscard]] Pause run();
+  /// Goes on for about a millisecond's work. Any thread may run the next slice. With more `threads` than one,
+  /// a slice may be much longer and its length may vary, but the launch's outcome is the same.
+  [[nodiscard]] Pause run(unsigned threads = 1);
   /// Starts the count towards the time-out again.
   void renew_budget() noexcept;
   /// Whether it has written host-visible memory; and whether with a volatile or a releasing store.
   [[nodiscard]] bool has_written_to_host() const noexcept;
   [[nodiscard]] bool has_signalled_host() const noexcept;
-  /// Once it has ended.
-  [[nodiscard]] Outcome outcome() const;
+  /// Once it has ended. Each list of ranges has room for about `most_ranges`.
+  [[nodiscard]] Outcome outcome(std::size_t most_ranges = SIZE_MAX) const;
 
  private:
   struct State;
@@ -145,6 +154,6 @@ class Execution {
 };
 
 /// Runs all the slices of a launch.
-[[nodiscard]] Outcome execute(const Code& code, const Launch& launch, Device& device);
+[[nodiscard]] Outcome execute(const Code& code, const Launch& launch, Device& device, unsigned threads = 1);
 
 }  // namespace misfire::ptx

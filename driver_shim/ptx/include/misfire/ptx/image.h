@@ -32,8 +32,8 @@ struct Texts {
 [[nodiscard]] std::vector<const void*> linked_from(const void* start);
 
 /// The PTX that a device of this architecture (90 for sm_90) would compile: the text itself, the newest that
-/// fits in a fatbin, or all of a bundle's. Machine code gives PTX that only declares its kernels and
-/// variables. Reads nothing outside `image`.
+/// fits in a fatbin, or all of a bundle's. Machine code gives the PTX that it carries for debuggers, or else
+/// PTX that only declares its kernels and variables. Reads nothing outside `image`.
 [[nodiscard]] Result<std::vector<std::string>> extract_ptx(std::string_view image, unsigned architecture);
 
 /// The fatbins of relocatable device code that `nvcc -dc` put in a host object, or in an archive's objects.
@@ -47,6 +47,8 @@ struct Texts {
 
 /// Whether the text only declares a cubin's kernels, which then do not do what the real ones would.
 [[nodiscard]] bool stands_for_machine_code(std::string_view text) noexcept;
+/// Whether it does that, or is PTX that a cubin carried. A compiler has then found no mistake in it.
+[[nodiscard]] bool comes_from_cubin(std::string_view text) noexcept;
 
 /// An image that holds these texts and refers to nothing outside itself. Only `extract_ptx` can read it.
 [[nodiscard]] Result<std::string> bundle(std::span<const std::string> texts);

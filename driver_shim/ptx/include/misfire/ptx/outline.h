@@ -13,7 +13,8 @@
 namespace misfire::ptx {
 
 inline constexpr int kMaxNesting = 256;
-/// The newest PTX ISA that is understood, as 10 * major + minor.
+/// The newest PTX ISA whose rules are known, as 10 * major + minor. What is not understood in a newer one is
+/// never called a mistake.
 inline constexpr unsigned kNewestVersion = 90;
 /// The most that a kernel's parameters may take up on any device.
 inline constexpr std::size_t kMaxParameterBytes = 32764;
@@ -82,6 +83,8 @@ struct Function {
 };
 
 struct Outline {
+  [[nodiscard]] bool is_newer_than_known() const noexcept { return version > kNewestVersion; }
+
   unsigned version = 0;       ///< 10 * major + minor
   std::string_view target;    ///< such as "sm_90a"
   unsigned architecture = 0;  ///< the target's number

@@ -172,13 +172,7 @@ Texel Sampler::stored(const Level& level, const Index& index, unsigned lane) con
   const std::size_t bytes = texture_.texel_bytes();
   const U64 address =
       level.row_address(static_cast<U64>(y), static_cast<U64>(slice)) + static_cast<U64>(x) * bytes;
-  const std::byte* data = warp_.memory(Space::global, address, bytes, Access::read, lane);
-  Texel texel{};
-  for (unsigned channel = 0; channel < texture_.channels; ++channel) {
-    for (unsigned byte = 0; byte < texture_.channel_bytes; ++byte)
-      texel[channel] |= std::to_integer<U32>(*data++) << 8 * byte;
-  }
-  return texel;
+  return stored_texel(texture_, warp_.memory(Space::global, address, bytes, Access::read, lane));
 }
 
 std::size_t Sampler::read_quads(const Level& level, const Point& point, int weight, std::span<Quad> quads,
@@ -204,6 +198,19 @@ std::size_t Sampler::read_quads(const Level& level, const Point& point, int weig
   if ((z & 255) == 0) return 1;
   read(quads[1], behind, folded(level, (z >> 8) + 1, 2));
   return 2;
+}
+
+std::array<float, 3> gradient_on_face(const std::array<float, 3>& direction,
+                                      const std::array<float, 3>& gradient) noexcept {
+  const std::array moved{direction[0] + gradient[0], direction[1] + gradient[1], direction[2] + gradient[2]};
+  const unsigned from = where_it_meets_the_cube(direction).face / 2;
+  const unsigned to = where_it_meets_the_cube(moved).face / 2;
+  std::array<float, 3> step{};
+  for (unsigned axis = 0; axis < 3; ++axis)
+    step[axis] = (moved[axis] / std::abs(moved[to]) - direction[axis] / std::abs(direction[from])) / 2;
+  // The next face is folded out flat.
+  if (to != from) step[to] = std::copysign(std::abs(step[to]) + std::abs(step[from]), moved[to]);
+  return {step[from == 0 ? 2 : 0], step[from == 1 ? 2 : 1], 0};
 }
 
 float level_for_gradients(const Texture& texture, std::array<float, 3> across,

@@ -9,6 +9,7 @@ namespace misfire::ptx {
 /// Lives for one instruction. Each member faults if the texture's memory is not there.
 class Sampler {
  public:
+  using Level = Texture::Level;
   using Index = std::array<std::int64_t, 3>;
 
   struct Place {
@@ -30,9 +31,12 @@ class Sampler {
   /// One channel of the four texels that filtering would blend.
   [[nodiscard]] Texel gather(const Place& place, unsigned channel, unsigned lane) const;
 
- private:
-  using Level = Texture::Level;
+  /// How many bits of a normalised coordinate's fraction count.
+  [[nodiscard]] int precision(const Level& level) const noexcept;
+  /// Negative on the border.
+  [[nodiscard]] std::int64_t folded(const Level& level, std::int64_t index, unsigned axis) const noexcept;
 
+ private:
   /// A place within one layer or face, or within a volume.
   struct Point {
     std::array<double, 3> coordinates{};
@@ -43,8 +47,6 @@ class Sampler {
   [[nodiscard]] Point point_of(const Place& place) const noexcept;
   /// In 256ths of a level, with the texture's bias and within its limits.
   [[nodiscard]] int chosen_level(std::optional<float> wanted) const noexcept;
-  /// How many bits of a normalised coordinate's fraction count.
-  [[nodiscard]] int precision(const Level& level) const noexcept;
   /// The coordinate in 512ths of a texel, rounded down.
   [[nodiscard]] std::int64_t position(const Level& level, const Point& point, unsigned axis) const noexcept;
   /// In 256ths of a texel, from the centre of the first one.
@@ -53,10 +55,7 @@ class Sampler {
   /// As `blend_position`, but at a texel's centre where the texture is not filtered or an edge repeats.
   [[nodiscard]] std::int64_t filter_position(const Level& level, const Point& point,
                                              unsigned axis) const noexcept;
-  /// Negative on the border.
-  [[nodiscard]] std::int64_t folded(const Level& level, std::int64_t index, unsigned axis) const noexcept;
-  /// The channels as they are stored, without a sign. An index is within the level, or negative for the
-  /// border.
+  /// An index is within the level, or negative for the border.
   [[nodiscard]] Texel stored(const Level& level, const Index& index, unsigned lane) const;
   /// Reads one quad, or two of a volume, which share the weight. Gives their number.
   std::size_t read_quads(const Level& level, const Point& point, int weight, std::span<Quad> quads,
@@ -71,5 +70,9 @@ class Sampler {
 /// level of the GPU's.
 [[nodiscard]] float level_for_gradients(const Texture& texture, std::array<float, 3> across,
                                         std::array<float, 3> down) noexcept;
+/// How far the place on a cube's face moves when the gradient is added to the direction. Across an edge, the
+/// level that follows from it is only within half a level of the GPU's.
+[[nodiscard]] std::array<float, 3> gradient_on_face(const std::array<float, 3>& direction,
+                                                    const std::array<float, 3>& gradient) noexcept;
 
 }  // namespace misfire::ptx

@@ -1,4 +1,5 @@
-// suld, sust and suq, on surface objects.
+// suld, sust, sured and suq, on surface objects.
+#include "instructions/atomics.h"
 #include "instructions/families.h"
 #include "instructions/numbers.h"
 #include "instructions/textures/texture_operands.h"
@@ -95,6 +96,17 @@ void run_surface_access(const Instruction& instruction, Registers registers, Mas
   });
 }
 
+/// `immediate` holds the reduction.
+void run_surface_reduction(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+  const auto reduction = std::bit_cast<Reduction>(static_cast<U16>(instruction.immediate));
+  const Row operands = instruction.rows[kFirstSurfaceElement];
+  for_each_lane(active, [&](unsigned lane) {
+    const U64 operand = size_of(reduction.type) == 8 ? registers.lanes<U64>(operands)[lane] : registers.lanes<U32>(operands)[lane];
+    if (const auto address = surface_address(instruction, registers, warp, lane))
+      reduce_into(warp, lane, Space::global, *address, reduction, operand);
+  });
+}
+
 template <Access access>
 void emit_surface_access(Statement& statement) {
   if (!statement.take("b")) statement.unsupported("a surface can only be used as plain bytes");
@@ -117,6 +129,13 @@ void emit_surface_access(Statement& statement) {
                            geometry == Geometry::volume ? place.coordinates[2] : place.layer});
   const SurfaceForm form{geometry, outside, access, static_cast<std::uint8_t>(size_of(type))};
   Instruction& instruction = statement.emit(run_surface_access, rows, options_of(form).bits);
+  if (access == Access::update) {
+    const std::optional<AtomicOperation> operation = take_atomic_operation(statement);
+    if (!operation || count != 1 || !is_integer(type) || size_of(type) < 4)
+      statement.invalid("expected an operation on an integer of 32 or 64 bits");
+    instruction.run = run_surface_reduction;
+    instruction.immediate = std::bit_cast<U16>(Reduction{*operation, type});
+  }
   instruction.elements = static_cast<std::uint8_t>(count);
   if (access == Access::read) instruction.computed_with = static_cast<std::uint8_t>(low_bits(count));
 }
@@ -144,7 +163,8 @@ void emit_surface_query(Statement& statement) {
 bool decode_surface(Statement& statement) {
   static constexpr Decoder kDecoders[] = {{"suld", emit_surface_access<Access::read>},
                                           {"sust", emit_surface_access<Access::write>},
-                                          {"suq", emit_surface_query}};
+                                          {"sured", emit_surface_access<Access::update>},
+{"suq", emit_surface_query}};
   return decode_by_opcode(statement, kDecoders);
 }
 

@@ -114,11 +114,17 @@ U32 blend_floats(FloatFormat format, std::span<const Quad> quads, unsigned chann
 
 Quad Quad::weighing(int weight, int across, int down) noexcept {
   if (weight == 0) return {};
-  const int right = (weight * across + 128) >> 8;
-  const int lower_right = (right * down + 128) >> 8;
-  const int lower_left = ((weight - right) * down + 127) >> 8;
-  return {.weights = {weight - right - lower_left, right - lower_right, lower_left, lower_right},
+  return {.weights = weights_for(weight, across, down),
           .is_read = {true, across != 0, down != 0, across != 0 && down != 0}};
+}
+
+Texel stored_texel(const Texture& texture, const std::byte* data) noexcept {
+  Texel texel{};
+  for (unsigned channel = 0; channel < texture.channels; ++channel) {
+    for (unsigned byte = 0; byte < texture.channel_bytes; ++byte)
+      texel[channel] |= std::to_integer<U32>(*data++) << 8 * byte;
+  }
+  return texel;
 }
 
 Texel border_texel(const Texture& texture) noexcept {

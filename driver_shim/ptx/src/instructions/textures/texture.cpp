@@ -1,8 +1,8 @@
 // tex, tld4 and txq, on texture objects.
 #include "instructions/families.h"
-#include "instructions/numbers.h"
-#include "instructions/textures/sampler.h"
+#include "instructions/halves.h"
 #include "instructions/textures/texture_operands.h"
+#include "instructions/textures/warp_sampler.h"
 
 namespace misfire::ptx {
 namespace {
@@ -38,15 +38,34 @@ bool suits_texture(LookupForm form, const Texture& texture) {
   return texture.shape == Shape::plane || (texture.shape == Shape::line && !has_lines);
 }
 
+Sampler::Place place_with(U32 layer_and_offsets) {
+  Sampler::Place place{.layer = layer_and_offsets >> 16};
+  for (unsigned axis = 0; axis < 3; ++axis)
+    place.offsets[axis] = static_cast<int>(extended(layer_and_offsets >> 4 * axis, 4, true));
+  return place;
+}
+
+bool look_up_together(const Texture& texture, const Instruction& instruction, Registers registers, Mask lanes,
+                      Warp& warp) {
+  const Lookup lookup = form_of<LookupForm>({instruction.options}).lookup;
+  const auto row = [&](std::size_t index) { return registers.lanes<U32>(instruction.rows[index]); };
+  const U32 shared = row(kLayerAndOffsets)[first_lane(lanes)];
+  if (lookup == Lookup::gather || lookup == Lookup::fetch_from_level ||
+      (lanes & ~lanes_with(row(kLayerAndOffsets), shared)) != 0)
+    return false;
+  WarpLookup together{row(kFirstCoordinate), row(kFirstCoordinate + 1), lookup == Lookup::fetch, place_with(shared)};
+  std::copy_n(&instruction.rows[kFirstResult], together.results.size(), together.results.begin());
+  return sample_for_warp(texture, together, registers, lanes, warp);
+}
+
 Texel look_up(const Sampler& sampler, const Instruction& instruction, Registers registers, unsigned lane) {
   const auto form = form_of<LookupForm>({instruction.options});
   const auto word = [&](std::size_t row) { return registers.lanes<U32>(instruction.rows[row])[lane]; };
-  Sampler::Place place{.layer = word(kLayerAndOffsets) >> 16};
+  Sampler::Place place = place_with(word(kLayerAndOffsets));
   if (form.lookup == Lookup::sample_at_level) place.level = std::bit_cast<float>(word(kLevelOfDetail));
   Sampler::Index index{0, 0, place.layer};
   for (unsigned axis = 0; axis < 3; ++axis) {
     place.coordinates[axis] = std::bit_cast<float>(word(kFirstCoordinate + axis));
-    place.offsets[axis] = static_cast<int>(extended(word(kLayerAndOffsets) >> 4 * axis, 4, true));
     index[axis] += S64{static_cast<S32>(word(kFirstCoordinate + axis))} + place.offsets[axis];
   }
   if (form.lookup == Lookup::fetch) return sampler.fetch(index, lane);
@@ -61,6 +80,7 @@ void run_lookup(const Instruction& instruction, Registers registers, Mask active
   for_each_group(registers.lanes<U64>(instruction.rows[0]), active, [&](U64 handle, Mask lanes) {
     const Texture& texture = texture_named(handle, warp, first_lane(lanes));
     const bool suits = suits_texture(form_of<LookupForm>({instruction.options}), texture);
+    if (suits && look_up_together(texture, instruction, registers, lanes, warp)) return;
     const Sampler sampler{texture, warp};
     for_each_lane(lanes, [&](unsigned lane) {
       const Texel texel = suits ? look_up(sampler, instruction, registers, lane) : Texel{};
@@ -70,13 +90,20 @@ void run_lookup(const Instruction& instruction, Registers registers, Mask active
   });
 }
 
-/// The rows are the handle, two gradients of three parts each, and the level that they call for.
+/// The rows are the handle, two gradients of three parts each, and the level that they call for. The listed
+/// rows are the coordinates.
 void run_gradients(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   for_each_lane(active, [&](unsigned lane) {
     const auto part = [&](std::size_t row) { return registers.lanes<float>(instruction.rows[row])[lane]; };
     const Texture& texture = texture_named(registers.lanes<U64>(instruction.rows[0])[lane], warp, lane);
-    registers.lanes<float>(instruction.rows[7])[lane] =
-        level_for_gradients(texture, {part(1), part(2), part(3)}, {part(4), part(5), part(6)});
+    std::array<float, 3> direction{};
+    for (unsigned axis = 0; axis < 3; ++axis)
+      direction[axis] = registers.lanes<float>(warp.listed_rows(instruction)[axis])[lane];
+    const auto gradient = [&](std::size_t first) {
+      const std::array given{part(first), part(first + 1), part(first + 2)};
+      return texture.shape == Texture::Shape::cube ? gradient_on_face(direction, given) : given;
+    };
+    registers.lanes<float>(instruction.rows[7])[lane] = level_for_gradients(texture, gradient(1), gradient(4));
   });
 }
 
@@ -100,12 +127,11 @@ void run_texture_query(const Instruction& instruction, Registers registers, Mask
   });
 }
 
-Row emit_gradients(Statement& statement, Row handle, Geometry geometry) {
-  if (geometry >= Geometry::cube) statement.unsupported("a cube cannot be read with gradients");
+Row emit_gradients(Statement& statement, const TexturePlace& place, Geometry geometry) {
   const auto across = axis_rows(statement, {&statement.operand(2), 1}, axes_of(geometry), Type::f32);
   const auto down = axis_rows(statement, {&statement.operand(3), 1}, axes_of(geometry), Type::f32);
   const Row level = statement.temporary(Type::f32);
-  statement.emit(run_gradients, {handle, across[0], across[1], across[2], down[0], down[1], down[2], level});
+  statement.emit(run_gradients, {place.handle, across[0], across[1], across[2], down[0], down[1], down[2], level}, place.coordinates, 0);
   return level;
 }
 
@@ -128,6 +154,7 @@ Row emit_layer_and_offsets(Statement& statement, Row layer, Geometry geometry, s
 }
 
 bool is_always_resident() { return true; }
+U32 as_halves(float low, float high) { return Half::narrow(low) | Half::narrow(high) << 16; }
 
 void emit_lookup(Statement& statement) {
   const bool gathers = statement.opcode() == "tld4";
@@ -138,15 +165,16 @@ void emit_lookup(Statement& statement) {
   const unsigned count = statement.take_vector();
   const Type type = statement.take_type();
   const Type coordinate = statement.take_type();
-  if (count != 4 || size_of(type) != 4)
-    statement.unsupported("a texture can only be read as four 32-bit values");
+  const bool gives_halves = !gathers && (type == Type::f16 || type == Type::f16x2);
+  if (count != (type == Type::f16x2 ? 2 : 4) || (size_of(type) != 4 && !gives_halves))
+    statement.unsupported("a texture can only be read as four halves or four 32-bit values");
   const bool fetches = coordinate == Type::s32 && !gathers && geometry < Geometry::cube;
   if (!channel || (coordinate != Type::f32 && !fetches))
     statement.invalid("expected a channel, and coordinates of a type that suits the texture");
   if (fetches && details == 2) statement.unsupported("gradients need .f32 coordinates");
 
   const TexturePlace place = texture_place(statement, statement.operand(1), geometry, coordinate);
-  const Row level = details == 2   ? emit_gradients(statement, place.handle, geometry)
+  const Row level = details == 2   ? emit_gradients(statement, place, geometry)
                     : details == 1 ? statement.source(2, coordinate)
                                    : statement.constant(0, coordinate);
   std::vector<Row> rows{place.handle,
@@ -156,18 +184,24 @@ void emit_lookup(Statement& statement) {
                         emit_layer_and_offsets(statement, place.layer, geometry, 2 + details),
                         level};
   const Operand& results = statement.operand(0);
-  const auto targets = statement.elements(results, results.kind == Operand::Kind::pair ? 2 : 4);
-  for (const Operand& target : targets.size() == 2 ? statement.elements(targets[0], 4) : targets)
-    rows.push_back(statement.destination(target, type));
+  const bool asks_if_resident = results.kind == Operand::Kind::pair;
+  const std::vector<Operand> targets = statement.elements(asks_if_resident ? results.parts[0] : results, count);
+  for (unsigned index = 0; index < 4; ++index)
+    rows.push_back(gives_halves ? statement.temporary(Type::f32) : statement.destination(targets[index], type));
   const Lookup fetch = details == 1 ? Lookup::fetch_from_level : Lookup::fetch;
   const Lookup sample = details == 0 ? Lookup::sample : Lookup::sample_at_level;
   const Lookup lookup = gathers ? Lookup::gather : fetches ? fetch : sample;
   statement.emit(
-      run_lookup, rows,
+      vectorised<run_lookup>(), rows,
       options_of(LookupForm{.lookup = lookup, .geometry = geometry, .channel = static_cast<U16>(*channel)})
           .bits);
-  if (targets.size() == 2)
-    plain(is_always_resident).emit(statement, {statement.destination(targets[1], Type::pred)});
+  for (unsigned index = 0; gives_halves && index < count; ++index) {
+    const Row* const floats = &rows[kFirstResult + index * 4 / count];
+    plain(as_halves).emit(statement, {statement.destination(targets[index], type), floats[0],
+                                      count == 2 ? floats[1] : statement.constant(0, Type::f32)});
+  }
+  if (asks_if_resident)
+    plain(is_always_resident).emit(statement, {statement.destination(results.parts[1], Type::pred)});
 }
 
 void emit_texture_query(Statement& statement) {

@@ -97,6 +97,7 @@ class ModuleCheck {
 }  // namespace
 
 Result<void> check(const Outline& outline) {
+  if (outline.is_newer_than_known()) return {};
   try {
     ModuleCheck{outline}.run();
     return {};

@@ -1,27 +1,26 @@
-#include "launch/processors.h"
-
-#include "base/files.h"
-#include "base/temporary_folder.h"
+#include <misfire/detail/processors.h>
 
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <map>
 
-namespace misfire::cli {
+namespace misfire::detail {
 namespace {
 
 /// `files` are in /sys/fs/cgroup.
 std::optional<unsigned> quota_with(const std::string& groups,
                                    const std::map<std::string, std::string>& files) {
-  const TemporaryFolder root;
-  std::filesystem::create_directories(root.path() / "proc/self");
-  write_file(root.path() / "proc/self/cgroup", groups);
-  for (const auto& [name, text] : files) {
-    const std::filesystem::path path = root.path() / "sys/fs/cgroup" / name;
-    std::filesystem::create_directories(path.parent_path());
-    write_file(path, text);
-  }
-  return processor_quota(root.path());
+  const std::filesystem::path root = testing::TempDir() + "misfire-groups-" + std::to_string(getpid());
+  const auto write = [&](const std::string& name, const std::string& text) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream{root / name} << text;
+  };
+  write("proc/self/cgroup", groups);
+  for (const auto& [name, text] : files) write("sys/fs/cgroup/" + name, text);
+  const std::optional<unsigned> quota = processor_quota(root);
+  std::filesystem::remove_all(root);
+  return quota;
 }
 
 TEST(ProcessorQuota, IsRoundedUp) {
@@ -46,4 +45,4 @@ TEST(ProcessorQuota, IsReadFromVersionOneAsAContainerSeesIt) {
 }
 
 }  // namespace
-}  // namespace misfire::cli
+}  // namespace misfire::detail

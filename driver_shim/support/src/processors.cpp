@@ -1,4 +1,4 @@
-#include "launch/processors.h"
+#include <misfire/detail/processors.h>
 
 #include <sched.h>
 
@@ -6,7 +6,7 @@
 #include <climits>
 #include <fstream>
 
-namespace misfire::cli {
+namespace misfire::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -50,4 +50,4 @@ unsigned usable_processors() {
                   processor_quota("/").value_or(UINT_MAX));
 }
 
-}  // namespace misfire::cli
+}  // namespace misfire::detail

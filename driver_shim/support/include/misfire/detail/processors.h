@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace misfire::cli {
+namespace misfire::detail {
 
 /// The processors that this process may use: those that it is bound to, or fewer under a container's quota.
 [[nodiscard]] unsigned usable_processors();
@@ -12,4 +12,4 @@ namespace misfire::cli {
 /// "/".
 [[nodiscard]] std::optional<unsigned> processor_quota(const std::filesystem::path& root);
 
-}  // namespace misfire::cli
+}  // namespace misfire::detail
