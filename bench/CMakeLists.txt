@@ -14,7 +14,9 @@ misfire_add_benchmark(scale SOURCES scale_bench.cpp LIBRARIES misfire::fake)
 add_subdirectory(runtime)
 add_subdirectory(kernels)
 
-misfire_add_benchmark(executor SOURCES executor/executor_bench.cpp executor/native.cpp LIBRARIES misfire::fake)
+find_package(OpenCL REQUIRED)
+misfire_add_benchmark(executor SOURCES executor/executor_bench.cpp executor/native.cpp executor/pocl.cpp
+  LIBRARIES misfire::fake OpenCL::OpenCL)
 misfire_embed_kernels(executor_bench executor/workloads.cu)
 set_source_files_properties(executor/native.cpp PROPERTIES COMPILE_OPTIONS -O2)
 

@@ -1,9 +1,9 @@
 // What the drop-in adds to a call, and what a sweep adds to its runs.
 #include <benchmark/benchmark.h>
+#include <misfire/detail/processors.h>
 
 #include "base/temporary_folder.h"
 #include "launch/child.h"
-#include "launch/processors.h"
 #include "stopwatch.h"
 
 #include <fstream>
@@ -59,7 +59,8 @@ void stack_cost(benchmark::State& state, const char* subcommand, const char* rul
 /// The baseline makes as many runs, one after another, on the fake and without the command.
 void sweep_overhead(benchmark::State& state) {
   constexpr int kRuns = 103;  // two clean ones, and one for each call
-  const unsigned jobs = state.range(0) == 0 ? usable_processors() : static_cast<unsigned>(state.range(0));
+  const unsigned jobs =
+      state.range(0) == 0 ? detail::usable_processors() : static_cast<unsigned>(state.range(0));
   double own = std::numeric_limits<double>::infinity();
   double swept = own;
   for ([[maybe_unused]] const auto iteration : state) {

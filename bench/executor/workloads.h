@@ -44,7 +44,22 @@ MISFIRE_BOTH inline void stencil(Images images, int x, int y) {
   }
 }
 
+MISFIRE_BOTH inline void transpose(Images images, int x, int y) {
+  images.out[x * images.height + y] = images.in[y * images.width + x];
+}
+
+inline constexpr int kHalfSteps = 8;
+inline constexpr int kBins = 256;
+/// Of the tiles in which both kernels multiply a square image by itself.
+inline constexpr int kTile = 16;
+
+// The same jobs as plain loops.
 void arithmetic_natively(Images images);
 void stencil_natively(Images images);
+void transpose_natively(Images images);
+void functions_natively(Images images);
+void halves_natively(Images images);
+void histogram_natively(Images images);
+void product_natively(Images images);
 
 }  // namespace misfire::workloads

@@ -1,11 +1,11 @@
 // The command line.
+#include <misfire/detail/processors.h>
 #include "base/failure.h"
 #include "base/loose_text.h"
 #include "commands/commands.h"
 #include "commands/option_values.h"
 #include "convert/conversions.h"
 #include "launch/interruption.h"
-#include <misfire/detail/processors.h>
 #include "rebuild/build_tools.h"
 
 #include <misfire/detail/sweep_engine.h>

@@ -27,7 +27,7 @@ void copy_path(const std::string& path, char (&to)[PATH_MAX]) {
 }  // namespace
 
 Launcher::Launcher(const ProgramOptions& options, unsigned runs_at_once)
- : options_{options}, kernel_threads_{std::max(detail::usable_processors() / runs_at_once, 1U)} {
+    : options_{options}, kernel_threads_{std::max(detail::usable_processors() / runs_at_once, 1U)} {
   if (folder().string().find_first_of(":;$") != std::string::npos) {
     throw Failure{"LD_LIBRARY_PATH cannot hold " + folder().string() +
                   "; set TMPDIR to a folder without ':', ';' or '$'"};
@@ -68,7 +68,7 @@ void Launcher::write_orders(const Attempt& attempt, const std::filesystem::path&
                         .waits_for_span = options_.is_marked,
                         .stops_at = attempt.stops_at,
                         .kernel_budget = options_.kernel_budget.value_or(0),
- .kernel_threads = kernel_threads_,
+                        .kernel_threads = kernel_threads_,
                         .fatal_call_limit = attempt.trial.fatal_call_limit};
   if (orders.fatal_call_limit == detail::Trial{}.fatal_call_limit) orders.fatal_call_limit = kMostFatalCalls;
   copy_path(real_driver_, orders.real_driver);

@@ -107,7 +107,7 @@ Driver fake_back_end(Process& self) {
                       .tolerate_overruns = self.orders.tolerates_overruns,
                       .reads_environment = true,
                       .on_host_exhausted = remark_of(Remark::host_exhausted),
- .kernel_threads = self.orders.kernel_threads};
+                      .kernel_threads = self.orders.kernel_threads};
   if (self.folder.empty()) options.on_finding = [](const Finding& finding) { tell_user(to_string(finding)); };
   if (self.orders.kernel_budget != 0) options.kernel_budget = self.orders.kernel_budget;
   detail::apply_settings(self.plan, options);

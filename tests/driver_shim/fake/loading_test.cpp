@@ -12,10 +12,10 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* kTensorKernel = R"(.entry tensor() {
-  .reg .b32 %fragment;
-  .reg .u64 %address;
-  ldmatrix.sync.aligned.m8n8.x1.b16 {%fragment}, [%address];
+constexpr const char* kRefusedKernel = R"(.entry refused() {
+  .reg .b32 %mask;
+  .reg .b32 %found;
+  vadd.u32.u32.u32.min %found, %mask, %mask, %mask;
   ret;
 })";
 
@@ -51,10 +51,10 @@ TEST(UnrunnableKernel, FromACubinFailsAndSaysHowToAddPtx) {
 
 TEST(UnrunnableKernel, NamesItsInstructionAndSparesItsNeighbours) {
   const FakeGpu gpu;
-  const std::string both = std::string{kTensorKernel} + "\n.entry plain() { ret; }";
+  const std::string both = std::string{kRefusedKernel} + "\n.entry plain() { ret; }";
   ok(gpu.launch(gpu.kernel(both, "plain")));
-  EXPECT_EQ(gpu.launch(gpu.kernel(both, "tensor")), CUDA_ERROR_NOT_SUPPORTED);
-  EXPECT_THAT(gpu.messages, ElementsAre(AllOf(HasSubstr("ldmatrix"), HasSubstr("line 7"))));
+  EXPECT_EQ(gpu.launch(gpu.kernel(both, "refused")), CUDA_ERROR_NOT_SUPPORTED);
+  EXPECT_THAT(gpu.messages, ElementsAre(AllOf(HasSubstr("vadd"), HasSubstr("line 7"))));
 }
 
 TEST(UnrunnableKernel, CanHaveAStandIn) {
@@ -74,10 +74,10 @@ TEST(UnrunnableKernel, IsSkippedOnRequestAndAnnouncedOnce) {
   const CUdeviceptr out = gpu.allocate(4);
   ok(launch_from_cubin(gpu, out));
   ok(launch_from_cubin(gpu, out));
-  ok(gpu.launch(gpu.kernel(kTensorKernel, "tensor")));
+  ok(gpu.launch(gpu.kernel(kRefusedKernel, "refused")));
   EXPECT_EQ(gpu.read(out), 0xa5a5a5a5);
-  EXPECT_THAT(skipped, ElementsAre("scale", "tensor"));
-  EXPECT_THAT(gpu.messages, ElementsAre(HasSubstr("scale is skipped"), HasSubstr("tensor is skipped")));
+  EXPECT_THAT(skipped, ElementsAre("scale", "refused"));
+  EXPECT_THAT(gpu.messages, ElementsAre(HasSubstr("scale is skipped"), HasSubstr("refused is skipped")));
 }
 
 TEST(Loading, AnImageOverTheLimitIsRefusedByItsHeader) {

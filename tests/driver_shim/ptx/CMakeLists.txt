@@ -1,1 +1,2 @@
-misfire_add_test(ptx SOURCES access_test.cpp check_test.cpp control_test.cpp text_test.cpp LIBRARIES misfire::ptx)
+misfire_add_test(ptx SOURCES access_test.cpp check_test.cpp control_test.cpp text_test.cpp threads_test.cpp
+  LIBRARIES misfire::ptx)

@@ -15,6 +15,56 @@ TEST_F(Accesses, AreReportedToTheByteAcrossPages) {
   EXPECT_THAT(outcome.writes, ElementsAre(Range{kStart + 1, 1}, Range{kStart + 5, 1}));
 }
 
+TEST_F(Accesses, PastTheRoomInTheListsAreReportedByPage) {
+  const auto code =
+      decoded({kernel_with("mad.wide.u32 at, id, 16, out; ld.u32 id, [at]; st.u32 [at+4], id;")}).value();
+  Execution execution{
+      *code,
+      {.block = {32, 1, 1}, .parameters = std::as_bytes(std::span{&kStart, 1}), .budget = budget},
+      *this};
+  ASSERT_EQ(execution.run(), Pause::ended);
+  const Outcome outcome = execution.outcome(10);
+  EXPECT_EQ(outcome.reads.size(), 16U);
+  EXPECT_EQ(outcome.writes.size(), 16U);
+  EXPECT_THAT(outcome.partly_written, ElementsAre(Range{kStart + 256, 768}));
+}
+
+TEST_F(Accesses, OfAMatrixAndOfABulkCopyAreCheckedAndReported) {
+  const std::string load = "wmma.load.c.sync.aligned.row.m16n16k16.f16 {%r0, %r1, %r2, %r3}, [out], ";
+  const Outcome loaded = run(load + "32;");
+  ASSERT_THAT(loaded, Ends());
+  EXPECT_EQ(loaded.reads.size(), 16U);
+  EXPECT_EQ(loaded.reads.back(), (Range{kStart + 15 * 64, 32}));
+  EXPECT_THAT(run(load + "40;"), FaultsWith(KernelFault::Code::illegal_address, "read 4 bytes"));
+
+  const std::string copy = ".shared .align 16 .u8 s[512]; cp.async.bulk.global.shared::cta.bulk_group ";
+  EXPECT_THAT(run(copy + "[out+16], [s], 512;", 1).writes, ElementsAre(Range{kStart + 16, 512}));
+  EXPECT_THAT(run(copy + "[out+768], [s], 512;", 1),
+              FaultsWith(KernelFault::Code::illegal_address, "wrote 16 bytes"));
+  EXPECT_THAT(run(copy + "[out], [s], 528;", 1),
+              FaultsWith(KernelFault::Code::illegal_address, "of shared memory"));
+  EXPECT_THAT(run(copy + "[out+8], [s], 16;", 1), FaultsWith(KernelFault::Code::misaligned_address, ""));
+  EXPECT_THAT(run(copy + "[out], [s], 20;", 1),
+              FaultsWith(KernelFault::Code::illegal_instruction, "multiple of 16"));
+}
+
+TEST_F(Accesses, OfAnotherBlocksSharedMemoryAreChecked) {
+  cluster = {2, 1, 1};
+  const auto store = [&](const std::string& rank, const std::string& offset, const std::string& after) {
+    return run(".shared .u32 s[32]; mapa.shared::cluster.u32 %r0, s, " + rank +
+                   "; st.shared::cluster.u32 [%r0+" + offset + "], 1;" + after,
+               32, 2);
+  };
+  const std::string meet = "barrier.cluster.arrive; barrier.cluster.wait;";
+  const Outcome sound = store("0", "124", meet);
+  EXPECT_THAT(sound, Ends());
+  EXPECT_FALSE(sound.overrun);
+  EXPECT_THAT(store("1", "128", meet), FaultsWith(KernelFault::Code::illegal_address, "of shared memory"));
+  EXPECT_THAT(store("2", "0", meet), FaultsWith(KernelFault::Code::illegal_address, "of shared memory"));
+  EXPECT_THAT(store("0", "0", "").overrun.value().message,
+              testing::HasSubstr("block (0, 0, 0), which had ended"));
+}
+
 TEST_F(Accesses, MayOverwriteTheirOwnAddress) {
   std::iota(words.begin(), words.end(), 0U);
   ASSERT_THAT(run("mad.wide.u32 %d0, id, 16, out; ld.v2.u64 {%d0, %d1}, [%d0]; st.u32 [at+512], %d1;"),

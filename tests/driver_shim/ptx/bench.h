@@ -29,18 +29,19 @@ inline Result<std::shared_ptr<const Code>> decoded(std::vector<std::string> text
 
 class Bench : public testing::Test, public Device {
  protected:
-  Outcome run(std::vector<std::string> texts, unsigned threads = 32, unsigned blocks = 1) {
+  Outcome run(std::vector<std::string> texts, unsigned block = 32, unsigned blocks = 1) {
     const auto code = decoded(std::move(texts));
     if (!code) throw std::runtime_error{code.error().message};
     return execute(**code,
                    {.grid = {blocks, 1, 1},
-                    .block = {threads, 1, 1},
+                    .block = {block, 1, 1},
                     .parameters = std::as_bytes(std::span{&kStart, 1}),
-                    .budget = budget},
-                   *this);
+                    .budget = budget,
+                    .cluster = cluster},
+                   *this, threads);
   }
-  Outcome run(std::string_view body, unsigned threads = 32, unsigned blocks = 1) {
-    return run(std::vector{kernel_with(body)}, threads, blocks);
+  Outcome run(std::string_view body, unsigned block = 32, unsigned blocks = 1) {
+    return run(std::vector{kernel_with(body)}, block, blocks);
   }
 
   std::optional<Piece> map(std::uint64_t address) override {
@@ -60,6 +61,8 @@ class Bench : public testing::Test, public Device {
   std::vector<std::uint32_t> words = std::vector<std::uint32_t>(256);
   std::vector<Range> unwritten;
   std::uint64_t budget = 100'000;
+  std::optional<Extent> cluster;
+  unsigned threads = 1;
 };
 
 MATCHER_P2(FaultsWith, code, text, "") {

@@ -42,6 +42,10 @@ TEST(Check, CountsTheSharedMemoryOfWhatAKernelCalls) {
               testing::HasSubstr("'k' has 240000 bytes of static shared memory"));
 }
 
+TEST(Check, CallsNothingAMistakeInAVersionThatItDoesNotKnow) {
+  EXPECT_EQ(first_mistake_in(kernel_with("add.novel.u32 id, %novel, 1;").replace(9, 3, "9.4")), "");
+}
+
 TEST(Check, TakesARunOfRegistersOfAnyLength) {
   EXPECT_EQ(first_mistake_in(kernel_with(".reg .b32 v<4000000000>; mov.u32 v3999999999, 1;")), "");
 }

@@ -96,5 +96,49 @@ TEST_F(Control, TheHostsRoundingModeIsNeitherUsedNorLost) {
   EXPECT_EQ(words[0], 0x3F800000U);
 }
 
+TEST_F(Control, AnMbarrierThatIsMisusedEndsTheKernel) {
+  const std::string start =
+      ".shared .b64 b; setp.eq.u32 p, id, 0; @p mbarrier.init.shared.b64 [b], 33; bar.sync 0;";
+  EXPECT_THAT(run(start + "mbarrier.arrive.shared.b64 %d0, [b]; again: mbarrier.try_wait.shared.b64 q, [b], "
+                          "%d0; @!q bra again;"),
+              FaultsWith(KernelFault::Code::time_out, "budget"));
+  EXPECT_THAT(run(start + "mbarrier.arrive.shared.b64 %d0, [b], 2;"),
+              FaultsWith(KernelFault::Code::trap, "more often than it expects"));
+}
+
+TEST_F(Control, AClusterBarrierThatCannotFillEndsTheKernel) {
+  cluster = {2, 1, 1};
+  EXPECT_THAT(
+      run("setp.eq.u32 p, id, 40; @p bar.sync 1; barrier.cluster.arrive; barrier.cluster.wait;", 64, 2),
+      FaultsWith(KernelFault::Code::time_out, "can never come"));
+}
+
+TEST_F(Control, AMatrixInstructionWaitsForItsWholeWarp) {
+  const std::string turn = "movmatrix.sync.aligned.m8n8.trans.b16 %r0, id; st.u32 [at], %r0;";
+  ASSERT_THAT(run("setp.lt.u32 p, id, 7; @p bra aside; together: " + turn + " ret; aside: bra together;"),
+              Ends());
+  EXPECT_EQ(words[1], 12U << 16 | 8);
+  EXPECT_THAT(run("setp.lt.u32 p, id, 7; @p bra past; " + turn + " past: bar.sync 0;"),
+              FaultsWith(KernelFault::Code::illegal_instruction, "without the rest of its warp"));
+}
+
+TEST_F(Control, AllocaKeepsToTheStack) {
+  EXPECT_THAT(run("alloca.u64 %d0, 1000000;"), FaultsWith(KernelFault::Code::illegal_address, "with alloca"));
+  EXPECT_THAT(run("alloca.u64 %d0, 16; st.local.u32 [%d0+16], id;"),
+              FaultsWith(KernelFault::Code::illegal_address, "of local memory"));
+}
+
+TEST_F(Control, ARegisterKeepsItsValueAroundALoopThatReusesOthers) {
+  // %r1 is written on the first round alone, and %r2 only after its use.
+  ASSERT_THAT(run("mov.u32 %r0, 0; again: add.u32 %r5, %r0, 100; st.u32 [at+256], %r5; setp.eq.u32 p, %r0, "
+                  "0; @p add.u32 %r1, id, 3;"
+                  "st.u32 [at], %r1; @!p st.u32 [at+128], %r2; add.u32 %r2, id, %r0; add.u32 %r4, %r0, 50; "
+                  "st.u32 [at+256], %r4;"
+                  "add.u32 %r0, %r0, 1; setp.lt.u32 q, %r0, 3; @q bra again;"),
+              Ends());
+  EXPECT_EQ(words[9], 12U);
+  EXPECT_EQ(words[32 + 9], 10U);
+}
+
 }  // namespace
 }  // namespace misfire::ptx

@@ -13,13 +13,28 @@ MATCHER_P2(IsRefused, code, text, "") {
 
 TEST_F(Text, WhatIsOutOfScopeIsRefusedByNameAndLine) {
   for (const std::string statement :
-       {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%d0, %d1}, {%d0}, {%d0}, {%d0, %d1};",
-        "wgmma.fence.sync.aligned;", "barrier.cluster.arrive;", "cp.async.bulk.commit_group;",
-        "ld.shared::cluster.u32 id, [at];", "mov.u32 id, %clusterid.x;", "mbarrier.inval.b64 [at];",
-        "add.unheard_of.u32 id, id, 1;"}) {
+       {"mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {id, id}, {id, id}, {id, id}, {id, id}, id, 0;",
+        "mma.sync.aligned.m64n8k16.row.col.f16.f16.f16.f16 {id, id}, {id, id}, {id, id}, {id, id};",
+        "wgmma.fence.sync.aligned;",
+        "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [out, {id}], [at];",
+        "multimem.st.f32 [at], id;", "mov.u32 id, %envreg3;", "add.unheard_of.u32 id, id, 1;"}) {
     const std::string name = statement.substr(0, statement.find_first_of(" ;"));
     EXPECT_THAT(decoded({kernel_with("\n" + statement)}),
                 IsRefused(Error::Code::not_supported, "PTX line 6: '" + name + "'"));
+  }
+}
+
+TEST_F(Text, OfANewerVersionRunsAsFarAsItIsUnderstood) {
+  for (const std::string version : {"9.1", "9.5", "9.12", "10.0", "12.3"}) {
+    const auto newer = [&](std::string_view body, std::string_view before = "") {
+      return kernel_with(body, before).replace(std::strlen(".version "), 3, version);
+    };
+    words[0] = 0;
+    ASSERT_THAT(run(std::vector{newer("st.u32 [out], 9;", ".entry other() { frobnicate.u32; }")}), Ends());
+    EXPECT_EQ(words[0], 9U);
+    EXPECT_THAT(decoded({newer("frobnicate.u32 id;")}),
+                IsRefused(Error::Code::not_supported, "PTX line 5: 'frobnicate.u32' is not supported"));
+    EXPECT_THAT(decoded({newer("", ".novelty 3;")}), IsRefused(Error::Code::not_supported, "PTX line 4"));
   }
 }
 

@@ -113,8 +113,8 @@ void add_surface_types(std::vector<Case>& cases) {
 }
 
 void add_surface_reductions(std::vector<Case>& cases) {
-  for (const std::string_view form : {"add.2d.u32", "add.2d.s32", "add.2d.u64", "min.2d.u32", "min.2d.s32", "min.2d.u64",
-                                      "max.2d.s32", "max.2d.s64", "and.2d.b32", "or.2d.b32"}) {
+  for (const std::string_view form : {"add.2d.u32", "add.2d.s32", "add.2d.u64", "min.2d.u32", "min.2d.s32",
+                                      "min.2d.u64", "max.2d.s32", "max.2d.s64", "and.2d.b32", "or.2d.b32"}) {
     const bool is_wide = form.ends_with("64");
     for (const std::string_view outside : {"clamp", "zero"}) {
       const std::string word = fmt::format("sured.b.{}.{}", form, outside);

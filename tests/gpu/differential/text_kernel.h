@@ -7,11 +7,12 @@
 
 namespace misfire::differential {
 
-/// The body has `input` and `output`; `thread`, counted through the grid; `from` and `to`, which point to that
-/// thread's `words` words of each; 4 KiB of shared memory, `tile`, which is also in `s`; and registers to spare.
-/// The input is random, and as large as the output.
-[[nodiscard]] inline Case text_case(std::string name, std::string_view body, unsigned words, unsigned threads = 32,
-                                    unsigned blocks = 1, std::string_view directives = "") {
+/// The body has `input` and `output`; `thread`, counted through the grid; `from` and `to`, which point to
+/// that thread's `words` words of each; 4 KiB of shared memory, `tile`, which is also in `s`; and registers
+/// to spare. The input is random, and as large as the output.
+[[nodiscard]] inline Case text_case(std::string name, std::string_view body, unsigned words,
+                                    unsigned threads = 32, unsigned blocks = 1,
+                                    std::string_view directives = "") {
   const std::size_t all_words = std::size_t{words} * threads * blocks;
   return {.name = std::move(name),
           .ptx = fmt::format(R"(.version 8.7
@@ -38,7 +39,10 @@ namespace misfire::differential {
           .block = {threads, 1, 1},
           .input = [all_words] { return random_words(all_words, 17); },
           .output_bytes = all_words * 4,
-          .origin = [words](std::size_t index) { return fmt::format("word {} of thread {}", index % words, index / words); }};
+          .origin =
+              [words](std::size_t index) {
+                return fmt::format("word {} of thread {}", index % words, index / words);
+              }};
 }
 
 }  // namespace misfire::differential

@@ -191,20 +191,29 @@ void add_choices_of_level(std::vector<Case>& cases) {
 
 void add_gradients_on_cubes(std::vector<Case>& cases) {
   for (const ArrayShape& shape : {kCube, kCubes}) {
-    ShapeSetup setup{.descriptor = {16, 16, 6, CU_AD_FORMAT_FLOAT, 1, shape.descriptor.Flags}, .texel_bytes = 4, .levels = 5, .counts_levels = true};
+    ShapeSetup setup{.descriptor = {16, 16, 6, CU_AD_FORMAT_FLOAT, 1, shape.descriptor.Flags},
+                     .texel_bytes = 4,
+                     .levels = 5,
+                     .counts_levels = true};
     setup.sampling.mipmapFilterMode = kLinear;
     setup.sampling.mipmapLevelBias = 0.5F;
-    Case& made = cases.emplace_back(shaped_lookup(fmt::format("tex.grad.{}", shape.geometry),
-        lookup_text("tex.grad", shape) + ", {u, v, w, w}, {w, u, u, u}; mov.b32 g, 0; mov.b32 b, 0; mov.b32 a, 0", setup));
+    Case& made = cases.emplace_back(
+        shaped_lookup(fmt::format("tex.grad.{}", shape.geometry),
+                      lookup_text("tex.grad", shape) +
+                          ", {u, v, w, w}, {w, u, u, u}; mov.b32 g, 0; mov.b32 b, 0; mov.b32 a, 0",
+                      setup));
     made.is_close = [input = made.input()](const Words& expected, const Words& actual, std::size_t index) {
-      const auto given = [&](std::size_t word) { return std::bit_cast<float>(input[kShapeTexelWords + index / 4 * 8 + word]); };
+      const auto given = [&](std::size_t word) {
+        return std::bit_cast<float>(input[kShapeTexelWords + index / 4 * 8 + word]);
+      };
       const auto face_after = [&](float x, float y, float z) {
         const std::array reach{std::abs(given(0) + x), std::abs(given(1) + y), std::abs(given(2) + z)};
         return std::ranges::max_element(reach) - reach.begin();
       };
       const bool stays_on_its_face = face_after(given(5), given(6), given(7)) == face_after(0, 0, 0) &&
                                      face_after(given(7), given(5), given(5)) == face_after(0, 0, 0);
-      return std::abs(std::bit_cast<float>(expected[index]) - std::bit_cast<float>(actual[index])) < (stays_on_its_face ? 0.01F : 0.5F);
+      return std::abs(std::bit_cast<float>(expected[index]) - std::bit_cast<float>(actual[index])) <
+             (stays_on_its_face ? 0.01F : 0.5F);
     };
   }
 }
@@ -222,13 +231,16 @@ void add_long_sides(std::vector<Case>& cases) {
 }
 
 void add_halves(std::vector<Case>& cases) {
-  for (const auto& [format, bytes] : {std::pair{CU_AD_FORMAT_FLOAT, 16U}, {CU_AD_FORMAT_HALF, 8U}, {CU_AD_FORMAT_UNSIGNED_INT8, 4U}}) {
+  for (const auto& [format, bytes] :
+       {std::pair{CU_AD_FORMAT_FLOAT, 16U}, {CU_AD_FORMAT_HALF, 8U}, {CU_AD_FORMAT_UNSIGNED_INT8, 4U}}) {
     for (const CUfilter_mode filter : {CU_TR_FILTER_MODE_POINT, kLinear}) {
       ShapeSetup setup{.descriptor = {7, 5, 0, format, 4, 0}, .texel_bytes = bytes};
       setup.sampling.filterMode = filter;
-      cases.push_back(shaped_lookup(fmt::format("halves from format {:#x}, filter {}", unsigned{format}, unsigned{filter}),
+      cases.push_back(shaped_lookup(
+          fmt::format("halves from format {:#x}, filter {}", unsigned{format}, unsigned{filter}),
           "tex.2d.v4.f16.f32 {h0, h1, h2, h3}, [t, {x, y}]; mov.b32 r, {h0, h1}; mov.b32 g, {h2, h3};"
-          "tex.2d.v2.f16x2.f32 {b, a}, [t, {y, x}]", setup));
+          "tex.2d.v2.f16x2.f32 {b, a}, [t, {y, x}]",
+          setup));
     }
   }
 }

@@ -23,6 +23,7 @@ struct Wrapper {
 
 // Machine code for sm_90.
 [[nodiscard]] Image cubin();
+[[nodiscard]] Image cubin_with_ptx();
 [[nodiscard]] Image relocatable_cubin();
 [[nodiscard]] Image machine_code_fatbin();
 

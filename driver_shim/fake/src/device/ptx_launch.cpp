@@ -50,8 +50,8 @@ PtxLaunch::PtxLaunch(const Operation& operation, const DeviceParts& parts, Conte
                   .start_time = start_time,
                   .grid_id = grid_id,
                   .stack_bytes = context.limits.stack_bytes,
- .cluster = launch_.cluster,
- .is_cooperative = launch_.is_cooperative},
+                  .cluster = launch_.cluster,
+                  .is_cooperative = launch_.is_cooperative},
                  device_} {}
 
 Progress PtxLaunch::run(Lock& lock, Attention attention) {
@@ -83,7 +83,7 @@ LaunchOutcome PtxLaunch::finish() {
                         .nanoseconds = ran.nanoseconds,
                         .synchronised = from_executor(ran.synchronised),
                         .flags_read = from_executor(ran.flags_read),
- .partly_written = from_executor(ran.partly_written)};
+                        .partly_written = from_executor(ran.partly_written)};
   if (ran.computed_from_unwritten)
     outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
   if (ran.overrun) {

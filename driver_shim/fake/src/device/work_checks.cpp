@@ -140,7 +140,8 @@ void WorkChecks::after_launch(Operation& operation, const LaunchOutcome& outcome
   touch(operation, sifted(report.writes, outcome.synchronised, false), Kind::write);
   touch(operation, sifted(report.writes, outcome.synchronised, true), Kind::atomic);
   for (const Range page : outcome.partly_written) {
-    if (const auto& allocation = memory_.find(page.address)) note_written(*allocation, span_in(*allocation, page));
+    if (const auto& allocation = memory_.find(page.address))
+      note_written(*allocation, span_in(*allocation, page));
   }
   if (outcome.overrun) report_stray_access(operation, outcome.overrun->access, outcome.overrun->message);
   if (report.illegal_access || report.overran_own_memory)

@@ -26,8 +26,8 @@ class WorkChecks {
         memory_{memory},
         scheduler_{scheduler} {}
 
-  /// A kernel that writes one field of each struct makes a range for each. Past this many, races are not looked
-  /// for.
+  /// A kernel that writes one field of each struct makes a range for each. Past this many, races are not
+  /// looked for.
   static constexpr std::size_t kMostRanges = 65536;
 
   /// A kernel that was skipped might have written anything, so from now on no memory counts as unwritten.

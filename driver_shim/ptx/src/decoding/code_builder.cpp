@@ -1,6 +1,7 @@
 #include "decoding/code_builder.h"
 
 #include "decoding/body.h"
+#include "instructions/families.h"
 #include "loading/alignment.h"
 #include "loading/tokens.h"
 
@@ -42,8 +43,10 @@ const Routine& CodeBuilder::routine_of(const Program::Symbol& function) {
 
 void CodeBuilder::require_ptx(const Program::Symbol& function) const {
   if (!stands_for_machine_code(instance_.program().units()[function.unit].text)) return;
+  const std::string_view name = function.function->name;
   throw Error{Error::Code::not_supported,
-              "it calls " + quoted(function.function->name) + ", which has only machine code"};
+              "it calls " + quoted(name) +
+                  (is_of_device_runtime(name) ? kOfDeviceRuntime : ", which has only machine code")};
 }
 
 /// A pointer may come from any kernel of the program, so all of its text counts.

@@ -14,7 +14,8 @@ std::vector<Stretch> loops_around(std::size_t steps, std::span<const Jump> jumps
   std::vector<Stretch> around;
   while (around.size() < steps) {
     Stretch loop{around.size(), around.size()};
-    for (std::size_t step = loop.first; step <= loop.last; ++step) loop.last = std::max(loop.last, ends[step]);
+    for (std::size_t step = loop.first; step <= loop.last; ++step)
+      loop.last = std::max(loop.last, ends[step]);
     around.resize(loop.last + 1, loop);
   }
   return around;

@@ -32,8 +32,8 @@ class RoutineBuilder {
   [[nodiscard]] CodeBuilder& code() const noexcept { return code_; }
   [[nodiscard]] const Function& function() const noexcept { return *symbol_.function; }
   [[nodiscard]] const Outline& outline() const noexcept {
- return code_.instance().program().units()[symbol_.unit].outline;
-}
+    return code_.instance().program().units()[symbol_.unit].outline;
+  }
   [[nodiscard]] Routine& routine() const noexcept { return routine_; }
   [[nodiscard]] Rows& rows() noexcept { return rows_; }
 

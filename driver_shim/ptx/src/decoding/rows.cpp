@@ -83,7 +83,8 @@ void Rows::pack(const std::unordered_map<Row, Stretch>& lifetimes) {
       by_start.emplace(life->second.first, std::pair{row, width});
     }
   }
-  // Lanes on other paths use the same frame, so a row is shared only with those that divide it in the same way.
+  // Lanes on other paths use the same frame, so a row is shared only with those that divide it in the same
+  // way.
   std::multimap<std::size_t, std::pair<Row, Width>> by_end;
   std::map<Width, std::vector<Row>> spare;
   for (const auto& [start, wanted] : by_start) {

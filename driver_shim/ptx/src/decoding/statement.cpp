@@ -20,7 +20,9 @@ Statement::Statement(RoutineBuilder& builder, const Token& word, std::vector<Ope
 
 bool Statement::take(std::string_view modifier) { return take_one_of({modifier}).has_value(); }
 
-bool Statement::has(std::string_view modifier) const noexcept { return std::ranges::count(modifiers_, modifier) != 0; }
+bool Statement::has(std::string_view modifier) const noexcept {
+  return std::ranges::count(modifiers_, modifier) != 0;
+}
 
 std::optional<std::size_t> Statement::take_one_of(std::initializer_list<std::string_view> choices) {
   const auto found = std::find_first_of(modifiers_.begin(), modifiers_.end(), choices.begin(), choices.end());

@@ -28,7 +28,8 @@ class Transfer {
     const bool is_one_run = active == kAllLanes && !instruction_.synchronises && rise_by(bases_, bytes_);
     if (std::byte* data = is_one_run ? try_run(0, kLanes) : nullptr) {
       // Blocks go through an image in more strips at once than the processor's own prefetching follows.
-      for (std::size_t line = 0; line < kLanes * bytes_; line += 64) prefetch<access>(data, 2 * kLanes * bytes_ + line);
+      for (std::size_t line = 0; line < kLanes * bytes_; line += 64)
+        prefetch<access>(data, 2 * kLanes * bytes_ + line);
       return move_all(data);
     }
     vectorised<run_by_run>()(instruction_, registers_, active, warp_);
@@ -58,7 +59,8 @@ class Transfer {
       if (rise_by(offsets.at, static_cast<U32>(bytes_))) return move_all(&own[offsets.at[0]]);
       if (access == Access::read && rise_by(offsets.at, 0U)) return broadcast(&own[offsets.at[0]], active);
     } else if (space == Space::local) {
-      for (U32 lane = 0; lane < kLanes; ++lane) offsets.at[lane] += lane * static_cast<U32>(warp_.local_stride());
+      for (U32 lane = 0; lane < kLanes; ++lane)
+        offsets.at[lane] += lane * static_cast<U32>(warp_.local_stride());
     }
     if (active == kAllLanes && instruction_.elements == 1) {
       Cell<T>* __restrict const cells = cells_of(0);
@@ -82,7 +84,8 @@ class Transfer {
   template <std::size_t count>
   static void move_lane(const std::array<Cell<T>*, count>& cells, unsigned lane, std::byte* data) noexcept {
 #pragma GCC unroll 4
-    for (unsigned element = 0; element < count; ++element) move(cells[element][lane], data + element * sizeof(T));
+    for (unsigned element = 0; element < count; ++element)
+      move(cells[element][lane], data + element * sizeof(T));
   }
 
   /// Through a copy, since rows may be the same.
@@ -157,8 +160,10 @@ class Transfer {
       for_each_run(active, follows, [&](unsigned first, unsigned lanes) {
         std::byte* data = try_run(first, lanes);
         if (data == nullptr) return lane_by_lane(static_cast<Mask>(low_bits(lanes) << first));
-        for (; count == 1 && lanes >= 8; first += 8, lanes -= 8, data += 8 * sizeof(T)) move_eight(cells[0] + first, data);
-        for (unsigned index = 0; index < lanes; ++index) move_lane(cells, first + index, data + index * kBytes);
+        for (; count == 1 && lanes >= 8; first += 8, lanes -= 8, data += 8 * sizeof(T))
+          move_eight(cells[0] + first, data);
+        for (unsigned index = 0; index < lanes; ++index)
+          move_lane(cells, first + index, data + index * kBytes);
       });
     });
   }
@@ -179,7 +184,8 @@ class Transfer {
   [[gnu::noinline]] void lane_by_lane(Mask lanes) const {
     const auto space = static_cast<Space>(instruction_.options);
     for_each_lane(lanes, [&](unsigned lane) {
-      std::byte* data = warp_.memory(space, address_of_lane(instruction_, registers_, lane), bytes_, access, lane);
+      std::byte* data =
+          warp_.memory(space, address_of_lane(instruction_, registers_, lane), bytes_, access, lane);
       instruction_.synchronises&& warp_.grid().memory.is_shared_with_host() ? serve_in_order(lane, data)
                                                                             : serve_lane(lane, data);
     });
@@ -226,7 +232,8 @@ void transfer_shared_word(const Instruction& instruction, Registers registers, M
   if (active == kAllLanes && first % sizeof(U32) == 0 && first + sizeof(U32) <= shared.size()) {
     if (access == Access::read && instruction.synchronises) warp.poll();
     if (first + kLanes * sizeof(U32) <= shared.size() && rise_by(bases, U32{sizeof(U32)}))
-      return access == Access::read ? copy_lanes<U32>(cells, &shared[first]) : copy_lanes<U32>(&shared[first], cells);
+      return access == Access::read ? copy_lanes<U32>(cells, &shared[first])
+                                    : copy_lanes<U32>(&shared[first], cells);
     if (access == Access::read && rise_by(bases, 0U)) {
       const U32 word = *reinterpret_cast<const U32*>(&shared[first]);
 #pragma GCC unroll 8

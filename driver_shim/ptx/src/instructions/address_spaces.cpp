@@ -15,7 +15,9 @@ namespace {
 constexpr U64 kSharedWindow = window_of(Space::shared);
 constexpr unsigned kFirstWithClusters = 90;
 
-U64 tag_of(const Warp& warp, U64 rank) { return warp.grid().launch.cluster ? (rank + 1) << kSharedOffsetBits : 0; }
+U64 tag_of(const Warp& warp, U64 rank) {
+  return warp.grid().launch.cluster ? (rank + 1) << kSharedOffsetBits : 0;
+}
 
 void fill_own_tag(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   lanes::fill(instruction.rows[0], registers, active, tag_of(warp, warp.block().rank()));
@@ -44,7 +46,8 @@ void decode_cvta(Statement& statement) {
   const Row from = statement.source(1, Type::u64);
   if (space != Space::shared || statement.builder().outline().architecture < kFirstWithClusters)
     return emit_offset(statement, to, from, is_to_space ? 0 - window_of(*space) : window_of(*space));
-  (is_to_space ? fast<from_generic>() : fast<to_generic>()).emit(statement, {to, from, emit_own_tag(statement)});
+  (is_to_space ? fast<from_generic>() : fast<to_generic>())
+      .emit(statement, {to, from, emit_own_tag(statement)});
 }
 
 void decode_isspacep(Statement& statement) {
@@ -53,8 +56,9 @@ void decode_isspacep(Statement& statement) {
   // An address does not show whether it is of constant or of global memory.
   if (!space || space == Space::constant) statement.unsupported();
   if (space != Space::shared || is_any_block) return plain(is_in).emit(statement, {static_cast<U32>(*space)});
-  plain(is_own_shared).emit(
-      statement, {statement.destination(0, Type::pred), statement.source(1, Type::u64), emit_own_tag(statement)});
+  plain(is_own_shared)
+      .emit(statement,
+            {statement.destination(0, Type::pred), statement.source(1, Type::u64), emit_own_tag(statement)});
 }
 
 /// The rows are the result, the address and the rank. The options say whether the addresses are generic.
@@ -64,8 +68,9 @@ void map_address(const Instruction& instruction, Registers registers, Mask activ
     const U32 rank = registers.lanes<U32>(instruction.rows[2])[lane];
     // Only a use of such an address faults.
     const U64 tag = rank < warp.block().cluster().size() ? tag_of(warp, rank) : ~kSharedOffsetMask;
-    registers.lanes<U64>(instruction.rows[0])[lane] =
-        instruction.options != 0 ? kSharedWindow + tag + offset : (rank == warp.block().rank() ? 0 : tag) + offset;
+    registers.lanes<U64>(instruction.rows[0])[lane] = instruction.options != 0
+                                                          ? kSharedWindow + tag + offset
+                                                          : (rank == warp.block().rank() ? 0 : tag) + offset;
   });
 }
 
@@ -102,6 +107,8 @@ constexpr Decoder kDecoders[] = {{"cvta", decode_cvta},
 }  // namespace
 }  // namespace address_spaces
 
-bool decode_address_space(Statement& statement) { return decode_by_opcode(statement, address_spaces::kDecoders); }
+bool decode_address_space(Statement& statement) {
+  return decode_by_opcode(statement, address_spaces::kDecoders);
+}
 
 }  // namespace misfire::ptx

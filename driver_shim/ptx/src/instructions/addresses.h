@@ -21,15 +21,16 @@ namespace misfire::ptx {
   const Space space = space_of(first);
   // No page of global memory holds an address of another space, so such a lane is found out later.
   if (space == Space::global) return space;
-  const Mask others =
-      lanes_where<8>([&](unsigned lane) { return (bases[lane] + instruction.immediate) >> 32 != first >> 32; });
+  const Mask others = lanes_where<8>(
+      [&](unsigned lane) { return (bases[lane] + instruction.immediate) >> 32 != first >> 32; });
   return (others & active) == 0 ? space : Space::generic;
 }
 
 /// The place may lie past the end of the memory.
 template <Access access>
 void prefetch(const std::byte* start, std::size_t ahead) noexcept {
-  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(start) + ahead), access == Access::write);
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(start) + ahead),
+                     access == Access::write);
 }
 
 /// Whether each lane's value is `step` more than that of the lane before.
@@ -43,7 +44,8 @@ template <class Base>
   if constexpr (kInPiece == 8) {
     expected = values[0] + Piece{0, 1, 2, 3, 4, 5, 6, 7} * step;
   } else {
-    expected = values[0] + (Piece{0, ~U64{0}, 0, ~U64{0}} & step) + (Piece{0, 0, ~U64{0}, ~U64{0}} & 2 * step);
+    expected =
+        values[0] + (Piece{0, ~U64{0}, 0, ~U64{0}} & step) + (Piece{0, 0, ~U64{0}, ~U64{0}} & 2 * step);
   }
   Words breaks{};
 #pragma GCC unroll 8

@@ -1,5 +1,5 @@
-// The ISA only bounds the error of these. Here they are computed in doubles, closely enough that a float's result
-// is nearly always the nearest one, and without calls or branches, so that loops over lanes vectorise.
+// The ISA only bounds the error of these. Here they are computed in doubles, closely enough that a float's
+// result is nearly always the nearest one, and without calls or branches, so that loops over lanes vectorise.
 #include <cmath>
 #include <numbers>
 
@@ -49,7 +49,8 @@ double sine(double a) {
 double logarithm(double a) {
   // The fraction comes to lie between the square roots of a half and of two.
   const U64 shifted = std::bit_cast<U64>(a) + (kF64.one() - std::bit_cast<U64>(std::numbers::sqrt2 / 2));
-  const double exponent = std::bit_cast<double>(shifted >> 52 | std::bit_cast<U64>(kRounder)) - (kRounder + kF64.bias());
+  const double exponent =
+      std::bit_cast<double>(shifted >> 52 | std::bit_cast<U64>(kRounder)) - (kRounder + kF64.bias());
   const auto fraction = std::bit_cast<double>(std::bit_cast<U64>(a) - (shifted & ~low_bits(52)) + kF64.one());
   const double ratio = (fraction - 1) / (fraction + 1);
   const double usual = exponent + ratio * series<6, of_logarithm>(ratio * ratio);
@@ -103,7 +104,8 @@ struct Ways {
 template <bool has_full_range>
 float divide(float a, float b, Options options) {
   const float usual = flushed_if(flushed_if(a, options) / flushed_if(b, options), options);
-  return canonical(pick(std::fabs(b) > (has_full_range ? HUGE_VALF : 0x1p126F), a * std::copysign(0.0F, b), usual));
+  return canonical(
+      pick(std::fabs(b) > (has_full_range ? HUGE_VALF : 0x1p126F), a * std::copysign(0.0F, b), usual));
 }
 
 constexpr std::pair<std::string_view, Lanewise (*)(Type)> kFunctions[] = {

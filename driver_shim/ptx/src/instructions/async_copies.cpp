@@ -1,4 +1,5 @@
-// cp.async, its bulk forms, st.async and red.async. Each is done at once, so there is never a group to wait for.
+// cp.async, its bulk forms, st.async and red.async. Each is done at once, so there is never a group to wait
+// for.
 #include "decoding/routine_builder.h"
 #include "instructions/addresses.h"
 #include "instructions/atomics.h"
@@ -45,9 +46,10 @@ void copy_to_shared(const Instruction& instruction, Registers registers, Mask ac
     const std::byte* const from =
         sources[first] % bytes == 0 ? warp.try_global(sources[first], count * bytes, Access::read) : nullptr;
     if (from == nullptr) return;
-    // The next round of a kernel's loop most likely copies what follows, and too many rows are read at once for
-    // the processor to foresee that.
-    for (std::size_t ahead = count * bytes; ahead < 2 * count * bytes; ahead += 64) prefetch<Access::read>(from, ahead);
+    // The next round of a kernel's loop most likely copies what follows, and too many rows are read at once
+    // for the processor to foresee that.
+    for (std::size_t ahead = count * bytes; ahead < 2 * count * bytes; ahead += 64)
+      prefetch<Access::read>(from, ahead);
     for (unsigned index = 0; index < count; ++index)
       std::memcpy(&shared[targets.at[first + index]], from + index * bytes, bytes);
     served |= static_cast<Mask>(low_bits(count) << first);
@@ -97,7 +99,8 @@ void arrive(const Instruction& instruction, Registers registers, Mask active, Wa
 void decode_arrival(Statement& statement) {
   statement.take("arrive");
   statement.take_type();
-  const Address address = statement.address(statement.operand(0), statement.take_space().value_or(Space::generic));
+  const Address address =
+      statement.address(statement.operand(0), statement.take_space().value_or(Space::generic));
   // Without this, the barrier first expects one arrival more, which undoes the one that follows at once.
   if (statement.take("noinc"))
     address.apply_to(statement.emit(arrive, {address.base}, static_cast<U32>(address.space)));
@@ -129,7 +132,8 @@ Reduction take_reduction(Statement& statement) {
   return {*operation, type};
 }
 
-/// The rows are the target, the source, the size, the barrier and the ranks that get a copy, or 0 for one copy.
+/// The rows are the target, the source, the size, the barrier and the ranks that get a copy, or 0 for one
+/// copy.
 void copy_bulk(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   const auto form = form_of<Delivery>({instruction.options});
   for_each_lane(active, [&](unsigned lane) {
@@ -141,8 +145,8 @@ void copy_bulk(const Instruction& instruction, Registers registers, Mask active,
                      " bytes, which has to be a multiple of 16 that fits in shared memory");
     }
     std::vector<std::byte> bytes(size);
-    warp.transfer(form.is_from_shared ? Space::shared : Space::global, address(1), bytes, kBulkUnit, Access::read,
-                  lane);
+    warp.transfer(form.is_from_shared ? Space::shared : Space::global, address(1), bytes, kBulkUnit,
+                  Access::read, lane);
     const auto send = [&](U64 target, U64 barrier) {
       form.deliver(warp, lane, target, bytes, kBulkUnit);
       if (form.to == Space::shared) change_barrier(warp, lane, Space::shared, barrier, {.bytes = -S64{size}});
@@ -167,18 +171,19 @@ void decode_bulk_copy(Statement& statement) {
   }
   const std::optional<Space> to = statement.take_space();
   const std::optional<Space> from = statement.take_space();
-  if (!to || !from || !statement.take(to == Space::shared ? kOnBarrier : "bulk_group")) statement.unsupported();
+  if (!to || !from || !statement.take(to == Space::shared ? kOnBarrier : "bulk_group"))
+    statement.unsupported();
   const Delivery form{statement.take("reduce") ? take_reduction(statement) : Reduction{}, *to,
                       from == Space::shared};
   const auto address = [&](std::size_t operand, Space space) {
     return statement.address_row(statement.address(statement.operand(operand), space));
   };
-  statement.emit(
-      copy_bulk,
-      {address(0, *to), address(1, *from), statement.source(2, Type::u32),
-       to == Space::shared ? address(3, Space::shared) : statement.constant(0, Type::u64),
-       statement.take("multicast::cluster") ? statement.source(4, Type::b16) : statement.constant(0, Type::u32)},
-      options_of(form).bits);
+  statement.emit(copy_bulk,
+                 {address(0, *to), address(1, *from), statement.source(2, Type::u32),
+                  to == Space::shared ? address(3, Space::shared) : statement.constant(0, Type::u64),
+                  statement.take("multicast::cluster") ? statement.source(4, Type::b16)
+                                                       : statement.constant(0, Type::u32)},
+                 options_of(form).bits);
 }
 
 /// The rows are the target, the barrier and the elements.
@@ -202,8 +207,9 @@ void decode_remote_store(Statement& statement) {
   statement.take_memory_hints();
   if (!statement.take(kOnBarrier)) statement.unsupported();
   const unsigned count = statement.take_vector();
-  const Delivery form{statement.opcode() == "red" ? take_reduction(statement) : Reduction{.type = statement.take_type()},
-                      statement.take_space().value_or(Space::generic)};
+  const Delivery form{
+      statement.opcode() == "red" ? take_reduction(statement) : Reduction{.type = statement.take_type()},
+      statement.take_space().value_or(Space::generic)};
   if (size_of(form.reduction.type) != 4 && size_of(form.reduction.type) != 8) statement.unsupported();
   std::vector<Row> rows;
   for (const std::size_t operand : {0U, 2U})
@@ -224,7 +230,8 @@ void decode_copy(Statement& statement) {
   return is_bulk ? decode_bulk_copy(statement) : decode_small_copy(statement);
 }
 
-constexpr Decoder kDecoders[] = {{"cp", decode_copy}, {"st", decode_remote_store}, {"red", decode_remote_store}};
+constexpr Decoder kDecoders[] = {
+    {"cp", decode_copy}, {"st", decode_remote_store}, {"red", decode_remote_store}};
 
 }  // namespace
 }  // namespace async_copies

@@ -54,7 +54,8 @@ U64 atomic_half(AtomicOperation operation, FloatFormat format, U64 old, U64 oper
 
 U64 atomic_sum_f32(U64 old, U64 operand, bool flushes) {
   const auto flushed = [&](U64 bits) { return static_cast<U32>(flushes ? kF32.flushed(bits) : bits); };
-  const float usual = std::bit_cast<float>(static_cast<U32>(old)) + std::bit_cast<float>(static_cast<U32>(operand));
+  const float usual =
+      std::bit_cast<float>(static_cast<U32>(old)) + std::bit_cast<float>(static_cast<U32>(operand));
   // No subnormal can change a sum of this size.
   if (std::fabs(usual) >= 0x1p-100F) return std::bit_cast<U32>(usual);
   const float sum = std::bit_cast<float>(flushed(old)) + std::bit_cast<float>(flushed(operand));
@@ -89,8 +90,8 @@ U64 atomic_result(AtomicForm form, unsigned bits, bool is_global, U64 old, U64 o
 template <class T>
 std::pair<T, T> update(Warp& warp, unsigned lane, AtomicForm form, U64 address, T operand, T replacement) {
   const bool is_global = (form.space == Space::generic ? space_of(address) : form.space) == Space::global;
-  std::byte* place =
-      warp.memory(form.space, address, std::max<std::size_t>(form.vector_bytes, sizeof(T)), Access::update, lane);
+  std::byte* place = warp.memory(form.space, address, std::max<std::size_t>(form.vector_bytes, sizeof(T)),
+                                 Access::update, lane);
   const auto result_of = [&](T before) {
     return static_cast<T>(atomic_result(form, kBitsOf<T>, is_global, before, operand, replacement));
   };
@@ -112,7 +113,8 @@ std::pair<T, T> update(Warp& warp, unsigned lane, AtomicForm form, U64 address, 
 
 /// The rows are the address, the result, the operand and the replacement.
 template <class T, bool has_result>
-[[gnu::noinline]] void run_atomic(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
+[[gnu::noinline]] void run_atomic(const Instruction& instruction, Registers registers, Mask active,
+                                  Warp& warp) {
   const auto form = form_of<AtomicForm>({instruction.options});
   const auto cells = [&](std::size_t index) { return registers.lanes<Cell<T>>(instruction.rows[index]); };
   bool may_be_waiting = false;
@@ -131,8 +133,8 @@ template <class T, bool has_result>
   if (may_be_waiting) warp.poll();
 }
 
-/// Adds for those lanes, each at its offset from `start`. Gives the lanes that it has left out, whose sum would
-/// be the old value: that is how an atomic reads a flag.
+/// Adds for those lanes, each at its offset from `start`. Gives the lanes that it has left out, whose sum
+/// would be the old value: that is how an atomic reads a flag.
 template <class T, Type type>
 Mask add_at(std::byte* start, const U32* offsets, Mask lanes, const T* operands, T* results, bool is_global) {
   Mask left_out = 0;
@@ -182,7 +184,8 @@ Mask known_words(const Page& page, const U64* bases, U64 added, Mask active, U32
   Mask known = 0;
   for_each_lane(active, [&](unsigned lane) {
     const U64 address = bases[lane] + added;
-    known |= Mask{address % sizeof(T) == 0 && page.holds(address, sizeof(T)) && updated.has(offsets[lane])} << lane;
+    known |= Mask{address % sizeof(T) == 0 && page.holds(address, sizeof(T)) && updated.has(offsets[lane])}
+             << lane;
   });
   return known;
 }
@@ -197,7 +200,8 @@ void run_sum(const Instruction& instruction, Registers registers, Mask active, W
   if (space == Space::shared) {
     const std::span<std::byte> shared = warp.own_memory(space, Access::update, 0);
     const OwnOffsets offsets{instruction, registers, active, sizeof(T), shared.size()};
-    if (offsets.are_sound) active = add_at<T, type>(shared.data(), offsets.at, active, operands, results, false);
+    if (offsets.are_sound)
+      active = add_at<T, type>(shared.data(), offsets.at, active, operands, results, false);
   } else if (space == Space::global) {
     const U64* const bases = registers.lanes<U64>(instruction.rows[0]);
     if (Page* page = warp.find_page(bases[first_lane(active)] + instruction.immediate, 1);
@@ -208,7 +212,8 @@ void run_sum(const Instruction& instruction, Registers registers, Mask active, W
       return for_each_lane(active, [&](unsigned lane) {
         const U64 address = bases[lane] + instruction.immediate;
         run_atomic<T, has_result>(instruction, registers, kLaneBits[lane], warp);
-        if (page->holds(address, sizeof(T))) page->updated[sizeof(T) / 8].add(address - page->range.address, sizeof(T));
+        if (page->holds(address, sizeof(T)))
+          page->updated[sizeof(T) / 8].add(address - page->range.address, sizeof(T));
       });
     }
   }
@@ -256,7 +261,8 @@ template <bool has_result>
 Handler sum_handler(Type type) {
   if (type == Type::f32) return vectorised<run_sum<U32, Type::f32, has_result>>();
   if (type == Type::f64) return run_sum<U64, Type::f64, has_result>;
-  return size_of(type) == 4 ? vectorised<run_sum<U32, Type::u32, has_result>>() : run_sum<U64, Type::u64, has_result>;
+  return size_of(type) == 4 ? vectorised<run_sum<U32, Type::u32, has_result>>()
+                            : run_sum<U64, Type::u64, has_result>;
 }
 
 U32 atomic_copy(U32 value) { return value; }
@@ -266,9 +272,10 @@ void emit_atomic(Statement& statement, AtomicForm form, const Address& address, 
   const std::size_t bytes = size_of(form.type);
   const bool is_sum = form.operation == AtomicOperation::add && count == 1 &&
                       (is_integer(form.type) || form.type == Type::f32 || form.type == Type::f64);
-  const Handler handler = is_sum ? (has_result ? sum_handler<true> : sum_handler<false>)(form.type) : (bytes == 2   ? atomic_handler<U16>
-                           : bytes == 4 ? atomic_handler<U32>
-                                        : atomic_handler<U64>)(has_result);
+  const Handler handler = is_sum ? (has_result ? sum_handler<true> : sum_handler<false>)(form.type)
+                                 : (bytes == 2   ? atomic_handler<U16>
+                                    : bytes == 4 ? atomic_handler<U32>
+                                                 : atomic_handler<U64>)(has_result);
   const auto operands = statement.elements(statement.operand(has_result ? 2 : 1), count);
   const auto targets = has_result ? statement.elements(statement.operand(0), count) : std::vector<Operand>{};
   std::vector<Row> results;

@@ -55,7 +55,8 @@ void decode_cluster_barrier(Statement& statement) {
   statement.take_memory_hints();
   const auto kind = statement.take_one_of({"arrive", "wait"});
   if (!kind) statement.invalid("expected .arrive or .wait");
-  statement.emit(kind == 0 ? arrive_in_cluster : nullptr, {}).flow = kind == 0 ? Flow::next : Flow::cluster_wait;
+  statement.emit(kind == 0 ? arrive_in_cluster : nullptr, {}).flow =
+      kind == 0 ? Flow::next : Flow::cluster_wait;
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ U32 permute(U32 a, U32 b, U32 selectors) {
     const U32 byte = pick((selector & 4) != 0, b, a) >> (selector & 3) * 8 & 0xff;
     return pick((selector & 8) != 0, (byte >> 7) * 0xff, byte);
   };
-  return chosen(selectors) | chosen(selectors >> 4) << 8 | chosen(selectors >> 8) << 16 | chosen(selectors >> 12) << 24;
+  return chosen(selectors) | chosen(selectors >> 4) << 8 | chosen(selectors >> 8) << 16 |
+         chosen(selectors >> 12) << 24;
 }
 
 /// Each mode is four fixed sets of selectors, of which `c` picks one.

@@ -158,7 +158,8 @@ void decode_vote(Statement& statement) {
 }
 
 void decode_match(Statement& statement) {
-  const Handler handler = take_mode(statement, {"any", "all"}) == 0 ? vectorised<match<false>>() : match<true>;
+  const Handler handler =
+      take_mode(statement, {"any", "all"}) == 0 ? vectorised<match<false>>() : match<true>;
   const Type type = statement.take_type();
   emit_collective(statement, handler, 0, Type::b32, statement.source(1, type), type);
 }

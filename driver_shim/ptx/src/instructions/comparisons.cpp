@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "instructions/families.h"
-#include "instructions/logic.h"
 #include "instructions/halves.h"
+#include "instructions/logic.h"
 #include "instructions/relations.h"
 
 namespace misfire::ptx {
@@ -39,7 +39,7 @@ float half_as_float(U32 bits, Options options) {
 Row emit_plain_float(Statement& statement, Test test, Row given) {
   if (!is_half(test.type) && (test.type != Type::f32 || !test.flushes)) return given;
   const Row plain_float = statement.temporary(Type::f32);
-  const Lanewise meaning = test.type == Type::f32                ? fast<flushed>()
+  const Lanewise meaning = test.type == Type::f32                    ? fast<flushed>()
                            : format_of(test.type).exponent_bits == 5 ? fast<half_as_float<Half>>()
                                                                      : fast<half_as_float<BrainHalf>>();
   meaning.emit(statement, {plain_float, given}, {test.shift + U32{test.flushes}});
@@ -57,8 +57,7 @@ Shortcut integer_shortcut(Statement& statement, Test test) {
   const bool flips = std::popcount(test.relation.outcomes) == 2;
   const unsigned outcome = flips ? ~test.relation.outcomes & 7U : test.relation.outcomes;
   const Lanewise meaning = by_integer(statement, test.type, [&]<class T>(T) {
-    return outcome == Relation::kEqual ? fast<equal<std::make_unsigned_t<T>>>()
-                                       : fast<less<T>>();
+    return outcome == Relation::kEqual ? fast<equal<std::make_unsigned_t<T>>>() : fast<less<T>>();
   });
   return {meaning, outcome == Relation::kGreater, flips};
 }
@@ -69,7 +68,7 @@ Shortcut real_shortcut(Relation relation) {
   const unsigned outcomes = flips ? ~relation.outcomes & 7U : relation.outcomes;
   const bool swaps = (outcomes & Relation::kGreater) != 0;
   if (swaps && (outcomes & Relation::kLess) != 0)
- return {(outcomes & Relation::kEqual) != 0 ? fast<in_order<T>>() : fast<differ<T>>(), false, flips};
+    return {(outcomes & Relation::kEqual) != 0 ? fast<in_order<T>>() : fast<differ<T>>(), false, flips};
   if (outcomes == Relation::kEqual) return Shortcut{fast<equal<T>>(), false, flips};
   return Shortcut{(outcomes & Relation::kEqual) != 0 ? fast<at_most<T>>() : fast<less<T>>(), swaps, flips};
 }
@@ -79,7 +78,8 @@ void emit_test(Statement& statement, Test test, Row result, Row a, Row b) {
                             : test.type == Type::f64 ? real_shortcut<double>(test.relation)
                                                      : real_shortcut<float>(test.relation);
   if (shortcut.swaps) std::swap(a, b);
-  shortcut.meaning.emit(statement, {result, emit_plain_float(statement, test, a), emit_plain_float(statement, test, b)},
+  shortcut.meaning.emit(statement,
+                        {result, emit_plain_float(statement, test, a), emit_plain_float(statement, test, b)},
                         {shortcut.flips ? 1U : 0U});
 }
 

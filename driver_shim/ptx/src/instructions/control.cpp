@@ -78,8 +78,7 @@ class CallDecoder {
         statement_.invalid("the arguments do not fit " + quoted(target.name));
     } else if (plan.builtin = find_builtin(target.name); plan.builtin == nullptr) {
       if (is_of_device_runtime(target.name))
-        statement_.unsupported("it calls " + std::string{target.name} +
-                               ", of the device runtime behind dynamic parallelism");
+        statement_.unsupported("it calls " + std::string{target.name} + kOfDeviceRuntime);
       statement_.invalid(quoted(target.name) + " is not a function");
     }
 

@@ -36,7 +36,8 @@ S32 f32_to_s32(float a) {
 U32 f32_to_u32(float a) {
   const float in_range = a > 0 ? a : 0;
   const float low = in_range - pick(a >= 0x1p31F, 0x1p31F, 0.0F);
-  return static_cast<U32>(static_cast<S32>(low < 0x1p31F ? low : 0)) | U32{a >= 0x1p31F} << 31 | (0 - U32{a >= 0x1p32F});
+  return static_cast<U32>(static_cast<S32>(low < 0x1p31F ? low : 0)) | U32{a >= 0x1p31F} << 31 |
+         (0 - U32{a >= 0x1p32F});
 }
 
 double whole_number(double value, Rounding rounding) {

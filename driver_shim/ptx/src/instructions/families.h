@@ -49,6 +49,9 @@ void decode_statement(Statement& statement);
 /// A function that the driver provides, or null.
 [[nodiscard]] Builtin find_builtin(std::string_view name) noexcept;
 
+/// Follows such a function's name in a refusal.
+inline constexpr const char* kOfDeviceRuntime = ", of the device runtime behind dynamic parallelism";
+
 /// Such a function may be declared and not defined. Only a kernel that calls it is refused.
 [[nodiscard]] inline bool is_of_device_runtime(std::string_view name) noexcept {
   return name.starts_with("__cudaCDP") || name.starts_with("cudaGraph") || name.starts_with("cudaCG") ||

@@ -15,7 +15,8 @@ struct Half {
     // Arithmetic on subnormal floats is slow on some processors, and this has none.
     const auto subnormal = std::bit_cast<U32>(std::bit_cast<float>(normal + (1 << 23)) - 0x1p-14F);
     const auto rank = static_cast<S32>(moved);
-    const U32 magnitude = pick(rank < 0x400 << 13, subnormal, normal) | pick(rank >= 0x7c00 << 13, 0x7f800000U, 0U);
+    const U32 magnitude =
+        pick(rank < 0x400 << 13, subnormal, normal) | pick(rank >= 0x7c00 << 13, 0x7f800000U, 0U);
     return std::bit_cast<float>(magnitude | (bits & 0x8000) << 16);
   }
 
@@ -23,7 +24,8 @@ struct Half {
     const auto bits = std::bit_cast<U32>(value);
     const auto magnitude = static_cast<S32>(bits & 0x7fffffff);
     // The last place of 0.5 is that of a subnormal half, so the addition rounds.
-    const S32 subnormal = std::bit_cast<S32>(std::bit_cast<float>(magnitude) + 0.5F) - std::bit_cast<S32>(0.5F);
+    const S32 subnormal =
+        std::bit_cast<S32>(std::bit_cast<float>(magnitude) + 0.5F) - std::bit_cast<S32>(0.5F);
     const S32 normal = (magnitude - ((127 - 15) << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     const S32 rounded = pick(magnitude < std::bit_cast<S32>(0x1p-14F), subnormal, std::min(normal, 0x7c00));
     return pick(magnitude > 0x7f800000, 0x7fffU, static_cast<U32>(rounded) | (bits >> 16 & 0x8000));

@@ -10,8 +10,10 @@ namespace {
 void ignore(Statement& statement) {
   statement.take_memory_hints();
   statement.take_space();
-  while (statement.take_one_of({"gl", "L1", "L2", "launch_dependents", "wait", "proxy", "alias", "async", "async::generic",
- "tensormap::generic", "mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster", "tensormap", "inc", "dec", "sync", "aligned", "u32"})) {
+  while (statement.take_one_of({"gl", "L1", "L2", "launch_dependents", "wait", "proxy", "alias", "async",
+                                "async::generic", "tensormap::generic", "mbarrier_init",
+                                "sync_restrict::shared::cta", "sync_restrict::shared::cluster", "tensormap",
+                                "inc", "dec", "sync", "aligned", "u32"})) {
   }
   for (std::size_t index = 0; index < statement.operand_count(); ++index) statement.operand(index);
 }
@@ -28,16 +30,12 @@ void decode_policy(Statement& statement) {
 }  // namespace hints
 
 bool decode_hint(Statement& statement) {
-  static constexpr Decoder kDecoders[] = {{"membar", hints::ignore},
-                                          {"fence", hints::ignore},
-                                          {"prefetch", hints::ignore},
-                                          {"prefetchu", hints::ignore},
-                                          {"discard", hints::ignore},
-                                          {"applypriority", hints::ignore},
-                                          {"pmevent", hints::ignore},
-                                          {"griddepcontrol", hints::ignore},
-{"setmaxnreg", hints::ignore},
-                                          {"createpolicy", hints::decode_policy}};
+  static constexpr Decoder kDecoders[] = {
+      {"membar", hints::ignore},     {"fence", hints::ignore},
+      {"prefetch", hints::ignore},   {"prefetchu", hints::ignore},
+      {"discard", hints::ignore},    {"applypriority", hints::ignore},
+      {"pmevent", hints::ignore},    {"griddepcontrol", hints::ignore},
+      {"setmaxnreg", hints::ignore}, {"createpolicy", hints::decode_policy}};
   return decode_by_opcode(statement, kDecoders);
 }
 

@@ -53,8 +53,9 @@ T divide_words(T a, T b) {
 
 template <class T>
 T remainder_of_words(T a, T b) {
-  return pick(b == 0, static_cast<T>(-1),
-              static_cast<T>(static_cast<U32>(a) - static_cast<U32>(divide_words(a, b)) * static_cast<U32>(b)));
+  return pick(
+      b == 0, static_cast<T>(-1),
+      static_cast<T>(static_cast<U32>(a) - static_cast<U32>(divide_words(a, b)) * static_cast<U32>(b)));
 }
 
 S32 add_saturating(S32 a, S32 b) { return static_cast<S32>(saturated(S64{a} + b, 32, true)); }
@@ -109,9 +110,7 @@ Lanewise sum(Statement& statement, Type type) {
   if (adds && !is_integer(type)) return plain(in_pairs<U16, add<U16>>);
   if (take_saturation(statement, type)) return plain(adds ? add_saturating : subtract_saturating);
   if (!is_integer(type)) statement.unsupported();
-  return by_size(statement, type, [&]<class T>(T) {
-    return adds ? fast<add<T>>() : fast<subtract<T>>();
-  });
+  return by_size(statement, type, [&]<class T>(T) { return adds ? fast<add<T>>() : fast<subtract<T>>(); });
 }
 
 Lanewise product(Statement& statement, Type type) {
@@ -127,16 +126,14 @@ Lanewise product(Statement& statement, Type type) {
   }
   if (statement.take("wide")) {
     return by_integer(statement, type, [&]<class T>(T) -> Lanewise {
-      if constexpr (sizeof(T) < 8)
-        return adds ? fast<whole_add<T>>() : fast<whole_product<T>>();
+      if constexpr (sizeof(T) < 8) return adds ? fast<whole_add<T>>() : fast<whole_product<T>>();
       statement.invalid(".wide needs a type of 16 or 32 bits");
     });
   }
   if (!statement.take("lo") || !is_integer(type))
     statement.invalid("expected .lo, .hi or .wide, and an integer type");
-  return by_size(statement, type, [&]<class T>(T) {
-    return adds ? fast<multiply_add<T>>() : fast<multiply<T>>();
-  });
+  return by_size(statement, type,
+                 [&]<class T>(T) { return adds ? fast<multiply_add<T>>() : fast<multiply<T>>(); });
 }
 
 Lanewise extreme(Statement& statement, Type type) {
@@ -150,15 +147,14 @@ Lanewise extreme(Statement& statement, Type type) {
   if (type == Type::s32 && statement.take("relu")) {
     return plain(is_min ? rectified<S32, least<S32>> : rectified<S32, most<S32>>);
   }
-  return by_integer(statement, type, [&]<class T>(T) {
-    return is_min ? fast<least<T>>() : fast<most<T>>();
-  });
+  return by_integer(statement, type, [&]<class T>(T) { return is_min ? fast<least<T>>() : fast<most<T>>(); });
 }
 
 Lanewise division(Statement& statement, Type type) {
   return by_integer(statement, type, [&]<class T>(T) {
     const bool is_quotient = statement.opcode() == "div";
-    if constexpr (sizeof(T) == 4) return is_quotient ? fast<divide_words<T>>() : fast<remainder_of_words<T>>();
+    if constexpr (sizeof(T) == 4)
+      return is_quotient ? fast<divide_words<T>>() : fast<remainder_of_words<T>>();
     return plain(is_quotient ? divide<T> : remainder<T>);
   });
 }
@@ -166,8 +162,7 @@ Lanewise division(Statement& statement, Type type) {
 Lanewise sign_change(Statement& statement, Type type) {
   if (!is_signed(type)) statement.invalid("expected a signed type");
   return by_size(statement, type, [&]<class T>(T) {
-    return statement.opcode() == "neg" ? fast<negate<T>>()
-                                       : fast<absolute<std::make_signed_t<T>>>();
+    return statement.opcode() == "neg" ? fast<negate<T>>() : fast<absolute<std::make_signed_t<T>>>();
   });
 }
 

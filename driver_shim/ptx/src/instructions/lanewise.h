@@ -98,7 +98,8 @@ struct Reader<Options> {
 template <auto function, class Result, class... Readers>
 inline void every_lane(Row row, Registers registers, Mask active, const Readers... readers) {
   if constexpr (std::is_same_v<Result, bool>) {
-    registers.set_predicate(row, active, lanes_where([&](unsigned lane) { return function(readers[lane]...); }));
+    registers.set_predicate(row, active,
+                            lanes_where([&](unsigned lane) { return function(readers[lane]...); }));
   } else {
     alignas(32) Cell<Result> values[kLanes];
     auto* const cells = registers.lanes<Cell<Result>>(row);

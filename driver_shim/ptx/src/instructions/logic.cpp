@@ -26,7 +26,9 @@ void on_predicates(const Instruction& instruction, Registers registers, Mask act
 
 U32 look_up(U32 a, U32 b, U32 c, Options table) {
   const auto choose = [](U32 by, U32 if_set, U32 if_clear) { return (by & if_set) | (~by & if_clear); };
-  const auto by_c = [&](unsigned entry) { return choose(c, 0 - (table.bits >> (entry + 1) & 1), 0 - (table.bits >> entry & 1)); };
+  const auto by_c = [&](unsigned entry) {
+    return choose(c, 0 - (table.bits >> (entry + 1) & 1), 0 - (table.bits >> entry & 1));
+  };
   return choose(a, choose(b, by_c(6), by_c(4)), choose(b, by_c(2), by_c(0)));
 }
 

@@ -131,7 +131,8 @@ std::uint64_t change_barrier(Warp& warp, unsigned lane, Space space, U64 address
   }
   const bool is_over = pending == 0 && bytes == 0;
   const State after{before.phase != U64{is_over}, static_cast<U64>(expected) & kMostCount,
-                    static_cast<U64>(is_over ? expected : pending) & kMostCount, static_cast<U64>(bytes + kMostCount) & (2 * kMostCount + 1), 0};
+                    static_cast<U64>(is_over ? expected : pending) & kMostCount,
+                    static_cast<U64>(bytes + kMostCount) & (2 * kMostCount + 1), 0};
   std::memcpy(place, &after, sizeof after);
   return std::bit_cast<U64>(before);
 }

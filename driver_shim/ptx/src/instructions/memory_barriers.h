@@ -15,6 +15,7 @@ struct BarrierChange {
 };
 
 /// Gives the state from before the change. Faults if the counts would leave their range.
-std::uint64_t change_barrier(Warp& warp, unsigned lane, Space space, std::uint64_t address, BarrierChange change);
+std::uint64_t change_barrier(Warp& warp, unsigned lane, Space space, std::uint64_t address,
+                             BarrierChange change);
 
 }  // namespace misfire::ptx

@@ -41,10 +41,10 @@ constexpr FloatFormat kTf32{8, 10};
 U32 to_tf32(U32 a, Options options) {
   constexpr int kSpare = kF32.fraction_bits - kTf32.fraction_bits;
   const auto form = form_of<RealForm>(options);
-  U64 bits = Unrounded{value_of(a, kF32)}.rounded(kTf32, form.rounding);
   // .rna is integer arithmetic on the GPU, which cuts a NaN short and takes it for an infinity.
   const bool is_integer_work = form.rounding == Rounding::nearest_away;
-  if (is_integer_work && kF32.is_nan(a)) bits = a >> kSpare;
+  U64 bits = is_integer_work ? (a + (kF32.is_nan(a) ? 0 : 1U << (kSpare - 1))) >> kSpare
+                             : Unrounded{value_of(a, kF32)}.rounded(kTf32, form.rounding);
   if (form.rectifies && (bits & kTf32.sign()) != 0) bits = 0;
   if (form.stays_finite && kTf32.magnitude(bits) >= kTf32.infinity() &&
       (is_integer_work || !kTf32.is_nan(bits)))

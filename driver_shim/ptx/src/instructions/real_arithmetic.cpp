@@ -111,7 +111,8 @@ struct Ways<Operation, Unrounded(Rounding, Operands...)> {
 
   static Lanewise choose(RealForm form) {
     if (form.rounding != Rounding::nearest && !form.flushes && !form.saturates && !is_half(form.type))
-      return with_directed_rounding(form.type == Type::f32 ? fast<on_host<float>>() : fast<on_host<double>>());
+      return with_directed_rounding(form.type == Type::f32 ? fast<on_host<float>>()
+                                                           : fast<on_host<double>>());
     if (form.suits_the_host()) {
       if (form.type == Type::f32 && form.flushes) {
         Lanewise meaning = plain(flushing);

@@ -22,13 +22,15 @@ void allocate(const Instruction& instruction, Registers registers, Mask active, 
 
 void save(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   for_each_lane(active, [&](unsigned lane) {
-    registers.lanes<U64>(instruction.rows[0])[lane] = warp.stack_allocations_start() + warp.allocated_on_stack(lane);
+    registers.lanes<U64>(instruction.rows[0])[lane] =
+        warp.stack_allocations_start() + warp.allocated_on_stack(lane);
   });
 }
 
 void restore(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   for_each_lane(active, [&](unsigned lane) {
-    warp.allocate_on_stack(lane, registers.lanes<U64>(instruction.rows[0])[lane] - warp.stack_allocations_start());
+    warp.allocate_on_stack(lane,
+                           registers.lanes<U64>(instruction.rows[0])[lane] - warp.stack_allocations_start());
   });
 }
 
@@ -56,9 +58,10 @@ void decode_restore(Statement& statement) {
   statement.emit(restore, {statement.source(0, Type::u64)});
 }
 
-constexpr Decoder kDecoders[] = {{"alloca", decode_alloca},
-                                 {"stacksave", [](Statement& statement) { emit_with_address(statement, save); }},
-                                 {"stackrestore", decode_restore}};
+constexpr Decoder kDecoders[] = {
+    {"alloca", decode_alloca},
+    {"stacksave", [](Statement& statement) { emit_with_address(statement, save); }},
+    {"stackrestore", decode_restore}};
 
 }  // namespace
 }  // namespace stack

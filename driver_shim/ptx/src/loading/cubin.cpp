@@ -98,8 +98,8 @@ class CubinReader {
     std::vector<std::string> all = carried_texts(defined);
     declare_all_but(std::move(defined), header_.e_type == ET_REL || !all.empty());
     if (all.empty() || !text_.empty()) {
-      all.push_back(std::string{kMachineCodeMark} + ".version 8.1\n.target sm_" + std::to_string(architecture()) +
-                    "\n.address_size 64\n" + text_);
+      all.push_back(std::string{kMachineCodeMark} + ".version 8.1\n.target sm_" +
+                    std::to_string(architecture()) + "\n.address_size 64\n" + text_);
     }
     return all;
   }

@@ -23,7 +23,8 @@ class Outliner {
       while (!tokens_.at_end()) read_directive();
     } catch (Error& error) {
       if (outline_.is_newer_than_known()) {
-        error = {Error::Code::not_supported, error.message + "; its version of the ISA is newer than the fake knows"};
+        error = {Error::Code::not_supported,
+                 error.message + "; its version of the ISA is newer than the fake knows"};
       }
       throw;
     }
@@ -172,7 +173,8 @@ class Outliner {
     const Token first = tokens_.peek();
     tokens_.take_name();
     if (tokens_.accept(":")) return;
-    if (!is_instruction(first.text) && !outline_.is_newer_than_known()) refuse(first.line, quoted(first.text) + " is not an instruction");
+    if (!is_instruction(first.text) && !outline_.is_newer_than_known())
+      refuse(first.line, quoted(first.text) + " is not an instruction");
     tokens_.skip_statement();
   }
 

@@ -64,7 +64,8 @@ class Block {
  private:
   void open_if_complete(unsigned barrier) {
     const Tally& tally = barriers_[barrier];
-    if (tally.expected == 0 ? tally.warps >= live_warps_ : tally.warps * kLanes >= tally.expected) open(barrier);
+    if (tally.expected == 0 ? tally.warps >= live_warps_ : tally.warps * kLanes >= tally.expected)
+      open(barrier);
   }
   void open(unsigned barrier);
 

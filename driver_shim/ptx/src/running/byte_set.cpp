@@ -18,7 +18,8 @@ std::uint64_t ByteSet::bytes_at(std::size_t index) const noexcept {
   const std::uint32_t shift = needs_bytes ? 0 : shift_;
   if (!words_.empty() && shift == shift_) return;
   std::vector<std::uint64_t> words((size_ >> shift) / kWordBits + 1);
-  for (std::size_t index = 0; !words_.empty() && index < words.size(); ++index) words[index] = bytes_at(index);
+  for (std::size_t index = 0; !words_.empty() && index < words.size(); ++index)
+    words[index] = bytes_at(index);
   words_ = std::move(words);
   shift_ = shift;
 }
@@ -27,9 +28,9 @@ void ByteSet::add(const ByteSet& other) {
   if (other.is_empty()) return;
   prepare(other.shift_ == 0);
   if (shift_ == other.shift_) {
-    for (std::size_t index = 0; std::uint64_t& word : words_) word |= other.words_[index++];
+    for (std::size_t index = 0; std::uint64_t & word : words_) word |= other.words_[index++];
   } else {
-    for (std::size_t index = 0; std::uint64_t& word : words_) word |= other.bytes_at(index++);
+    for (std::size_t index = 0; std::uint64_t & word : words_) word |= other.bytes_at(index++);
   }
 }
 

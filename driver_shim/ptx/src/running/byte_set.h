@@ -30,7 +30,8 @@ class ByteSet {
   [[nodiscard]] bool has_any(std::size_t offset, std::size_t bytes) const noexcept {
     std::uint64_t found = 0;
     if (words_.empty()) return false;
-    for_each_word(offset, bytes, [&](std::size_t index, std::uint64_t bits) { found |= words_[index] & bits; });
+    for_each_word(offset, bytes,
+                  [&](std::size_t index, std::uint64_t bits) { found |= words_[index] & bits; });
     return found != 0;
   }
   [[nodiscard]] bool has_all(std::size_t offset, std::size_t bytes) const noexcept {

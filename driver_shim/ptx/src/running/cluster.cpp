@@ -16,7 +16,8 @@ void Cluster::reset(std::uint64_t number) noexcept {
   }
   Extent within{};
   for (Block& block : blocks_) {
-    block.reset({id_[0] * shape[0] + within[0], id_[1] * shape[1] + within[1], id_[2] * shape[2] + within[2]});
+    block.reset(
+        {id_[0] * shape[0] + within[0], id_[1] * shape[1] + within[1], id_[2] * shape[2] + within[2]});
     advance(within, shape);
   }
   awaited_threads_ = size_ * grid_.block_threads;

@@ -52,7 +52,8 @@ template <std::size_t bytes = 4, class Test>
   using Bits = std::conditional_t<bytes == 8, std::uint64_t, Mask>;
   Bits lanes = 0;
 #pragma GCC unroll 8
-  for (unsigned lane = 0; lane < kLanes; ++lane) lanes |= kLaneBitsAs<Bits>[lane] & (Bits{0} - Bits{test(lane)});
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    lanes |= kLaneBitsAs<Bits>[lane] & (Bits{0} - Bits{test(lane)});
   return static_cast<Mask>(lanes);
 }
 
@@ -229,8 +230,8 @@ inline constexpr std::size_t kMaxSharedBytes = std::size_t{228} << 10;
   return window_of(space) != 0 && generic_address >> 32 == window_of(space) >> 32 ? space : Space::global;
 }
 
-/// An address in shared memory has one more than a block's rank above these bits, or 0 for the block that uses
-/// it.
+/// An address in shared memory has one more than a block's rank above these bits, or 0 for the block that
+/// uses it.
 inline constexpr unsigned kSharedOffsetBits = 24;
 inline constexpr std::uint32_t kSharedOffsetMask = (std::uint32_t{1} << kSharedOffsetBits) - 1;
 

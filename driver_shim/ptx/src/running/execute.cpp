@@ -62,7 +62,8 @@ struct Execution::State {
       if (grid.instructions < kTrialInstructions || left < 2) return false;
       const auto worthwhile = static_cast<double>(left) * static_cast<double>(cost) / kThreadInstructions;
       if (worthwhile < 2) return false;
-      threads = static_cast<unsigned>(std::min<double>({1.0 * threads, worthwhile, static_cast<double>(left)}));
+      threads =
+          static_cast<unsigned>(std::min<double>({1.0 * threads, worthwhile, static_cast<double>(left)}));
       crew.emplace(grid, threads, cost);
     }
     grid.depends_on_order = !crew->run(next);

@@ -14,7 +14,9 @@ struct Frame {
   };
 
   [[nodiscard]] Registers registers() noexcept { return Registers{storage.front().bytes}; }
-  [[nodiscard]] std::size_t local_end() const noexcept { return local_start + routine->local_bytes + grown_bytes; }
+  [[nodiscard]] std::size_t local_end() const noexcept {
+    return local_start + routine->local_bytes + grown_bytes;
+  }
 
   const Routine* routine = nullptr;
   std::vector<Line> storage;

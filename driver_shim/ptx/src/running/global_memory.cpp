@@ -23,7 +23,8 @@ void GlobalMemory::forget_pages() noexcept {
   std::ranges::fill(cache_, nullptr);
 }
 
-[[gnu::noinline]] Page* GlobalMemory::find_uncached(std::uint64_t address, std::size_t bytes, std::uint32_t user) {
+[[gnu::noinline]] Page* GlobalMemory::find_uncached(std::uint64_t address, std::size_t bytes,
+                                                    std::uint32_t user) {
   Page* const page = look_up(address);
   if (constexpr std::size_t kPlacesForEach = 8; pages_.size() * kPlacesForEach > cache_.size()) {
     cache_.assign(4 * cache_.size(), nullptr);

@@ -11,7 +11,8 @@ std::string triple(const Extent& id) {
   return "(" + std::to_string(id[0]) + ", " + std::to_string(id[1]) + ", " + std::to_string(id[2]) + ")";
 }
 
-Warp::Warp(Grid& grid, Block& block, unsigned index) noexcept : grid_{grid}, block_{block}, shared_{block.shared()}, index_{index} {}
+Warp::Warp(Grid& grid, Block& block, unsigned index) noexcept
+    : grid_{grid}, block_{block}, shared_{block.shared()}, index_{index} {}
 
 Extent Warp::thread_id(unsigned lane) const noexcept {
   const Grid::ThreadIds& ids = grid_.thread_ids[index_];

@@ -53,8 +53,8 @@ class Warp {
   }
 
   /// Reads or writes `bytes.size()` bytes of any space. It is checked as accesses of `unit` bytes would be.
-  void transfer(Space space, std::uint64_t address, std::span<std::byte> bytes, std::size_t unit, Access access,
-                unsigned lane);
+  void transfer(Space space, std::uint64_t address, std::span<std::byte> bytes, std::size_t unit,
+                Access access, unsigned lane);
 
   /// All of the block's shared memory, the kernel's parameters, or the lane's local memory.
   [[nodiscard]] std::span<std::byte> own_memory(Space space, Access access, unsigned lane) noexcept {
@@ -165,7 +165,8 @@ class Warp {
   void end_threads(const Path& path);
   void release(Frame& frame, Mask lanes);
   [[noreturn]] void fault_for_budget(Mask lanes) const;
-  [[noreturn]] void fault_for_barrier(const Instruction& instruction, unsigned lane, unsigned barrier, unsigned expected);
+  [[noreturn]] void fault_for_barrier(const Instruction& instruction, unsigned lane, unsigned barrier,
+                                      unsigned expected);
   [[nodiscard]] KernelFault make_fault(KernelFault::Code code, unsigned lane, const std::string& what) const;
 
   // warp_calls.cpp
@@ -183,7 +184,8 @@ class Warp {
   void hold_meeting(Mask lanes);
   /// For all live lanes.
   void wait_at_barrier(Frame& frame, const Instruction& instruction);
-  void arrive_at_barrier(Registers registers, const Instruction& instruction, unsigned lane, Mask lanes, Mask votes);
+  void arrive_at_barrier(Registers registers, const Instruction& instruction, unsigned lane, Mask lanes,
+                         Mask votes);
   void wait_for_cluster(const Path& path);
   void bring(const Path& path);
   void run_handler(const Path& path);

@@ -52,7 +52,8 @@ void Warp::enter(const Path& path, const CallPlan& plan, const Routine& callee) 
   }
   // Every call takes some of the stack, so that endless recursion comes to an end.
   const std::size_t local_start = align_up(path.frame->local_end() + 1, callee.local_alignment);
-  const std::size_t stack_bytes = path.frame->stack_bytes + path.frame->grown_bytes + kLeastCallBytes + callee.own_local_bytes;
+  const std::size_t stack_bytes =
+      path.frame->stack_bytes + path.frame->grown_bytes + kLeastCallBytes + callee.own_local_bytes;
   // Without recursion, no chain of calls is longer than the number of functions.
   if (path.frame->depth + 1 >= grid_.code.routines.size() && stack_bytes > grid_.launch.stack_bytes) {
     fault(KernelFault::Code::illegal_address, lane,

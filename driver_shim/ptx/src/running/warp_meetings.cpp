@@ -74,7 +74,7 @@ void Warp::hold_meeting(Mask lanes) {
     }
   };
   const Path host = *std::find_if(paths_.begin(), paths_.end(),
-                                   [&](const Path& path) { return (path.lanes & lanes) != 0; });
+                                  [&](const Path& path) { return (path.lanes & lanes) != 0; });
   const Instruction& instruction = *host.next;
   if (instruction.flow == Flow::collective) {
     met_ = lanes;
@@ -115,18 +115,22 @@ void Warp::wait_at_barrier(Frame& frame, const Instruction& instruction) {
   const Registers registers = frame.registers();
   const unsigned lane = first_lane(alive_);
   Path& path = paths_.emplace_back();
-  path = {&frame, &instruction, alive_, Path::State::at_barrier, registers.lanes<Mask>(instruction.rows[2])[lane]};
+  path = {&frame, &instruction, alive_, Path::State::at_barrier,
+          registers.lanes<Mask>(instruction.rows[2])[lane]};
   arrive_at_barrier(registers, instruction, lane, alive_, registers.predicate(instruction.rows[1]) & alive_);
 }
 
-void Warp::arrive_at_barrier(Registers registers, const Instruction& instruction, unsigned lane, Mask lanes, Mask votes) {
+void Warp::arrive_at_barrier(Registers registers, const Instruction& instruction, unsigned lane, Mask lanes,
+                             Mask votes) {
   const std::uint32_t barrier = registers.lanes<std::uint32_t>(instruction.rows[2])[lane];
   const std::uint32_t expected = registers.lanes<std::uint32_t>(instruction.rows[3])[lane];
-  if (barrier >= Block::kBarriers || expected % kLanes != 0) fault_for_barrier(instruction, lane, barrier, expected);
+  if (barrier >= Block::kBarriers || expected % kLanes != 0)
+    fault_for_barrier(instruction, lane, barrier, expected);
   block_.arrive(barrier, expected, lanes, votes);
 }
 
-[[gnu::noinline]] void Warp::fault_for_barrier(const Instruction& instruction, unsigned lane, unsigned barrier, unsigned expected) {
+[[gnu::noinline]] void Warp::fault_for_barrier(const Instruction& instruction, unsigned lane,
+                                               unsigned barrier, unsigned expected) {
   instruction_ = &instruction;
   fault(KernelFault::Code::illegal_instruction, lane,
         "asked for barrier " + std::to_string(barrier) + " with " + std::to_string(expected) + " threads");
@@ -141,7 +145,8 @@ void Warp::arrive_at_cluster_barrier(Mask lanes) {
 
 void Warp::wait_for_cluster(const Path& path) {
   add_path({path.frame, path.next + 1, path.lanes & ~at_cluster_barrier_});
-  add_path({path.frame, path.next, path.lanes & at_cluster_barrier_, Path::State::at_barrier, kClusterBarrier});
+  add_path(
+      {path.frame, path.next, path.lanes & at_cluster_barrier_, Path::State::at_barrier, kClusterBarrier});
 }
 
 unsigned Warp::pass_cluster_barrier() {

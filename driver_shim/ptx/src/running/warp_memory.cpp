@@ -65,7 +65,8 @@ void Warp::transfer(Space space, std::uint64_t address, std::span<std::byte> byt
       place = &own[static_cast<std::uint32_t>(address)];
     }
     if (place == nullptr) place = memory(space, address, size = unit, access, lane);
-    std::copy_n(access == Access::read ? place : bytes.data(), size, access == Access::read ? bytes.data() : place);
+    std::copy_n(access == Access::read ? place : bytes.data(), size,
+                access == Access::read ? bytes.data() : place);
     address += size;
     bytes = bytes.subspan(size);
   }
@@ -77,7 +78,8 @@ std::byte* Warp::distant_shared(Range access, Access kind, unsigned lane) {
   if (tag > (grid_.launch.cluster ? block_.cluster().size() : 0))
     return overrun(Space::shared, access, kind, lane);
   Block& owner = tag == 0 ? block_ : block_.cluster().block(tag - 1);
-  if (offset >= Block::kReservedStart && offset + access.bytes <= Block::kReservedStart + Block::kReservedBytes)
+  if (offset >= Block::kReservedStart &&
+      offset + access.bytes <= Block::kReservedStart + Block::kReservedBytes)
     return &owner.reserved_shared()[offset - Block::kReservedStart];
   if (offset + access.bytes > owner.shared().size())
     return overrun(Space::shared, {offset, access.bytes}, kind, lane);

@@ -16,6 +16,13 @@ CUmodule clustered_module(const Driver& cu) {
   .reg .u64 %total;
   ld.param.u64 %total, [total];
   red.add.u32 [%total], 1;
+}
+.visible .entry add_ranks(.param .u64 total) {
+  .reg .u64 %total;
+  .reg .u32 %rank;
+  ld.param.u64 %total, [total];
+  mov.u32 %rank, %cluster_ctarank;
+  red.add.u32 [%total], %rank;
 })");
 }
 
@@ -30,6 +37,24 @@ CONFORMANCE(Clusters, DivideTheGridAndRunEveryBlock) {
   ANSWERS(ConfiguredLaunch{4}.in_clusters(2, 2).run(cu, gpu.nothing), kBadCluster);
   ANSWERS(ConfiguredLaunch{4}.in_clusters(2, 0).run(cu, gpu.nothing), kBadCluster);
   SUCCEEDS(ConfiguredLaunch{3}.in_clusters(0, 0, 0).run(cu, gpu.nothing));
+}
+
+CONFORMANCE(Clusters, OfAKernelNodeFollowItsAttribute) {
+  const Gpu gpu{cu};
+  CUdeviceptr total = gpu.buffer;
+  void* parameters[] = {&total};
+  const CUDA_KERNEL_NODE_PARAMS kernel{
+      function_in(cu, clustered_module(cu), "add_ranks"), 12, 1, 1, 1, 1, 1, 0, parameters};
+  CUgraph graph = nullptr;
+  CUgraphNode node = nullptr;
+  CUgraphExec executable = nullptr;
+  SUCCEEDS(cu.cuGraphCreate(&graph, 0));
+  SUCCEEDS(cu.cuGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+  const CUlaunchAttributeValue four{.clusterDim = {4, 1, 1}};
+  SUCCEEDS(cu.cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &four));
+  SUCCEEDS(cu.cuGraphInstantiateWithFlags(&executable, graph, 0));
+  SUCCEEDS(cu.cuGraphLaunch(executable, nullptr));
+  ANSWERS(gpu.read(total), 18);
 }
 
 CONFORMANCE(Clusters, HaveEightBlocksOrSixteenOnRequest) {

@@ -27,9 +27,15 @@ CONFORMANCE(Images, ComeFromFilesButAWrapperIsNoFatBinary) {
   ANSWERS(cu.cuModuleLoadFatBinary(&module, &wrapper), CUDA_ERROR_INVALID_IMAGE);
 }
 
+CONFORMANCE(Images, MachineCodeWithLineInformationRuns) {
+  const Gpu gpu{cu};
+  ANSWERS(run_scale(gpu, function_in(cu, module_from(cu, embedded::cubin_with_ptx().data()))), 36);
+}
+
 CONFORMANCE(Images, MachineCodeShowsItsKernelsAndVariables) {
   const Gpu gpu{cu};
-  for (const embedded::Image image : {embedded::cubin(), embedded::machine_code_fatbin()}) {
+  for (const embedded::Image image :
+       {embedded::cubin(), embedded::cubin_with_ptx(), embedded::machine_code_fatbin()}) {
     CUmodule module = module_from(cu, image.data());
     CUfunction scale = function_in(cu, module);
     std::size_t offset = 0;

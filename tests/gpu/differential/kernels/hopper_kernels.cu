@@ -67,7 +67,8 @@ KERNEL(staged_pipeline) {
   for (Word used = 0, fetched = 0; used < 6; ++used) {
     for (; fetched < 6 && fetched < used + 2; ++fetched) {
       pipeline.producer_acquire();
-      cuda::memcpy_async(block, stages[fetched % 2], in + 128 * (fetched + blockIdx.x), sizeof stages[0], pipeline);
+      cuda::memcpy_async(block, stages[fetched % 2], in + 128 * (fetched + blockIdx.x), sizeof stages[0],
+                         pipeline);
       pipeline.producer_commit();
     }
     pipeline.consumer_wait();
@@ -97,9 +98,10 @@ KERNEL(cluster_places) {
   cluster.sync();
   Word* const next = cluster.map_shared_rank(hidden(&own), (cluster.block_rank() + 1) % cluster.num_blocks());
   const bool is_same = cluster.map_shared_rank(hidden(&own), cluster.block_rank()) == &own;
-  Results{out}(packed(cluster.block_index()), packed(cluster.dim_blocks()), packed(__clusterIdx()),
-               packed(__clusterGridDimInClusters()), cluster.thread_rank(), *next, cluster.query_shared_rank(next),
-               is_same + 2 * __clusterDimIsSpecified() + 4 * __isCtaShared(next) + 8 * __isClusterShared(next));
+  Results{out}(
+      packed(cluster.block_index()), packed(cluster.dim_blocks()), packed(__clusterIdx()),
+      packed(__clusterGridDimInClusters()), cluster.thread_rank(), *next, cluster.query_shared_rank(next),
+      is_same + 2 * __clusterDimIsSpecified() + 4 * __isCtaShared(next) + 8 * __isClusterShared(next));
   cluster.sync();
 }
 
@@ -114,7 +116,8 @@ extern "C" __global__ void __cluster_dims__(4, 1, 1) cluster_histogram(const Wor
   cluster.barrier_wait(std::move(token));
   atomicAdd(cluster.map_shared_rank(bins, value / 64 % 4) + value % 64, value >> 24);
   cluster.sync();
-  Results{out}(bins[threadIdx.x], (*cluster.map_shared_rank(&published, 3 - cluster.block_rank()))[threadIdx.x]);
+  Results{out}(bins[threadIdx.x],
+               (*cluster.map_shared_rank(&published, 3 - cluster.block_rank()))[threadIdx.x]);
   cluster.sync();
 }
 
@@ -133,7 +136,8 @@ KERNEL(growing_stack) { Results{out}(sum_on_the_stack(in[threadIdx.x], 3)); }
 KERNEL(fragments_of_the_library) {
   namespace wmma = nvcuda::wmma;
   __shared__ alignas(32) __half factors[32 * 24];
-  for (Word index = threadIdx.x; index < 32 * 24; index += 32) factors[index] = (in[index + 20] % 2001) / 700.0F - 1.5F;
+  for (Word index = threadIdx.x; index < 32 * 24; index += 32)
+    factors[index] = (in[index + 20] % 2001) / 700.0F - 1.5F;
   __syncwarp();
   wmma::fragment<wmma::matrix_a, 32, 8, 16, __half, wmma::row_major> a;
   wmma::fragment<wmma::matrix_b, 32, 8, 16, __half, wmma::row_major> b;

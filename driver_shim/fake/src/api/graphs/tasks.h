@@ -20,7 +20,8 @@ struct EventNode {
 /// Any of the above. It refuses the types of node that own memory or graphs.
 [[nodiscard]] OrError<Task> make_task(Request& request, const CUgraphNodeParams& parameters);
 
-/// Whether the task, if it is a kernel's, can be launched with these attributes. If so, its launch follows them.
+/// Whether the task, if it is a kernel's, can be launched with these attributes. If so, its launch follows
+/// them.
 [[nodiscard]] CUresult check_with_attributes(Request& request, Task& task,
                                              const KernelAttributes& attributes);
 

@@ -47,15 +47,18 @@ void multiply_integers(const Instruction& instruction, Registers registers, Mask
       }
       FactorSlice<S32> slices[2][8];
       unpack(left, in.form.left, slices[0]);
-      const auto products = sum_of_products<IntegerLine>(slices[0], slices[1], unpack(right, in.form.right, slices[1]));
-      for (unsigned line = 0; line < kTileLines; ++line) reinterpret_cast<IntegerLine*>(sums.at)[line] += products[line];
+      const auto products =
+          sum_of_products<IntegerLine>(slices[0], slices[1], unpack(right, in.form.right, slices[1]));
+      for (unsigned line = 0; line < kTileLines; ++line)
+        reinterpret_cast<IntegerLine*>(sums.at)[line] += products[line];
     }
     ResultTile<S32>& tile = tiles[index];
     tile.load(cells(in.addend[2 * index]), cells(in.addend[2 * index + 1]));
     for (unsigned at = 0; at < ResultTile<S32>::kSize; ++at) {
       const auto wrapped = static_cast<S32>(static_cast<U32>(tile.at[at]) + static_cast<U32>(sums.at[at]));
       const bool overflows = ((wrapped ^ tile.at[at]) & (wrapped ^ sums.at[at])) < 0;
-      tile.at[at] = pick(overflows && variant == IntegerProduct::saturating, wrapped >> 31 ^ INT32_MIN, wrapped);
+      tile.at[at] =
+          pick(overflows && variant == IntegerProduct::saturating, wrapped >> 31 ^ INT32_MIN, wrapped);
     }
   }
   for (std::size_t index = 0; index < in.tiles(); ++index)
@@ -87,7 +90,8 @@ void multiply_doubles_with(const ProductOperands& in, Fuse fuse) {
       for (unsigned line = 0; line < kTileLines; ++line) {
         Doubles sum = sums[line];
 #pragma GCC unroll 4
-        for (unsigned place = 0; place < kLanesOfLine; ++place) sum = fuse(left[line * kLanesOfLine + place], columns[place], sum);
+        for (unsigned place = 0; place < kLanesOfLine; ++place)
+          sum = fuse(left[line * kLanesOfLine + place], columns[place], sum);
         results[index][line] = sum;
       }
     }
@@ -96,7 +100,8 @@ void multiply_doubles_with(const ProductOperands& in, Fuse fuse) {
     copy_lanes<double>(cells(in.result[index]), results[index]);
 }
 
-void multiply_doubles_slowly(const Instruction& instruction, Registers registers, Mask /*active*/, Warp& warp) {
+void multiply_doubles_slowly(const Instruction& instruction, Registers registers, Mask /*active*/,
+                             Warp& warp) {
   const ProductOperands in{instruction, registers, warp};
   const auto rounding = static_cast<Rounding>(in.form.variant);
   multiply_doubles_with(in, [rounding](double a, Doubles b, Doubles c) {
@@ -108,7 +113,8 @@ void multiply_doubles_slowly(const Instruction& instruction, Registers registers
 
 void multiply_doubles(const Instruction& instruction, Registers registers, Mask /*active*/, Warp& warp) {
   multiply_doubles_with({instruction, registers, warp}, [](double a, Doubles b, Doubles c) {
-    return Doubles{std::fma(a, b[0], c[0]), std::fma(a, b[1], c[1]), std::fma(a, b[2], c[2]), std::fma(a, b[3], c[3])};
+    return Doubles{std::fma(a, b[0], c[0]), std::fma(a, b[1], c[1]), std::fma(a, b[2], c[2]),
+                   std::fma(a, b[3], c[3])};
   });
 }
 
@@ -118,7 +124,8 @@ void multiply_doubles(const Instruction& instruction, Registers registers, Mask 
 Handler integer_product() noexcept { return vectorised<exact_products::multiply_integers>(); }
 
 Handler double_product(Rounding rounding) noexcept {
-  return rounding == Rounding::nearest ? vectorised<exact_products::multiply_doubles>() : exact_products::multiply_doubles_slowly;
+  return rounding == Rounding::nearest ? vectorised<exact_products::multiply_doubles>()
+                                       : exact_products::multiply_doubles_slowly;
 }
 
 }  // namespace misfire::ptx

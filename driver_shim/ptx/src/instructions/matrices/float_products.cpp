@@ -1,8 +1,9 @@
-// Matrix products of floats, bit for bit as a Hopper GPU's tensor cores give them. The arithmetic was found by
-// experiment, and the differential suite pins it down.
+// Matrix products of floats, bit for bit as a Hopper GPU's tensor cores give them. The arithmetic was found
+// by experiment, and the differential suite pins it down.
 //
-// The products are exact. They and the addend are cut off 25 bits below the largest exponent among them, where
-// a product's exponent is the sum of its factors'. Their sum is then cut to an f32, or rounded to an f16.
+// The products are exact. They and the addend are cut off 25 bits below the largest exponent among them,
+// where a product's exponent is the sum of its factors'. Their sum is then cut to an f32, or rounded to an
+// f16.
 #include "instructions/halves.h"
 #include "instructions/matrices/tiles.h"
 
@@ -24,7 +25,9 @@ struct TensorFloat {
   static float widen(U32 bits) noexcept { return std::bit_cast<float>(bits & 0xffffe000); }
 };
 
-constexpr float least_normal_of(FloatFormat format) { return format.exponent_bits == 5 ? 0x1p-14F : 0x1p-126F; }
+constexpr float least_normal_of(FloatFormat format) {
+  return format.exponent_bits == 5 ? 0x1p-14F : 0x1p-126F;
+}
 
 /// 2 to the power of its exponent, or 0 for a zero.
 float scale_of(float value, float least_normal) {
@@ -74,14 +77,16 @@ struct Factor {
     // Zeros alone are taken for ones, and a subnormal half has the exponent of the least normal one.
     constexpr int kLeastExponent = 1 - Format::kFormat.bias();
     highest = largest == 0 ? 0 : std::max(static_cast<int>(largest >> 24) - kFieldOfOne, kLeastExponent);
-    lowest = largest == 0 ? 0 : static_cast<int>((smallest + 1) >> 24) - kFieldOfOne - 24 + std::countr_zero(any_fraction);
+    lowest = largest == 0
+                 ? 0
+                 : static_cast<int>((smallest + 1) >> 24) - kFieldOfOne - 24 + std::countr_zero(any_fraction);
   }
 
   [[nodiscard]] bool is_moderate() const noexcept { return highest <= 20 && lowest >= -20; }
 };
 
-/// Small whole numbers, which tests are fond of, lose no bit. Then the host's arithmetic gives the same. False,
-/// with the tile unchanged, if an addend is too large or too fine for that.
+/// Small whole numbers, which tests are fond of, lose no bit. Then the host's arithmetic gives the same.
+/// False, with the tile unchanged, if an addend is too large or too fine for that.
 bool add_without_loss(Tile& tile, const Slice* left, const Slice* right, std::size_t slices, int highest,
                       int lowest) {
   const auto power = [](int exponent) { return std::bit_cast<float>((exponent + kFieldOfOne) << 23); };
@@ -92,10 +97,12 @@ bool add_without_loss(Tile& tile, const Slice* left, const Slice* right, std::si
 #pragma GCC unroll 8
   for (unsigned line = 0; line < kTileLines; ++line) {
     const auto size = reinterpret_cast<FloatLine>(reinterpret_cast<WordLine>(lines[line]) << 1 >> 1);
-    // A float of 2 to the 23rd units has no fraction of one, and adding that much rounds a smaller one's away.
+    // A float of 2 to the 23rd units has no fraction of one, and adding that much rounds a smaller one's
+    // away.
     is_kept &= (size < limit) & ((size >= whole) | (size + whole - whole == size));
   }
-  if (std::ranges::any_of(std::bit_cast<std::array<S64, 4>>(is_kept), [](S64 two) { return two != -1; })) return false;
+  if (std::ranges::any_of(std::bit_cast<std::array<S64, 4>>(is_kept), [](S64 two) { return two != -1; }))
+    return false;
   const auto products = sum_of_products<FloatLine>(left, right, slices);
 #pragma GCC unroll 8
   for (unsigned line = 0; line < kTileLines; ++line) {
@@ -112,7 +119,9 @@ float cut_to_float(double sum, bool is_rounded_again) {
   const double back = nearest;
   const bool is_too_large = U32{std::fabs(back) > std::fabs(sum)} & U32{std::fabs(sum) < 0x1p128};
   const U32 bits = std::bit_cast<U32>(nearest) - U32{is_too_large};
-  return canonical(std::bit_cast<float>(bits | (U32{is_rounded_again} & U32{back != sum} & U32{std::fabs(sum) < 0x1p128}))) + 0.0F;
+  return canonical(std::bit_cast<float>(
+             bits | (U32{is_rounded_again} & U32{back != sum} & U32{std::fabs(sum) < 0x1p128}))) +
+         0.0F;
 }
 
 void add_as_the_gpu(Tile& tile, const Slice* left, const Slice* right, std::size_t slices, float least_factor,
@@ -129,7 +138,8 @@ void add_as_the_gpu(Tile& tile, const Slice* left, const Slice* right, std::size
       }
     }
   }
-  const float least_addend = least_normal_of(form.addend == Element::f16 && form.result == Element::f16 ? kF16 : kF32);
+  const float least_addend =
+      least_normal_of(form.addend == Element::f16 && form.result == Element::f16 ? kF16 : kF32);
   const auto for_each_product = [slices](unsigned line, const auto& factors, auto visit) {
     for (std::size_t slice = 0; slice < slices; ++slice) {
 #pragma GCC unroll 4
@@ -148,21 +158,26 @@ void add_as_the_gpu(Tile& tile, const Slice* left, const Slice* right, std::size
     alignas(32) double sums[kTileLines];
     for (unsigned column = 0; column < kTileLines; ++column)
       largest[column] = std::max<double>(scale_of(results[column], least_addend), 0x1p-133);
-    for_each_product(line, scales, [&](unsigned column, double scale) { largest[column] = scale > largest[column] ? scale : largest[column]; });
+    for_each_product(line, scales, [&](unsigned column, double scale) {
+      largest[column] = scale > largest[column] ? scale : largest[column];
+    });
     for (unsigned column = 0; column < kTileLines; ++column) {
       in_units[column] = (1 << kKeptBits) / largest[column];
       sums[column] = std::trunc(results[column] * in_units[column]);
     }
-    for_each_product(line, values,
-                     [&](unsigned column, double product) { sums[column] += std::trunc(product * in_units[column]); });
+    for_each_product(line, values, [&](unsigned column, double product) {
+      sums[column] += std::trunc(product * in_units[column]);
+    });
     for (unsigned column = 0; column < kTileLines; ++column)
-      results[column] = cut_to_float(sums[column] * largest[column] / (1 << kKeptBits), form.result == Element::f16);
+      results[column] =
+          cut_to_float(sums[column] * largest[column] / (1 << kKeptBits), form.result == Element::f16);
   }
 }
 
 void load_tile(Tile& tile, const ProductOperands& in, std::size_t index) {
   if (in.form.addend != Element::f16) {
-    return tile.load(in.registers.lanes<U32>(in.addend[2 * index]), in.registers.lanes<U32>(in.addend[2 * index + 1]));
+    return tile.load(in.registers.lanes<U32>(in.addend[2 * index]),
+                     in.registers.lanes<U32>(in.addend[2 * index + 1]));
   }
   const U32* const pairs = in.registers.lanes<U32>(in.addend[index]);
   Slice columns[2];
@@ -175,15 +190,19 @@ void load_tile(Tile& tile, const ProductOperands& in, std::size_t index) {
 
 void store_tile(const Tile& tile, const ProductOperands& in, std::size_t index) {
   if (in.form.result != Element::f16) {
-    return tile.store(in.registers.lanes<U32>(in.result[2 * index]), in.registers.lanes<U32>(in.result[2 * index + 1]));
+    return tile.store(in.registers.lanes<U32>(in.result[2 * index]),
+                      in.registers.lanes<U32>(in.result[2 * index + 1]));
   }
   U32* const pairs = in.registers.lanes<U32>(in.result[index]);
   Slice columns[2];
   tile.store(columns[0].at, columns[1].at);
   // A sum of halves that rounds to zero has no sign.
   const U32 negative_zero = in.form.addend == Element::f16 ? 0x8000 : 0;
-  const auto half = [&](float sum) { return pick(Half::narrow(sum) == negative_zero, 0U, Half::narrow(sum)); };
-  for (unsigned lane = 0; lane < kLanes; ++lane) pairs[lane] = half(columns[0].at[lane]) | half(columns[1].at[lane]) << 16;
+  const auto half = [&](float sum) {
+    return pick(Half::narrow(sum) == negative_zero, 0U, Half::narrow(sum));
+  };
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    pairs[lane] = half(columns[0].at[lane]) | half(columns[1].at[lane]) << 16;
 }
 
 template <class Format>
@@ -202,7 +221,8 @@ void multiply_floats(const Instruction& instruction, Registers registers, Mask /
 
   const std::size_t tile_slices = Format::kFormat.width() > 16 ? 1 : 2;
   const std::size_t slices = tile_slices * form.deep;
-  const std::size_t at_once = static_cast<FloatProduct>(form.variant) == FloatProduct::at_once ? slices : tile_slices;
+  const std::size_t at_once =
+      static_cast<FloatProduct>(form.variant) == FloatProduct::at_once ? slices : tile_slices;
   std::array<Tile, kMostResultTiles> tiles;
   for (std::size_t index = 0; index < in.tiles(); ++index) {
     const auto [tall, wide] = in.place_of(index);
@@ -223,7 +243,8 @@ void multiply_floats(const Instruction& instruction, Registers registers, Mask /
 Handler float_product(Element factors) noexcept {
   using float_products::multiply_floats;
   if (factors == Element::tf32) return vectorised<multiply_floats<float_products::TensorFloat>>();
-  return factors == Element::f16 ? vectorised<multiply_floats<Half>>() : vectorised<multiply_floats<BrainHalf>>();
+  return factors == Element::f16 ? vectorised<multiply_floats<Half>>()
+                                 : vectorised<multiply_floats<BrainHalf>>();
 }
 
 }  // namespace misfire::ptx

@@ -1,6 +1,5 @@
 #include "instructions/matrices/fragments.h"
 
-
 #include <cstdio>
 
 namespace misfire::ptx {
@@ -66,7 +65,8 @@ std::vector<Row> Fragment::sources(Statement& statement, const Operand& operand)
   const std::vector<Operand> registers = statement.elements(operand, vector_size(statement));
   std::vector<Row> rows;
   // A matrix is often larger than the data in it, so its elements do not count as computed with.
-  for (const unsigned place : places()) rows.push_back(statement.stored_source(registers[place], register_type()));
+  for (const unsigned place : places())
+    rows.push_back(statement.stored_source(registers[place], register_type()));
   return rows;
 }
 
@@ -75,7 +75,8 @@ std::vector<Row> Fragment::destinations(Statement& statement, const Operand& ope
   const std::vector<unsigned> order = places();
   std::vector<Row> rows;
   for (std::size_t start = 0; start < registers.size(); start += order.size()) {
-    for (const unsigned place : order) rows.push_back(statement.destination(registers[start + place], register_type()));
+    for (const unsigned place : order)
+      rows.push_back(statement.destination(registers[start + place], register_type()));
   }
   return rows;
 }

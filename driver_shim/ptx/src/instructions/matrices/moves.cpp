@@ -21,7 +21,9 @@ struct MoveForm {
   std::uint8_t repeats;
   std::uint8_t unused = 0;
 
-  [[nodiscard]] unsigned register_count() const noexcept { return unsigned{outer_tiles} * inner_tiles * tile_registers; }
+  [[nodiscard]] unsigned register_count() const noexcept {
+    return unsigned{outer_tiles} * inner_tiles * tile_registers;
+  }
   [[nodiscard]] unsigned cell_bytes() const noexcept { return element == Element::f64 ? 8 : 4; }
   [[nodiscard]] unsigned piece_bytes() const noexcept { return cell_bytes() * tile_registers; }
 };
@@ -44,8 +46,9 @@ void move_lines(void* cells, Place place_of) noexcept {
     } else if (line_bytes == sizeof(Wide)) {
       pieces[line] = *reinterpret_cast<const Wide*>(place_of(line));
     } else if (line % 2 == 0) {
-      pieces[line / 2] = __builtin_shufflevector(*reinterpret_cast<const Narrow*>(place_of(line)),
-                                                 *reinterpret_cast<const Narrow*>(place_of(line + 1)), 0, 1, 2, 3);
+      pieces[line / 2] =
+          __builtin_shufflevector(*reinterpret_cast<const Narrow*>(place_of(line)),
+                                  *reinterpret_cast<const Narrow*>(place_of(line + 1)), 0, 1, 2, 3);
     }
   }
 }
@@ -59,12 +62,14 @@ void move_along(MoveForm form, const Row* rows, Registers registers, std::byte* 
       for (unsigned part = 0; part < form.tile_registers; ++part) {
         auto* const cells = reinterpret_cast<std::byte*>(registers.lanes<U32>(*rows++));
         if (form.tile_registers == 1) {
-          move_lines<access, kLanesOfLine * cell_bytes>(cells, [&](unsigned line) { return tile + line * pitch; });
+          move_lines<access, kLanesOfLine * cell_bytes>(cells,
+                                                        [&](unsigned line) { return tile + line * pitch; });
           continue;
         }
         for (unsigned lane = 0; lane < kLanes; ++lane) {
-          move_bytes<access>(cells + lane * cell_bytes,
-                             tile + lane / kLanesOfLine * pitch + (lane % kLanesOfLine * 2 + part) * cell_bytes, cell_bytes);
+          move_bytes<access>(
+              cells + lane * cell_bytes,
+              tile + lane / kLanesOfLine * pitch + (lane % kLanesOfLine * 2 + part) * cell_bytes, cell_bytes);
         }
       }
     }
@@ -77,14 +82,16 @@ void move_across(MoveForm form, const Row* rows, Registers registers, std::byte*
   const std::size_t piece = kInCell * form.tile_registers;
   for (unsigned index = 0; index < form.register_count(); ++index) {
     const unsigned tile = index / form.tile_registers;
-    std::byte* const start = data + tile / form.inner_tiles * kTileLines * element_bytes +
-                             (tile % form.inner_tiles * kLanesOfLine * piece + index % form.tile_registers) * pitch;
+    std::byte* const start =
+        data + tile / form.inner_tiles * kTileLines * element_bytes +
+        (tile % form.inner_tiles * kLanesOfLine * piece + index % form.tile_registers) * pitch;
     auto* const cells = reinterpret_cast<std::byte*>(registers.lanes<U32>(rows[index]));
     for (unsigned lane = 0; lane < kLanes; ++lane) {
       for (std::size_t part = 0; part < kInCell; ++part) {
-        move_bytes<access>(cells + (lane * kInCell + part) * element_bytes,
-                           start + (lane % kLanesOfLine * piece + part) * pitch + lane / kLanesOfLine * element_bytes,
-                           element_bytes);
+        move_bytes<access>(
+            cells + (lane * kInCell + part) * element_bytes,
+            start + (lane % kLanesOfLine * piece + part) * pitch + lane / kLanesOfLine * element_bytes,
+            element_bytes);
       }
     }
   }
@@ -97,7 +104,7 @@ void move_matrix(MoveForm form, const Row* rows, Registers registers, std::byte*
                                   : move_along<access, 8>(form, rows, registers, data, pitch);
   }
   constexpr decltype(&move_across<access, 1>) kBySize[] = {move_across<access, 1>, move_across<access, 2>,
-                                                          move_across<access, 4>, move_across<access, 8>};
+                                                           move_across<access, 4>, move_across<access, 8>};
   kBySize[std::countr_zero(bits_of(form.element) / 8)](form, rows, registers, data, pitch);
 }
 
@@ -107,7 +114,8 @@ void move_fragment(const Instruction& instruction, Registers registers, Mask act
   const auto form = std::bit_cast<MoveForm>(instruction.immediate);
   const Row* const rows = warp.listed_rows(instruction);
   const unsigned lane = first_lane(active);
-  const U64 address = registers.lanes<U64>(instruction.rows[0])[lane] + static_cast<U64>(S64{static_cast<S32>(instruction.options)});
+  const U64 address = registers.lanes<U64>(instruction.rows[0])[lane] +
+                      static_cast<U64>(S64{static_cast<S32>(instruction.options)});
   const unsigned bits = bits_of(form.element);
   const std::size_t pitch = U64{registers.lanes<U32>(instruction.rows[1])[lane]} * bits / 8;
   const std::size_t inner_bytes = std::size_t{form.inner_tiles} * kLanesOfLine * form.piece_bytes();
@@ -119,13 +127,15 @@ void move_fragment(const Instruction& instruction, Registers registers, Mask act
   const bool is_shared = (form.space == Space::generic ? space_of(address) : form.space) == Space::shared;
   const std::span<std::byte> shared = warp.own_memory(Space::shared, access, 0);
   const auto offset = static_cast<U32>(address);
-  if (is_shared && ((offset | pitch) & (unit - 1)) == 0 && offset + (lines - 1) * pitch + line_bytes <= shared.size()) {
+  if (is_shared && ((offset | pitch) & (unit - 1)) == 0 &&
+      offset + (lines - 1) * pitch + line_bytes <= shared.size()) {
     move_matrix<access>(form, rows, registers, &shared[offset], pitch);
   } else {
     std::array<std::byte, 1024> dense;
     if (access == Access::write) move_matrix<access>(form, rows, registers, dense.data(), line_bytes);
     for (std::size_t line = 0; line < lines; ++line)
-      warp.transfer(form.space, address + line * pitch, {&dense[line * line_bytes], line_bytes}, unit, access, lane);
+      warp.transfer(form.space, address + line * pitch, {&dense[line * line_bytes], line_bytes}, unit, access,
+                    lane);
     if (access == Access::read) move_matrix<access>(form, rows, registers, dense.data(), line_bytes);
   }
   const unsigned count = form.register_count();
@@ -142,7 +152,8 @@ void load_factor(const Instruction& instruction, Registers registers, Mask activ
   const U64 base = registers.lanes<U64>(instruction.rows[0])[0];
   const std::size_t offset = static_cast<U32>(base) + instruction.options;
   const std::span<std::byte> shared = warp.own_memory(Space::shared, Access::read, 0);
-  if (active != kAllLanes || (form.space == Space::generic && space_of(base) != Space::shared) || (offset | pitch) % cell_bytes != 0 ||
+  if (active != kAllLanes || (form.space == Space::generic && space_of(base) != Space::shared) ||
+      (offset | pitch) % cell_bytes != 0 ||
       offset + (form.outer_tiles * kTileLines - 1) * pitch + form.inner_tiles * kBytes > shared.size())
     return vectorised<move_fragment<Access::read>>()(instruction, registers, active, warp);
   const Row* rows = warp.listed_rows(instruction);
@@ -158,7 +169,8 @@ void load_factor(const Instruction& instruction, Registers registers, Mask activ
 }
 
 Handler loader_for(MoveForm form) {
-  if ((form.space == Space::shared || form.space == Space::generic) && !form.is_crosswise && form.tile_registers == 1) {
+  if ((form.space == Space::shared || form.space == Space::generic) && !form.is_crosswise &&
+      form.tile_registers == 1) {
     if (bits_of(form.element) == 16) return vectorised<load_factor<4, 16>>();
     if (bits_of(form.element) == 32) return vectorised<load_factor<4, 32>>();
     if (bits_of(form.element) == 64) return vectorised<load_factor<8, 64>>();
@@ -179,25 +191,32 @@ void decode_fragment(Statement& statement, bool loads) {
   const Space space = statement.take_space().value_or(Space::generic);
   const std::optional<Element> element = take_element(statement);
   if (!role || !layout || !element) statement.invalid("expected a matrix, a layout and a type");
-  const Fragment fragment{statement, shape, static_cast<Fragment::Role>(std::min<std::size_t>(*role, 2)), *element};
+  const Fragment fragment{statement, shape, static_cast<Fragment::Role>(std::min<std::size_t>(*role, 2)),
+                          *element};
   const bool is_crosswise = fragment.has_rows_outside != (layout == 0);
   if (is_crosswise && bits_of(*element) < 8) statement.invalid("that type cannot have that layout");
 
   Address address = statement.address(statement.operand(loads ? 1 : 0), space);
-  if (!std::in_range<S32>(static_cast<S64>(address.offset))) address = {address.space, statement.address_row(address), 0};
+  if (!std::in_range<S32>(static_cast<S64>(address.offset)))
+    address = {address.space, statement.address_row(address), 0};
   const unsigned dense_stride =
       is_crosswise ? fragment.outer_tiles * kTileLines : fragment.inner_tiles * kLanesOfLine * fragment.piece;
-  const Row stride =
-      statement.operand_count() > 2 ? statement.source(2, Type::u32) : statement.constant(dense_stride, Type::u32);
+  const Row stride = statement.operand_count() > 2 ? statement.source(2, Type::u32)
+                                                   : statement.constant(dense_stride, Type::u32);
   const std::vector<Row> rows = loads ? fragment.destinations(statement, statement.operand(0))
                                       : fragment.sources(statement, statement.operand(1));
   const auto small = [](std::size_t count) { return static_cast<std::uint8_t>(count); };
-  MoveForm form{address.space, *element, small(fragment.outer_tiles), small(fragment.inner_tiles),
-                small(fragment.tile_registers), is_crosswise, 1};
+  MoveForm form{address.space,
+                *element,
+                small(fragment.outer_tiles),
+                small(fragment.inner_tiles),
+                small(fragment.tile_registers),
+                is_crosswise,
+                1};
   form.repeats = small(rows.size() / form.register_count());
-  Instruction& instruction = statement.emit(
-      loads ? loader_for(form) : vectorised<move_fragment<Access::write>>(),
-      {address.base, stride}, rows, static_cast<U32>(address.offset));
+  Instruction& instruction =
+      statement.emit(loads ? loader_for(form) : vectorised<move_fragment<Access::write>>(),
+                     {address.base, stride}, rows, static_cast<U32>(address.offset));
   instruction.immediate = std::bit_cast<U64>(form);
   instruction.flow = Flow::whole_warp;
 }
@@ -223,9 +242,10 @@ void move_squares(const Instruction& instruction, Registers registers, Mask /*ac
   const OwnOffsets offsets{instruction, registers, lanes, kLineBytes, shared.size()};
   std::array<std::byte*, kLanes> lines;
   for_each_lane(lanes, [&](unsigned lane) {
-    lines[lane] = space == Space::shared && offsets.are_sound
-                      ? &shared[offsets.at[lane]]
-                      : warp.memory(space, address_of_lane(instruction, registers, lane), kLineBytes, access, lane);
+    lines[lane] =
+        space == Space::shared && offsets.are_sound
+            ? &shared[offsets.at[lane]]
+            : warp.memory(space, address_of_lane(instruction, registers, lane), kLineBytes, access, lane);
   });
   for (unsigned index = 0; index < instruction.elements; ++index) {
     U32* const cells = registers.lanes<U32>(instruction.rows[1 + index]);
@@ -273,7 +293,8 @@ void decode_transposition(Statement& statement) {
   take_square(statement);
   if (!statement.take("trans")) statement.invalid("expected .trans");
   statement
-      .emit(transpose, {statement.destination(0, Type::b32), statement.stored_source(statement.operand(1), Type::b32)})
+      .emit(transpose,
+            {statement.destination(0, Type::b32), statement.stored_source(statement.operand(1), Type::b32)})
       .flow = Flow::whole_warp;
 }
 

@@ -32,10 +32,12 @@ bool go_together(Types types) {
   const auto suits = [&](Element sum) {
     if (is_whole_number(types.a)) return sum == Element::s32;
     if (types.a == Element::f64) return sum == Element::f64;
-    return sum == Element::f32 || (sum == Element::f16 && (types.a == Element::f16 || is_byte_float(types.a)));
+    return sum == Element::f32 ||
+           (sum == Element::f16 && (types.a == Element::f16 || is_byte_float(types.a)));
   };
-  const bool are_alike = types.a == types.b || (is_byte_float(types.a) && is_byte_float(types.b)) ||
-                         (is_whole_number(types.a) && is_whole_number(types.b) && bits_of(types.a) == bits_of(types.b));
+  const bool are_alike =
+      types.a == types.b || (is_byte_float(types.a) && is_byte_float(types.b)) ||
+      (is_whole_number(types.a) && is_whole_number(types.b) && bits_of(types.a) == bits_of(types.b));
   return are_alike && suits(types.result) && suits(types.addend);
 }
 
@@ -66,10 +68,12 @@ void multiply_in_quads(const Instruction& instruction, Registers registers, Mask
       const unsigned first = (lane & 12) + line / 4 * 16;
       return is_turned ? half(vector, first + k, line % 4) : half(vector, first + line % 4, k);
     };
-    const float addend = form.adds_halves ? half(rows + 4, lane, at % 8) : registers.lanes<float>(rows[4 + at % 8])[lane];
+    const float addend =
+        form.adds_halves ? half(rows + 4, lane, at % 8) : registers.lanes<float>(rows[4 + at % 8])[lane];
     float sum = form.gives_halves ? -0.0F : 0;
     for (unsigned k = 0; k < 4; ++k)
-      sum = std::fma(factor(rows, form.is_a_by_columns, row, k), factor(rows + 2, form.is_b_by_rows, column, k), sum);
+      sum = std::fma(factor(rows, form.is_a_by_columns, row, k),
+                     factor(rows + 2, form.is_b_by_rows, column, k), sum);
     sums[lane / 4 % 4][row][column] = canonical(sum + addend);
   }
   const Row* const results = rows + (form.adds_halves ? 8 : 12);
@@ -87,7 +91,8 @@ void multiply_in_quads(const Instruction& instruction, Registers registers, Mask
 }
 
 void emit_in_quads(Statement& statement, Types types, bool is_a_by_columns, bool is_b_by_rows) {
-  const QuadForm form{is_a_by_columns, is_b_by_rows, types.addend == Element::f16, types.result == Element::f16};
+  const QuadForm form{is_a_by_columns, is_b_by_rows, types.addend == Element::f16,
+                      types.result == Element::f16};
   std::vector<Row> rows;
   for (const unsigned index : {1U, 2U, 3U}) {
     const bool is_f32 = index == 3 && !form.adds_halves;
@@ -110,10 +115,11 @@ std::uint8_t take_variant(Statement& statement, Element factors) {
   if (is_whole_number(factors))
     return as_byte(statement.take("satfinite") ? IntegerProduct::saturating : IntegerProduct::wrapping);
   return as_byte(factors == Element::tf32 && statement.opcode() == "wmma" ? FloatProduct::tile_by_tile
-                                                                         : FloatProduct::at_once);
+                                                                          : FloatProduct::at_once);
 }
 
-void emit_product(Statement& statement, ProductForm form, std::initializer_list<std::span<const Row>> matrices) {
+void emit_product(Statement& statement, ProductForm form,
+                  std::initializer_list<std::span<const Row>> matrices) {
   std::vector<Row> rows;
   for (const std::span<const Row> matrix : matrices) rows.insert(rows.end(), matrix.begin(), matrix.end());
   const Handler handler = is_whole_number(form.left)  ? integer_product()
@@ -126,7 +132,9 @@ void emit_product(Statement& statement, ProductForm form, std::initializer_list<
 
 /// The options hold the shift of the two bytes, plus 1 for e4m3.
 U32 two_bytes_as_halves(U32 word, Options options) {
-  const auto half = [&](U32 shift) { return byte_float_as_half(word >> shift & 0xff, options.bits % 2 != 0); };
+  const auto half = [&](U32 shift) {
+    return byte_float_as_half(word >> shift & 0xff, options.bits % 2 != 0);
+  };
   return half(options.bits & ~1U) | half((options.bits & ~1U) + 8) << 16;
 }
 
@@ -135,7 +143,8 @@ float plus(float a, float b) { return canonical(a + b); }
 /// The GPU has no such product. It widens the factors to halves, multiplies those in two goes, and adds the
 /// addend last.
 void emit_of_byte_floats(Statement& statement, ProductForm form, std::span<const Row> left,
-                         std::span<const Row> right, std::span<const Row> addend, std::span<const Row> result) {
+                         std::span<const Row> right, std::span<const Row> addend,
+                         std::span<const Row> result) {
   if (form.addend != form.result) statement.unsupported("its addend and its result differ in type");
   std::vector<Row> sums(addend.size(), statement.constant(0, Type::b32));
   for (const U32 shift : {0U, 16U}) {
@@ -156,12 +165,15 @@ void emit_of_byte_floats(Statement& statement, ProductForm form, std::span<const
     sums = next;
   }
   const Lanewise add = form.result == Element::f16 ? plain(halves::two<Half, plus, U32, U32>) : plain(plus);
-  for (std::size_t index = 0; index < sums.size(); ++index) add.emit(statement, {sums[index], sums[index], addend[index]});
-  for (std::size_t index = 0; index < sums.size(); ++index) emit_copy(statement, result[index], sums[index], Width::narrow);
+  for (std::size_t index = 0; index < sums.size(); ++index)
+    add.emit(statement, {sums[index], sums[index], addend[index]});
+  for (std::size_t index = 0; index < sums.size(); ++index)
+    emit_copy(statement, result[index], sums[index], Width::narrow);
 }
 
 void decode_product(Statement& statement) {
-  if (statement.has("sp") || statement.has("sp::ordered_metadata")) statement.unsupported("its first factor is sparse");
+  if (statement.has("sp") || statement.has("sp::ordered_metadata"))
+    statement.unsupported("its first factor is sparse");
   statement.take("sync");
   statement.take("aligned");
   // The layouts say how the factors were in memory, which only the oldest shape's registers still show.
@@ -181,14 +193,20 @@ void decode_product(Statement& statement) {
       (types.a == Element::f64 ? shape.n != 8 || shape.m > 16 : left.inner_tiles > 2))
     statement.unsupported("no product of that shape is known");
   const auto small = [](unsigned count) { return static_cast<std::uint8_t>(count); };
-  const ProductForm form{small(left.outer_tiles), small(right.outer_tiles), small(left.inner_tiles), left.element,
-                         right.element, types.addend, types.result, take_variant(statement, types.a)};
+  const ProductForm form{small(left.outer_tiles),
+                         small(right.outer_tiles),
+                         small(left.inner_tiles),
+                         left.element,
+                         right.element,
+                         types.addend,
+                         types.result,
+                         take_variant(statement, types.a)};
   const std::vector<Row> first = left.sources(statement, statement.operand(swaps ? 2 : 1));
   const std::vector<Row> second = right.sources(statement, statement.operand(swaps ? 1 : 2));
   const std::vector<Row> addend =
       Fragment{statement, shape, Role::accumulator, types.addend}.sources(statement, statement.operand(3));
-  const std::vector<Row> result =
-      Fragment{statement, shape, Role::accumulator, types.result}.destinations(statement, statement.operand(0));
+  const std::vector<Row> result = Fragment{statement, shape, Role::accumulator, types.result}.destinations(
+      statement, statement.operand(0));
   if (is_byte_float(types.a)) return emit_of_byte_floats(statement, form, first, second, addend, result);
   emit_product(statement, form, {first, second, addend, result});
 }

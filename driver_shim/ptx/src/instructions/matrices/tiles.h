@@ -1,7 +1,7 @@
 // What the handlers of matrix products share.
 //
-// A product's listed rows are the tiles of its taller factor, of its other factor, of what is added and of the
-// result. `immediate` holds its form.
+// A product's listed rows are the tiles of its taller factor, of its other factor, of what is added and of
+// the result. `immediate` holds its form.
 #pragma once
 
 #include "instructions/matrices/fragments.h"
@@ -91,7 +91,8 @@ struct ResultTile {
       const WordLine a = static_cast<const WordLine*>(even)[pair];
       const WordLine b = static_cast<const WordLine*>(odd)[pair];
       reinterpret_cast<WordLine*>(at)[2 * pair] = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11);
-      reinterpret_cast<WordLine*>(at)[2 * pair + 1] = __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+      reinterpret_cast<WordLine*>(at)[2 * pair + 1] =
+          __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
     }
   }
 
@@ -117,7 +118,8 @@ struct FactorSlice {
 /// A tile of the products of that many slices, in the arithmetic of the type. The slices of the second factor
 /// come from `lines_of_factor`.
 template <class Line, class T>
-[[nodiscard]] auto sum_of_products(const FactorSlice<T>* left, const FactorSlice<T>* right, std::size_t slices) noexcept {
+[[nodiscard]] auto sum_of_products(const FactorSlice<T>* left, const FactorSlice<T>* right,
+                                   std::size_t slices) noexcept {
   struct {
     const Line& operator[](unsigned line) const noexcept { return lines[line]; }
     Line lines[kTileLines]{};

@@ -101,7 +101,8 @@ void run_surface_reduction(const Instruction& instruction, Registers registers, 
   const auto reduction = std::bit_cast<Reduction>(static_cast<U16>(instruction.immediate));
   const Row operands = instruction.rows[kFirstSurfaceElement];
   for_each_lane(active, [&](unsigned lane) {
-    const U64 operand = size_of(reduction.type) == 8 ? registers.lanes<U64>(operands)[lane] : registers.lanes<U32>(operands)[lane];
+    const U64 operand = size_of(reduction.type) == 8 ? registers.lanes<U64>(operands)[lane]
+                                                     : registers.lanes<U32>(operands)[lane];
     if (const auto address = surface_address(instruction, registers, warp, lane))
       reduce_into(warp, lane, Space::global, *address, reduction, operand);
   });
@@ -164,7 +165,7 @@ bool decode_surface(Statement& statement) {
   static constexpr Decoder kDecoders[] = {{"suld", emit_surface_access<Access::read>},
                                           {"sust", emit_surface_access<Access::write>},
                                           {"sured", emit_surface_access<Access::update>},
-{"suq", emit_surface_query}};
+                                          {"suq", emit_surface_query}};
   return decode_by_opcode(statement, kDecoders);
 }
 

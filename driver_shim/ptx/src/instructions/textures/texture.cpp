@@ -53,7 +53,8 @@ bool look_up_together(const Texture& texture, const Instruction& instruction, Re
   if (lookup == Lookup::gather || lookup == Lookup::fetch_from_level ||
       (lanes & ~lanes_with(row(kLayerAndOffsets), shared)) != 0)
     return false;
-  WarpLookup together{row(kFirstCoordinate), row(kFirstCoordinate + 1), lookup == Lookup::fetch, place_with(shared)};
+  WarpLookup together{row(kFirstCoordinate), row(kFirstCoordinate + 1), lookup == Lookup::fetch,
+                      place_with(shared)};
   std::copy_n(&instruction.rows[kFirstResult], together.results.size(), together.results.begin());
   return sample_for_warp(texture, together, registers, lanes, warp);
 }
@@ -103,7 +104,8 @@ void run_gradients(const Instruction& instruction, Registers registers, Mask act
       const std::array given{part(first), part(first + 1), part(first + 2)};
       return texture.shape == Texture::Shape::cube ? gradient_on_face(direction, given) : given;
     };
-    registers.lanes<float>(instruction.rows[7])[lane] = level_for_gradients(texture, gradient(1), gradient(4));
+    registers.lanes<float>(instruction.rows[7])[lane] =
+        level_for_gradients(texture, gradient(1), gradient(4));
   });
 }
 
@@ -131,7 +133,9 @@ Row emit_gradients(Statement& statement, const TexturePlace& place, Geometry geo
   const auto across = axis_rows(statement, {&statement.operand(2), 1}, axes_of(geometry), Type::f32);
   const auto down = axis_rows(statement, {&statement.operand(3), 1}, axes_of(geometry), Type::f32);
   const Row level = statement.temporary(Type::f32);
-  statement.emit(run_gradients, {place.handle, across[0], across[1], across[2], down[0], down[1], down[2], level}, place.coordinates, 0);
+  statement.emit(run_gradients,
+                 {place.handle, across[0], across[1], across[2], down[0], down[1], down[2], level},
+                 place.coordinates, 0);
   return level;
 }
 
@@ -185,9 +189,11 @@ void emit_lookup(Statement& statement) {
                         level};
   const Operand& results = statement.operand(0);
   const bool asks_if_resident = results.kind == Operand::Kind::pair;
-  const std::vector<Operand> targets = statement.elements(asks_if_resident ? results.parts[0] : results, count);
+  const std::vector<Operand> targets =
+      statement.elements(asks_if_resident ? results.parts[0] : results, count);
   for (unsigned index = 0; index < 4; ++index)
-    rows.push_back(gives_halves ? statement.temporary(Type::f32) : statement.destination(targets[index], type));
+    rows.push_back(gives_halves ? statement.temporary(Type::f32)
+                                : statement.destination(targets[index], type));
   const Lookup fetch = details == 1 ? Lookup::fetch_from_level : Lookup::fetch;
   const Lookup sample = details == 0 ? Lookup::sample : Lookup::sample_at_level;
   const Lookup lookup = gathers ? Lookup::gather : fetches ? fetch : sample;

@@ -69,7 +69,8 @@ class WarpSampler {
     const bool is_normalised = texture_.has_normalized_coordinates;
     const float limit = is_normalised ? std::min(kFarthest / static_cast<float>(extent), 256.0F) : kFarthest;
     const auto given = [&](unsigned lane) { return flushed(std::bit_cast<float>(bits[lane])); };
-    if (extent == 0 || (lanes_where([&](unsigned lane) { return !(std::fabs(given(lane)) < limit); }) & active_) != 0)
+    if (extent == 0 ||
+        (lanes_where([&](unsigned lane) { return !(std::fabs(given(lane)) < limit); }) & active_) != 0)
       return false;
     const auto near = [&](unsigned lane) { return pick(std::fabs(given(lane)) < limit, given(lane), 0.0F); };
     PerLane<S32> at;
@@ -79,7 +80,8 @@ class WarpSampler {
       for (unsigned lane = 0; lane < kLanes; ++lane)
         at[lane] = static_cast<S32>(std::floor(std::floor(near(lane) * steps) * step));
     } else {
-      for (unsigned lane = 0; lane < kLanes; ++lane) at[lane] = static_cast<S32>(std::floor(near(lane) * 512));
+      for (unsigned lane = 0; lane < kLanes; ++lane)
+        at[lane] = static_cast<S32>(std::floor(near(lane) * 512));
     }
     const S32 offset = lookup_.place.offsets[axis] * 512;
     const bool clamps = texture_.edges[axis] == Texture::Edge::clamp;
@@ -88,7 +90,8 @@ class WarpSampler {
     const bool filters = texture_.filters;
     for (unsigned lane = 0; lane < kLanes; ++lane) {
       const S32 position = at[lane] + offset;
-      const S32 centred = std::clamp(pick(filters, ((position + 1) >> 1) - 128, position >> 1), lowest, highest);
+      const S32 centred =
+          std::clamp(pick(filters, ((position + 1) >> 1) - 128, position >> 1), lowest, highest);
       index_[axis][lane] = centred >> 8;
       fraction_[axis][lane] = centred & 255;
     }
@@ -101,12 +104,15 @@ class WarpSampler {
     const U64 start = level_.row_address(0, std::min(lookup_.place.layer, level_.extent[2] - 1));
     const auto column = [&](unsigned lane) { return static_cast<U32>(index_[0][lane]) + corner % 2; };
     const auto row = [&](unsigned lane) { return static_cast<U32>(index_[1][lane]) + corner / 2; };
-    const auto address_of = [&](U64 x, U64 y) { return start + y * static_cast<U32>(level_.pitch) + x * static_cast<U32>(bytes); };
+    const auto address_of = [&](U64 x, U64 y) {
+      return start + y * static_cast<U32>(level_.pitch) + x * static_cast<U32>(bytes);
+    };
     PerLane<U64> addresses;
     for (unsigned lane = 0; lane < kLanes; ++lane) addresses[lane] = address_of(column(lane), row(lane));
-    const Mask outside = lanes & lanes_where([&](unsigned lane) {
-      return (U32{column(lane) >= level_.extent[0]} | U32{row(lane) >= level_.extent[1]}) != 0;
-    });
+    const Mask outside =
+        lanes & lanes_where([&](unsigned lane) {
+          return (U32{column(lane) >= level_.extent[0]} | U32{row(lane) >= level_.extent[1]}) != 0;
+        });
     for_each_lane(outside, [&](unsigned lane) {
       const Sampler sampler{texture_, warp_};
       const S64 x = sampler.folded(level_, static_cast<S32>(column(lane)), 0);
@@ -123,8 +129,9 @@ class WarpSampler {
         return void(std::memcpy(&texels[0][first], run, count * bytes));
       }
       for (unsigned lane = first; lane < first + count; ++lane) {
-        const std::byte* const data = run != nullptr ? run + (lane - first) * bytes
-                                                     : warp_.memory(Space::global, addresses[lane], bytes, Access::read, lane);
+        const std::byte* const data =
+            run != nullptr ? run + (lane - first) * bytes
+                           : warp_.memory(Space::global, addresses[lane], bytes, Access::read, lane);
         set_texel(texels, lane, stored_texel(texture_, data));
       }
     });
@@ -148,7 +155,9 @@ class WarpSampler {
     }
     Mask left = holds_words ? 0 : active_;
     for (unsigned channel = 0; holds_words && channel < texture_.channels; ++channel) {
-      const auto value = [&](unsigned corner, unsigned lane) { return flushed(std::bit_cast<float>(corners[corner][channel][lane])); };
+      const auto value = [&](unsigned corner, unsigned lane) {
+        return flushed(std::bit_cast<float>(corners[corner][channel][lane]));
+      };
       for (unsigned lane = 0; lane < kLanes; ++lane) {
         results[channel][lane] = blend_of_four(value(0, lane), value(1, lane), value(2, lane), value(3, lane),
                                                fraction_[0][lane], fraction_[1][lane]);
@@ -157,7 +166,8 @@ class WarpSampler {
     }
     for_each_lane(left, [&](unsigned lane) {
       Quad quad = Quad::weighing(256, fraction_[0][lane], fraction_[1][lane]);
-      for (unsigned corner = 0; corner < corners.size(); ++corner) quad.texels[corner] = texel_of(corners[corner], lane);
+      for (unsigned corner = 0; corner < corners.size(); ++corner)
+        quad.texels[corner] = texel_of(corners[corner], lane);
       set_texel(results, lane, blended_texel(texture_, {&quad, 1}));
     });
   }
@@ -175,10 +185,11 @@ class WarpSampler {
     const double in_units = 0x1p27 / std::bit_cast<float>(largest);
     const auto part = [&](float value, int weight) { return std::trunc(value * in_units) * weight; };
     const double sum =
-        (part(a, weights[0]) + part(b, weights[1]) + part(c, weights[2]) + part(d, weights[3])) / (in_units * 256);
+        (part(a, weights[0]) + part(b, weights[1]) + part(c, weights[2]) + part(d, weights[3])) /
+        (in_units * 256);
     constexpr unsigned kSpareBits = kF64.fraction_bits - kF32.fraction_bits;
-    const auto rounded = static_cast<float>(
-        std::bit_cast<double>((std::bit_cast<U64>(sum) + (U64{1} << (kSpareBits - 1))) & ~low_bits(kSpareBits)));
+    const auto rounded = static_cast<float>(std::bit_cast<double>(
+        (std::bit_cast<U64>(sum) + (U64{1} << (kSpareBits - 1))) & ~low_bits(kSpareBits)));
     return pick(std::fabs(rounded) > 0x1p-125F, std::bit_cast<U32>(rounded), kUndecided);
   }
 
@@ -201,7 +212,8 @@ class WarpSampler {
 bool sample_for_warp(const Texture& texture, const WarpLookup& lookup, Registers registers, Mask active,
                      Warp& warp) {
   const bool has_lines = texture.shape == Texture::Shape::line && texture.is_layered;
-  if (texture.levels.size() != 1 || texture.blends_levels || texture.shape >= Texture::Shape::volume || has_lines)
+  if (texture.levels.size() != 1 || texture.blends_levels || texture.shape >= Texture::Shape::volume ||
+      has_lines)
     return false;
   WarpSampler sampler{texture, lookup, active, warp};
   return has_wide_vectors() ? run_with_wide_vectors(sampler, registers) : sampler.run(registers);
