@@ -122,6 +122,18 @@ class ProgramArguments {
                  "Let a kernel go on after an overrun that hardware would not notice");
     add_value(app, "--kernel-budget", "N", "Warp instructions until a kernel on the fake times out",
               [&options](Text text) { options.kernel_budget = read_number("--kernel-budget", text, 1); });
+    add_value(app, "--kernel-checks", "N",
+              "How many accesses of each kernel to check for races within it, or all", [&options](Text text) {
+                options.kernel_checks = text == "all" ? UINT64_MAX : read_number("--kernel-checks", text, 0);
+              });
+    add_value(app, "--host-read-checks", "PAGES",
+              "Where to look for early reads: none, filled-pages or all-pages", [&options](Text text) {
+                const auto* const name = std::ranges::find(kHostReadChecks, text);
+                if (name == kHostReadChecks.end())
+                  throw Failure{"--host-read-checks takes none, filled-pages or all-pages"};
+                options.host_read_checks = static_cast<std::uint8_t>(name - kHostReadChecks.begin());
+              });
+    app.add_flag("--leak-check", options.checks_leaks, "Count whatever is unreleased at exit as a leak");
     add_report_options(app, options.reports);
   }
 

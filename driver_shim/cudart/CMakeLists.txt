@@ -1,6 +1,6 @@
 misfire_add_library(cudart
   src/array_calls.cpp src/bind.cpp src/channel_format.cpp src/contexts.cpp src/copy_calls.cpp src/copy_description.cpp
-  src/device_calls.cpp src/fill_calls.cpp src/function_calls.cpp src/graph_calls.cpp src/images.cpp src/linkage.cpp
+  src/device_calls.cpp src/fill_calls.cpp src/function_calls.cpp src/graph_calls.cpp src/images.cpp src/last_error.cpp src/linkage.cpp
   src/memory_calls.cpp src/property_calls.cpp src/request.cpp src/texture_calls.cpp)
 target_link_libraries(misfire_cudart PUBLIC misfire::table)
 misfire_take_any_enumerator(misfire_cudart)

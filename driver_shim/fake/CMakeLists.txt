@@ -29,12 +29,14 @@ misfire_add_library(fake
   src/base/callers.cpp src/base/environment.cpp src/base/finding_log.cpp src/base/outbox.cpp
   src/base/released_objects.cpp src/base/threads.cpp
   src/code/clusters.cpp src/code/jit_options.cpp src/code/resources.cpp src/code/textures.cpp
-  src/device/device_runner.cpp src/device/kernel_device.cpp src/device/pinned_watch.cpp src/device/ptx_launch.cpp
+  src/device/device_runner.cpp src/device/early_uses.cpp
+  src/device/kernel_device.cpp src/device/pinned_watch.cpp src/device/ptx_launch.cpp
   src/device/stand_in.cpp src/device/work_checks.cpp
   src/graphs/capture.cpp src/graphs/condition.cpp src/graphs/graph.cpp src/graphs/graph_memory.cpp
   src/graphs/schedule.cpp src/graphs/task.cpp src/graphs/update.cpp src/graphs/user_object.cpp
   src/memory/address_space.cpp src/memory/advice.cpp src/memory/free_blocks.cpp src/memory/host_budget.cpp
-  src/memory/memory.cpp src/memory/memory_pools.cpp src/memory/memory_sharing.cpp src/memory/pool.cpp
+  src/memory/memory.cpp src/memory/memory_pools.cpp src/memory/memory_sharing.cpp src/memory/page_guard.cpp
+  src/memory/pageable.cpp src/memory/pool.cpp
   src/memory/shared_file.cpp src/memory/storage.cpp src/memory/transfer.cpp
   src/streams/scheduler.cpp src/streams/scheduler_running.cpp src/streams/scheduler_stamps.cpp
   src/streams/shared_event.cpp src/streams/watcher.cpp src/streams/work.cpp)

@@ -26,7 +26,8 @@ misfire_add_library(ptx
   src/loading/checks/form_table.cpp src/loading/checks/operand_check.cpp src/loading/checks/scopes.cpp
   src/loading/checks/signature.cpp src/loading/checks/space_limits.cpp
   src/running/block.cpp src/running/byte_set.cpp src/running/cluster.cpp src/running/crew.cpp
-  src/running/execute.cpp src/running/frames.cpp src/running/held_stores.cpp
+  src/running/execute.cpp src/running/frames.cpp src/running/held_stores.cpp src/running/inspector.cpp
+  src/running/rehearsal.cpp src/running/source_places.cpp src/running/thread_order.cpp
   src/running/global_memory.cpp src/running/grid.cpp src/running/soft_float.cpp src/running/warp.cpp
   src/running/warp_calls.cpp src/running/warp_meetings.cpp src/running/warp_memory.cpp)
 target_include_directories(misfire_ptx PRIVATE src)

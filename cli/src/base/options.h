@@ -3,6 +3,7 @@
 
 #include <misfire/plan.h>
 
+#include <array>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -12,6 +13,11 @@ namespace misfire::cli {
 
 /// In an argument or a compared path, this stands for an empty folder that each run has to itself.
 inline constexpr std::string_view kOwnFolder = "{dir}";
+
+/// The names of `FakeOptions::HostReadChecks`.
+inline constexpr std::array<std::string_view, 3> kHostReadChecks{"none", "filled-pages", "all-pages"};
+/// The default of --kernel-checks in a sweep's clean run.
+inline constexpr std::uint64_t kSweptKernelChecks = 20'000'000;
 
 struct ReportOptions {
   std::vector<std::string> files;
@@ -31,7 +37,11 @@ struct ProgramOptions {
   bool skips_kernels = false;
   bool tolerates_overruns = false;
   bool allows_aborts = false;
+  bool checks_leaks = false;
   std::optional<std::uint64_t> kernel_budget;
+  std::optional<std::uint64_t> kernel_checks;
+  /// An index of `kHostReadChecks`.
+  std::optional<std::uint8_t> host_read_checks;
   std::optional<std::chrono::nanoseconds> timeout;
   std::string input_file;
   ReportOptions reports;

@@ -48,11 +48,13 @@ int run(const RunOptions& options) {
   const ProgramOptions& program = options.program;
   const Reporter reporter{program.reports};
   const Launcher launcher{program};
-  // With nothing to inject, no layer stands between the program and the driver.
-  Attempt attempt{
-      .trial = {program.plan},
-      .calls = program.plan.rules.empty() ? detail::Orders::Calls::none : detail::Orders::Calls::near_faults,
-      .child = {.input_file = program.input_file, .timeout = program.timeout}};
+  // With nothing to inject or to record, no layer stands between the program and the driver.
+  using Calls = detail::Orders::Calls;
+  Attempt attempt{.trial = {program.plan},
+                  .calls = program.checks_leaks                             ? Calls::all
+                           : program.plan.rules.empty() && !program.timeout ? Calls::none
+                                                                            : Calls::near_faults,
+                  .child = {.input_file = program.input_file, .timeout = program.timeout}};
   if (!options.trace_file.empty()) {
     write_file(options.trace_file, detail::trace_header_line(program.uses_real_driver ? "real" : "fake"));
     attempt.trace_file = std::filesystem::absolute(options.trace_file);

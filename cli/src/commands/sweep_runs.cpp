@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "launch/interruption.h"
 
+#include <misfire/detail/causes.h>
 #include <misfire/detail/text.h>
 #include <misfire/detail/units.h>
 #include <sys/stat.h>
@@ -83,6 +84,14 @@ void SweepRuns::complete(Report& report) const {
   if (has_hang && !options_.program.timeout && timeout_) {
     report.run_options.insert(report.run_options.end(), {"--timeout", detail::duration_text(*timeout_)});
   }
+  // And one that shows again what only a closer look found has to look as closely.
+  if (!options_.program.kernel_checks &&
+      std::ranges::count(results.findings, FindingKind::kernel_race, &Finding::kind) != 0)
+    report.run_options.insert(report.run_options.end(),
+                              {"--kernel-checks", std::to_string(kSweptKernelChecks)});
+  if (has_watched_all_pages_ && std::ranges::any_of(results.findings, detail::is_early_use))
+    report.run_options.insert(report.run_options.end(),
+                              {"--host-read-checks", std::string{kHostReadChecks.back()}});
   try {
     if (failure_) std::rethrow_exception(failure_);
   } catch (const std::exception& error) {
@@ -110,6 +119,7 @@ Attempt SweepRuns::attempt_at(const detail::Trial& trial, const Origin* origin,
                               Surroundings& surroundings) const {
   const detail::MutexLock lock{mutex_};
   return {.trial = trial,
+          .is_of_sweep = true,
           .own_folder = surroundings.own_folder->path(),
           .child = {.input_file = input_file_,
                     .timeout = timeout_,
@@ -168,6 +178,10 @@ detail::Run SweepRuns::launch(const detail::Trial& trial) {
 
   const detail::MutexLock lock{mutex_};
   frames_.merge(outcome.journals.frames);
+  if (trial.scrutiny == detail::Trial::Scrutiny::all_pages) {
+    has_watched_all_pages_ = true;
+    return std::move(run);
+  }
   shortfalls_.add(outcome.journals);
   if (!has_first_run_) learn_from_first_run(outcome);
   if (trial.plan.rules.empty() && !options_.program.timeout && run.ending != detail::Run::Ending::timed_out) {

@@ -70,6 +70,7 @@ class SweepRuns {
   std::exception_ptr failure_ MISFIRE_GUARDED_BY(mutex_);
   detail::KnownFrames frames_ MISFIRE_GUARDED_BY(mutex_);
   Shortfalls shortfalls_ MISFIRE_GUARDED_BY(mutex_);
+  bool has_watched_all_pages_ MISFIRE_GUARDED_BY(mutex_) = false;
   bool has_first_run_ MISFIRE_GUARDED_BY(mutex_) = false;
   bool is_reached_ MISFIRE_GUARDED_BY(mutex_) = false;
   std::string clean_errors_ MISFIRE_GUARDED_BY(mutex_);

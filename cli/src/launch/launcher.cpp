@@ -71,6 +71,14 @@ void Launcher::write_orders(const Attempt& attempt, const std::filesystem::path&
                         .kernel_threads = kernel_threads_,
                         .fatal_call_limit = attempt.trial.fatal_call_limit};
   if (orders.fatal_call_limit == detail::Trial{}.fatal_call_limit) orders.fatal_call_limit = kMostFatalCalls;
+  using Scrutiny = detail::Trial::Scrutiny;
+  orders.kernel_checks = !attempt.is_of_sweep ? options_.kernel_checks
+                         : attempt.trial.scrutiny == Scrutiny::kernels
+                             ? options_.kernel_checks.value_or(kSweptKernelChecks)
+                             : 0;
+  orders.host_read_checks = attempt.trial.scrutiny == Scrutiny::all_pages
+                                ? kHostReadChecks.size() - 1
+                                : options_.host_read_checks.value_or(orders.host_read_checks);
   copy_path(real_driver_, orders.real_driver);
   copy_path(attempt.trace_file, orders.trace_file);
   write_scratch(folder / detail::kOrdersFile,
@@ -116,6 +124,8 @@ Outcome Launcher::launch(Attempt attempt) const {
   std::tie(run.ending, run.how) = ending_of(outcome.exit, journals, child);
   run.was_forked = attempt.origin != nullptr;
   run.has_left_span = journals.has_left_span;
+  run.must_release_all = options_.checks_leaks && (!attempt.is_of_sweep || attempt.trial.plan.rules.empty());
+  run.has_passed_over_pages = journals.has_passed_over_pages && !options_.host_read_checks;
   run.fired_rules = journals.fired_rules.size();
   run.is_wholly_recorded = !journals.is_cut_short;
   run.has_true_outputs = journals.remarks(detail::Remark::skipped_kernel).empty() &&

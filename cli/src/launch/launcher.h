@@ -17,6 +17,8 @@ namespace misfire::cli {
 struct Attempt {
   detail::Trial trial;
   detail::Orders::Calls calls = detail::Orders::Calls::all;
+  /// False for the one run of `misfire run`.
+  bool is_of_sweep = false;
   std::string trace_file;
   /// What `kOwnFolder` stands for.
   std::string own_folder;

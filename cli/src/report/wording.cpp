@@ -4,8 +4,8 @@
 #include <misfire/plan.h>
 
 #include <misfire/detail/demangle.h>
-#include <misfire/detail/missing_pop.h>
 #include <misfire/detail/quoting.h>
+#include <misfire/detail/shared_messages.h>
 #include <misfire/detail/text.h>
 #include <misfire/detail/utf8.h>
 
@@ -77,7 +77,9 @@ std::string action_of(const Finding::Step& step) {
 
 std::string again_command(const Report& report, const Finding& finding, std::string_view program) {
   // A run cannot tell a leak from what the program always leaves to its exit.
-  const bool needs_clean_run = finding.kind == FindingKind::leak || finding.message == detail::kMissingPop;
+  // Nor can it tell a path around a fault from the usual one.
+  const bool needs_clean_run = finding.kind == FindingKind::leak || finding.message == detail::kMissingPop ||
+                               (finding.kind == FindingKind::stale_error && !finding.injected_call.empty());
   std::vector<std::string> words{"misfire", needs_clean_run ? "sweep" : "run"};
   words.insert(words.end(), report.run_options.begin(), report.run_options.end());
   if (needs_clean_run) words.insert(words.end(), report.sweep_options.begin(), report.sweep_options.end());

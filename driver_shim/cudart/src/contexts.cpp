@@ -50,7 +50,7 @@ bool is_primary_active(Request& request, int device) {
 ThreadState& this_thread() noexcept {
   thread_local ThreadState state;
   thread_local std::pair<unsigned, unsigned> seen;
-  if (std::exchange(seen.first, error_epoch) != error_epoch) state.last_error = CUDA_SUCCESS;
+  if (std::exchange(seen.first, error_epoch) != error_epoch) state.last_error = {};
   if (std::exchange(seen.second, device_epoch) != device_epoch) state.device = 0;
   return state;
 }

@@ -3,12 +3,13 @@
 // No lock is held across a driver call, which may take the dynamic linker's or run the program's own code.
 #pragma once
 
+#include "last_error.h"
 #include "request.h"
 
 namespace misfire::cudart {
 
 struct ThreadState {
-  CUresult last_error = CUDA_SUCCESS;
+  LastError last_error;
   /// The device whose primary context the thread gets if it has no current one.
   int device = 0;
 };

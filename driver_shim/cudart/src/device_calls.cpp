@@ -13,12 +13,12 @@ int runtime_version(const Request& request) { return request.release == 12 ? 120
 
 void peek_at_last_error(Request& request) {
   check(start_driver(request));
-  check(this_thread().last_error);
+  check(this_thread().last_error.code);
 }
 
 void take_last_error(Request& request) {
   check(start_driver(request));
-  check(std::exchange(this_thread().last_error, CUDA_SUCCESS));
+  check(std::exchange(this_thread().last_error.code, CUDA_SUCCESS));
 }
 
 void get_runtime_version(Request& request, int* version) { given(version) = runtime_version(request); }

@@ -41,15 +41,20 @@ int enter(CudartCaller caller, std::uint16_t number, void* const* arguments) noe
   const Entry entry{number};
   CallSite site = std::exchange(pending.due, {});
   if (site.stack == nullptr) site.address = caller.return_address;
-  const CUresult earlier = this_thread().last_error;
+  const LastError earlier = this_thread().last_error;
+  const Driver* table = nullptr;
+  Call call{entry, arguments, site};
   const CUresult result = outcome_of([&] {
-    const Driver& table = process_host->table();
-    Request request{{entry, arguments, site}, caller.release, table, *process_host};
-    return table.invoke(request);
+    table = &process_host->table();
+    Request request{call, caller.release, *table, *process_host};
+    const CUresult code = table->invoke(request);
+    call.site = request.site;
+    return code;
   });
-  if (detail::facts_of(entry).describes_error) return result;
+  LastError& last = this_thread().last_error;
   // A driver may have run a host function on this thread meanwhile, whose errors are not the thread's.
-  this_thread().last_error = result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY ? earlier : result;
+  if (!detail::facts_of(entry).describes_error) last = earlier;
+  last.note(call, result, table != nullptr ? &table->hooks() : nullptr);
   return result;
 }
 
@@ -72,6 +77,7 @@ const char* error_words(CudartCaller caller, int number, bool wants_name) noexce
   // Even this starts the driver, which matters to a program that forks afterwards.
   (void)unseen(caller, RuntimeEntry::PeekAtLastError, [](Request&) {});
   const auto code = static_cast<CUresult>(number);
+  this_thread().last_error.note_description(code);
   const char* text = result_text(detail::Api::runtime, code);
   if (text == nullptr) return "unrecognized error code";
   return wants_name ? result_name(detail::Api::runtime, code).data() : text;
@@ -102,7 +108,8 @@ void push_launch(CudartCaller caller, const LaunchShape& shape) noexcept {
 
 bool pop_launch(LaunchShape& shape) noexcept {
   if (pending.count == 0) {
-    this_thread().last_error = static_cast<CUresult>(cudaErrorMissingConfiguration);
+    this_thread().last_error = {};
+    this_thread().last_error.code = static_cast<CUresult>(cudaErrorMissingConfiguration);
     return false;
   }
   shape = pending.top().shape;

@@ -6,6 +6,7 @@
 #include "snapshot.h"
 
 #include <fcntl.h>
+#include <misfire/detail/fake_verdicts.h>
 #include <misfire/detail/plan_settings.h>
 #include <misfire/detail/suspended_watchers.h>
 #include <misfire/detail/trace_json.h>
@@ -69,8 +70,12 @@ detail::JournalWriter& journal() {
 void after_fork() { process().journals.push_back(process().journal.exchange(nullptr)); }
 
 void at_exit(int status, void* /*data*/) {
-  if (process().fake) process().fake->shut_down(status == 0);
-  if (detail::JournalWriter* current = process().journal.load()) current->note_exit(status);
+  const std::optional<FakeDriver>& fake = process().fake;
+  if (fake) fake->shut_down(status == 0);
+  detail::JournalWriter* const current = process().journal.load();
+  if (current == nullptr) return;
+  if (fake && detail::FakeVerdicts::has_passed_over_pages(*fake)) current->note_passed_over_pages();
+  current->note_exit(status);
 }
 
 [[noreturn]] void give_up(const std::string& why) {
@@ -98,16 +103,19 @@ Driver fake_back_end(Process& self) {
   const auto remark_of = [](Remark kind) {
     return [kind](std::string_view text) { journal().add_remark(kind, text); };
   };
-  FakeOptions options{.on_message = tell_user,
-                      .on_finding = [](const Finding& finding) { journal().add_finding(finding); },
-                      .skip_unrunnable_kernels = self.orders.skips_kernels,
-                      .on_skipped_kernel = remark_of(Remark::skipped_kernel),
-                      .on_refusal = remark_of(Remark::refusal),
-                      .on_refused_kernel = remark_of(Remark::refused_kernel),
-                      .tolerate_overruns = self.orders.tolerates_overruns,
-                      .reads_environment = true,
-                      .on_host_exhausted = remark_of(Remark::host_exhausted),
-                      .kernel_threads = self.orders.kernel_threads};
+  FakeOptions options{
+      .on_message = tell_user,
+      .on_finding = [](const Finding& finding) { journal().add_finding(finding); },
+      .skip_unrunnable_kernels = self.orders.skips_kernels,
+      .on_skipped_kernel = remark_of(Remark::skipped_kernel),
+      .on_refusal = remark_of(Remark::refusal),
+      .on_refused_kernel = remark_of(Remark::refused_kernel),
+      .tolerate_overruns = self.orders.tolerates_overruns,
+      .reads_environment = true,
+      .on_host_exhausted = remark_of(Remark::host_exhausted),
+      .kernel_threads = self.orders.kernel_threads,
+      .host_read_checks = static_cast<FakeOptions::HostReadChecks>(self.orders.host_read_checks)};
+  options.kernel_checks = self.orders.kernel_checks.value_or(options.kernel_checks);
   if (self.folder.empty()) options.on_finding = [](const Finding& finding) { tell_user(to_string(finding)); };
   if (self.orders.kernel_budget != 0) options.kernel_budget = self.orders.kernel_budget;
   detail::apply_settings(self.plan, options);
@@ -123,6 +131,10 @@ Driver real_back_end(const Process& self) {
 
 class JournalSink final : public detail::RunSink {
  public:
+  void on_entry(std::uint32_t thread, Entry entry, const detail::CallStack& stack) override {
+    journal().begin_call(thread, entry, stack);
+  }
+  void on_return(std::uint32_t thread) override { journal().end_call(thread); }
   void on_call(const detail::CallEvent& event, const detail::CallStack& stack) override {
     if (process().is_in_span) journal().add_call(event, stack);
   }

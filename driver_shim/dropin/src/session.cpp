@@ -2,6 +2,7 @@
 
 #include <misfire/detail/call_stack.h>
 #include <misfire/detail/cudart.h>
+#include <misfire/detail/fake_verdicts.h>
 #include <misfire/detail/mutex.h>
 #include <misfire/detail/plan_settings.h>
 #include <misfire/detail/quoting.h>
@@ -89,6 +90,7 @@ Session::~Session() { remove_route(route_); }
 
 std::string Session::report() const {
   fake_.finish_work();
+  detail::FakeVerdicts::judge_what_is_left(fake_);
   const std::vector<Finding> found = fake_.findings();
   FramesByName frames;
   for (const detail::Frame* frame : detail::frames_after(0)) frames.emplace(frame->name, frame);

@@ -56,16 +56,19 @@ CUresult put_through(void* /*state*/, Call& call) {
   return (route ? route->driver : own_driver()).invoke(call);
 }
 
-class PoolEvents final : public Hooks {
+class ForwardedHooks final : public Hooks {
  public:
   void block_taken(const PoolBlock& block) noexcept override { tell(&Hooks::block_taken, block); }
   void block_returned(const PoolBlock& block) noexcept override { tell(&Hooks::block_returned, block); }
+  void stale_error_read(const Call& failed, const Call& check) noexcept override {
+    tell(&Hooks::stale_error_read, failed, check);
+  }
 
  private:
-  static void tell(void (Hooks::*event)(const PoolBlock&) noexcept, const PoolBlock& block) noexcept {
+  static void tell(auto event, const auto&... arguments) noexcept {
     const std::shared_ptr<const Route> route = Routes::current();
     if (const Driver* driver = route ? &route->driver : started_driver.load())
-      (driver->hooks().*event)(block);
+      (driver->hooks().*event)(arguments...);
   }
 };
 
@@ -76,7 +79,7 @@ const Driver& switchboard() {
     auto table = std::make_shared<detail::Table>();
     table->runtime_slot = {put_through, nullptr};
     table->slots.fill(table->runtime_slot);
-    table->hooks = std::make_shared<PoolEvents>();
+    table->hooks = std::make_shared<ForwardedHooks>();
     return new Driver{std::move(table)};
   }();
   return *driver;

@@ -1,4 +1,6 @@
 #include <misfire/detail/call_stack.h>
+#include <misfire/detail/fake_verdicts.h>
+#include <misfire/detail/shared_messages.h>
 #include <misfire/detail/suspended_watchers.h>
 #include <misfire/fake_driver.h>
 
@@ -27,6 +29,14 @@ void under_lock(fake::GuardedSystem& guarded, Work work) noexcept {
   guarded.system.outbox.deliver(lock);
 }
 
+void judge_leftovers(fake::System& system, fake::Lock& lock, bool has_succeeded) {
+  if (system.scheduler.fault().code == CUDA_SUCCESS) system.captures.report_open(has_succeeded);
+  if (!has_succeeded) return;
+  system.checks.is_ending = true;
+  system.scheduler.finish_harmlessly(lock);
+  system.checks.is_ending = false;
+}
+
 /// Every table shares this, so its end is the end of the fake.
 class FakeHooks final : public Hooks {
  public:
@@ -49,6 +59,20 @@ class FakeHooks final : public Hooks {
 
   void call_failed(const Call& call, bool took_effect) noexcept override {
     under_lock(*fake_, [&](fake::System& system) { fake::note_failure(system, call, took_effect); });
+  }
+
+  void stale_error_read(const Call& failed, const Call& check) noexcept override {
+    CallSite site = check.site;
+    try {
+      detail::capture_stack(site);
+    } catch (const std::bad_alloc&) {
+      // The finding then has only the innermost frame.
+    }
+    under_lock(*fake_, [&](fake::System& system) {
+      system.findings.report(FindingKind::stale_error, std::string{detail::kStaleError},
+                             {{"failed", system.callers.intern(info(failed.entry).name, failed.site)},
+                              {"read", system.callers.intern(info(check.entry).name, site)}});
+    });
   }
 
   void block_taken(const PoolBlock& block) noexcept override {
@@ -139,12 +163,32 @@ void FakeDriver::recover() const {
 
 void FakeDriver::shut_down(bool has_succeeded) const {
   fake_->is_shut_down = true;
-  if (!has_succeeded || fake_->is_forked() || fake::InsideWork::of(*fake_)) return;
+  if (fake_->is_forked() || fake::InsideWork::of(*fake_)) return;
   // Another thread may be in a long stand-in, and exit must not wait for that.
   detail::MutexLock lock{fake_->mutex, std::try_to_lock};
   if (!lock) return;
-  fake::check_pushes_left(fake_->system, fake_->system.thread());
-  fake_->system.outbox.deliver(lock);
+  fake::System& system = fake_->system;
+  if (has_succeeded) fake::check_pushes_left(system, system.thread());
+  judge_leftovers(system, lock, has_succeeded);
+  if (has_succeeded) fake::check_unmet_fault(system);
+  // A leak checker is about to read the heap.
+  system.checks.early.excuse();
+  system.outbox.deliver(lock);
+}
+
+void detail::FakeVerdicts::judge_what_is_left(const FakeDriver& fake) {
+  fake::GuardedSystem& guarded = *fake.fake_;
+  if (guarded.is_forked() || fake::InsideWork::of(guarded)) return;
+  MutexLock lock{guarded.mutex};
+  judge_leftovers(guarded.system, lock, true);
+  guarded.system.outbox.deliver(lock);
+}
+
+bool detail::FakeVerdicts::has_passed_over_pages(const FakeDriver& fake) {
+  fake::GuardedSystem& guarded = *fake.fake_;
+  if (guarded.is_forked() || fake::InsideWork::of(guarded)) return false;
+  const MutexLock lock{guarded.mutex, std::try_to_lock};
+  return lock && guarded.system.checks.early.has_passed_over_pages();
 }
 
 FakeCounts FakeDriver::counts() const {

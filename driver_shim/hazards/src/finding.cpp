@@ -18,10 +18,25 @@ void add_finding_line(std::string& text, std::string_view label, std::string_vie
 }  // namespace
 
 std::string_view to_string(FindingKind kind) noexcept {
-  static constexpr std::array<std::string_view, kFindingKindCount> kNames{
-      "race",          "host-race",          "use-after-free", "double-free", "stale-handle",
-      "out-of-bounds", "uninitialized-read", "context-stack",  "no-context",  "after-fork",
-      "leak",          "swallowed-error",    "crash",          "hang"};
+  static constexpr std::array<std::string_view, kFindingKindCount> kNames{"race",
+                                                                          "host-race",
+                                                                          "use-after-free",
+                                                                          "double-free",
+                                                                          "stale-handle",
+                                                                          "out-of-bounds",
+                                                                          "uninitialized-read",
+                                                                          "context-stack",
+                                                                          "no-context",
+                                                                          "after-fork",
+                                                                          "leak",
+                                                                          "swallowed-error",
+                                                                          "crash",
+                                                                          "hang",
+                                                                          "kernel-race",
+                                                                          "divergent-barrier",
+                                                                          "wrong-device",
+                                                                          "capture-left-open",
+                                                                          "stale-error"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

@@ -19,10 +19,16 @@ class JournalReader {
       const auto header = take<JournalHeader>();
       journals_.has_sudden_end |= !header.has_exited;
       journals_.has_left_span |= header.has_left_span;
+      journals_.has_passed_over_pages |= header.has_passed_over_pages;
       left_ = std::max(header.end, sizeof header) - sizeof header;
       read_process(header);
       while (left_ != 0) read_record();
       header.recent.for_each([&](const JournalCall& call) { add(call); });
+      for (const OpenCall& call : header.open_calls) {
+        if (call.depth == 0 || header.has_exited) continue;
+        require_known(call.entry, call.site);
+        journals_.log.add_open_call(call.thread, call.entry, sites_[call.site]);
+      }
       if (header.fatal_signal != 0) add_crash(header);
     } catch (const Damaged&) {
       journals_.is_cut_short = true;
@@ -94,9 +100,12 @@ class JournalReader {
       known.push_back(std::move(text));
   }
 
+  void require_known(Entry entry, std::uint32_t site) const {
+    if (site >= sites_.size() || index_of(entry) >= entries_of_both_apis().size()) throw Damaged{};
+  }
+
   void add(JournalCall call) {
-    if (call.site >= sites_.size() || index_of(call.event.entry) >= entries_of_both_apis().size())
-      throw Damaged{};
+    require_known(call.event.entry, call.site);
     call.event.process = process_;
     journals_.log.add(call.event, sites_[call.site]);
   }

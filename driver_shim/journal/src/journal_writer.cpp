@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <chrono>
@@ -126,18 +127,42 @@ void JournalWriter::write_new_frames() {
   }
 }
 
-void JournalWriter::add_call(const CallEvent& event, const CallStack& stack) {
-  // A handler of the program's own must have jumped out of it.
-  if (!stack.is_exiting && std::atomic_ref{header_->fatal_signal}.load() != 0 && crashed_thread_ == gettid())
-    withdraw_crash();
-  const MutexLock lock{mutex_};
+std::uint32_t JournalWriter::number_of(const CallStack& stack) {
   const auto [known, is_new] = sites_.try_emplace(&stack, static_cast<std::uint32_t>(sites_.size()));
   if (is_new) {
     write_new_frames();
     const Site site = stack.site();
     write(Record::site, site.via, site.frames, site.id, site.is_exiting);
   }
-  const JournalCall call{event, known->second};
+  return known->second;
+}
+
+/// Its place, or else a free one, or null.
+OpenCall* JournalWriter::open_call_of(std::uint32_t thread) {
+  auto& calls = header_->open_calls;
+  auto* place = std::ranges::find(calls, thread, &OpenCall::thread);
+  if (place == calls.end()) place = std::ranges::find(calls, 0U, &OpenCall::depth);
+  return place != calls.end() ? place : nullptr;
+}
+
+void JournalWriter::begin_call(std::uint32_t thread, Entry entry, const CallStack& stack) {
+  const MutexLock lock{mutex_};
+  const std::uint32_t site = number_of(stack);
+  if (OpenCall* call = open_call_of(thread); call != nullptr && call->depth++ == 0)
+    *call = {thread, 1, entry, site};
+}
+
+void JournalWriter::end_call(std::uint32_t thread) {
+  const MutexLock lock{mutex_};
+  if (OpenCall* call = open_call_of(thread); call != nullptr && call->depth != 0) --call->depth;
+}
+
+void JournalWriter::add_call(const CallEvent& event, const CallStack& stack) {
+  // A handler of the program's own must have jumped out of it.
+  if (!stack.is_exiting && std::atomic_ref{header_->fatal_signal}.load() != 0 && crashed_thread_ == gettid())
+    withdraw_crash();
+  const MutexLock lock{mutex_};
+  const JournalCall call{event, number_of(stack)};
   if (calls_ == Orders::Calls::all) return write(Record::call, call);
   header_->recent.calls[header_->recent.count % RecentCalls::kRoom] = call;
   ++header_->recent.count;

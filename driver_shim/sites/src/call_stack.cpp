@@ -83,6 +83,14 @@ class Stacks {
     return {frames_in_order_.begin() + static_cast<std::ptrdiff_t>(known), frames_in_order_.end()};
   }
 
+  const CallStack& with_frames(std::vector<Frame> frames, bool is_through_table) {
+    CallStack stack;
+    stack.is_through_table = is_through_table;
+    const MutexLock lock{mutex_};
+    for (Frame& frame : frames) stack.frames.push_back(intern(std::move(frame)));
+    return intern_locked(std::move(stack));
+  }
+
  private:
   using Paths = KnownPaths<CallStack>;
 
@@ -293,6 +301,10 @@ const CallStack& capture_stack(CallSite& site, const void* frame) {
 
 const CallStack& stack_of(const CallSite& site) {
   return site.stack != nullptr ? static_cast<const CallStack&>(*site.stack) : Stacks::instance().alone(site);
+}
+
+const CallStack& stack_like(const CrashStack& interrupted, const CallSite& other) {
+  return Stacks::instance().with_frames(interrupted.own_frames(), other.file != nullptr);
 }
 
 StackFloor::StackFloor(const void* frame) noexcept

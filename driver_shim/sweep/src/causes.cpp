@@ -1,7 +1,7 @@
 #include <misfire/detail/causes.h>
 #include <misfire/detail/entry_facts.h>
-#include <misfire/detail/missing_pop.h>
 #include <misfire/detail/runtime_entries.h>
+#include <misfire/detail/shared_messages.h>
 
 #include <algorithm>
 #include <map>
@@ -94,6 +94,10 @@ class Helpers {
 };
 
 }  // namespace
+
+bool is_early_use(const Finding& finding) noexcept {
+  return std::ranges::count(finding.steps, kByTheHost, &Finding::Step::call) != 0;
+}
 
 bool is_own_step(const Finding::Step& step) noexcept {
   return step.role != Finding::kInjectedRole && step.role != Finding::kLikewiseRole;

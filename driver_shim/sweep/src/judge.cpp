@@ -2,6 +2,7 @@
 
 #include <misfire/detail/quoting.h>
 #include <misfire/detail/runtime_entries.h>
+#include <misfire/detail/shared_messages.h>
 
 #include <algorithm>
 
@@ -15,6 +16,7 @@ std::optional<Finding> hang_in(const Run& run) {
   if (!looped && run.ending != Run::Ending::timed_out) return std::nullopt;
   Finding finding{FindingKind::hang, looped ? "the program kept calling the driver after a fatal error"
                                             : "the program " + run.how};
+  if (!looped) finding.steps = run.log.open_calls();
   if (auto step = looped ? run.log.looping_call() : run.log.last_call("last call"))
     finding.steps.push_back(std::move(*step));
   run.log.give_context(finding, RunLog::Focus::last_calls);
@@ -28,6 +30,36 @@ std::optional<Finding> swallowed_error(const Baseline& clean, const Run& faulted
   if (difference.empty()) return std::nullopt;
   Finding finding{FindingKind::swallowed_error, "the program " + faulted.how + difference};
   faulted.log.give_context(finding, RunLog::Focus::last_fault);
+  return finding;
+}
+
+/// The program took a path of its own around the fault, went on to its usual work, and then failed at one of
+/// its usual checks.
+std::optional<Finding> stale_error(const RunLog& clean, const Run& faulted) {
+  const RunLog& log = faulted.log;
+  const std::optional<RunLog::Echo>& echo = log.echo_of_fault();
+  if (faulted.ending != Run::Ending::failed || !echo ||
+      clean.find(log, log.calls()[echo->calls]) == nullptr ||
+      std::ranges::count(log.findings(), FindingKind::stale_error, &Finding::kind) != 0)
+    return std::nullopt;
+  const auto has_done = [&](auto is_wanted) {
+    return std::ranges::any_of(log.calls(), [&](const RunLog::Calls& calls) {
+      return !calls.occurrences.empty() && calls.occurrences.front().moment.call > echo->fault_at &&
+             calls.occurrences.front().moment.call < echo->read_at &&
+             is_wanted(calls, clean.find(log, calls) != nullptr);
+    });
+  };
+  if (!has_done([](const RunLog::Calls& calls, bool is_usual) {
+        return !is_usual &&
+               (facts_of(calls.entry).role == ObjectRole::creates || info(calls.entry).queues_work);
+      }) ||
+      !has_done([](const RunLog::Calls& calls, bool is_usual) {
+        return is_usual && info(calls.entry).queues_work;
+      }))
+    return std::nullopt;
+  Finding finding{
+      FindingKind::stale_error, std::string{kStaleError}, {log.step_for(log.calls()[echo->calls], "read")}};
+  log.give_context(finding, RunLog::Focus::last_fault);
   return finding;
 }
 
@@ -99,6 +131,9 @@ std::vector<std::string> Baseline::notes() const {
 std::vector<Finding> findings_in(const Run& run) {
   std::vector<Finding> findings = run.log.findings();
   for (const Crash& crash : run.crashes) findings.push_back(crash.finding);
+  if (run.must_release_all && run.ending == Run::Ending::succeeded && run.is_wholly_recorded &&
+      !run.log.met_sticky_fault())
+    std::ranges::move(unreleased_in(run.log), std::back_inserter(findings));
   if (auto finding = hang_in(run)) findings.push_back(std::move(*finding));
   return findings;
 }
@@ -117,6 +152,7 @@ std::vector<Finding> compare_runs(const Baseline& clean, const Run& faulted, con
   if (auto finding = swallowed_error(clean, faulted)) findings.push_back(std::move(*finding));
   // A release that a log lacks is not one that the program left out.
   if (faulted.log.met_sticky_fault() || !faulted.is_wholly_recorded) return findings;
+  if (auto finding = stale_error(clean.run.log, faulted)) findings.push_back(std::move(*finding));
   if (!fails_a_wait_afterwards(plan))
     std::ranges::move(leaks_in(clean.run.log, faulted), std::back_inserter(findings));
   std::ranges::move(missing_pops_in(clean.run.log, faulted), std::back_inserter(findings));

@@ -1,6 +1,6 @@
 #include "leaks.h"
 
-#include <misfire/detail/missing_pop.h>
+#include <misfire/detail/shared_messages.h>
 
 #include <algorithm>
 
@@ -69,6 +69,11 @@ std::uint64_t all_released_at(const RunLog::Calls& usual) {
   return latest;
 }
 
+std::string object_text(const RunLog::Calls& calls, const RunLog::Created& object) {
+  const std::string noun{noun_of(facts_of(calls.entry).object)};
+  return object.bytes == 0 ? noun : std::to_string(object.bytes) + " bytes of " + noun;
+}
+
 Finding finding_at(const Run& faulted, FindingKind kind, std::string message, Finding::Step step) {
   Finding finding{kind, std::move(message), {std::move(step)}};
   faulted.log.give_context(finding, RunLog::Focus::last_fault);
@@ -76,6 +81,23 @@ Finding finding_at(const Run& faulted, FindingKind kind, std::string message, Fi
 }
 
 }  // namespace
+
+std::vector<Finding> unreleased_in(const RunLog& log) {
+  const auto is_left = [](const RunLog::Created& object) {
+    return object.released_at == 0 && !object.excused;
+  };
+  std::vector<Finding> findings;
+  for (const RunLog::Calls& calls : log.calls()) {
+    const auto first = std::ranges::find_if(calls.created, is_left);
+    if (first == calls.created.end()) continue;
+    const auto more = std::count_if(first + 1, calls.created.end(), is_left);
+    findings.push_back({FindingKind::leak,
+                        "the program ended without releasing " + object_text(calls, *first) +
+                            (more == 0 ? "" : ", and " + std::to_string(more) + " more from the same site"),
+                        {log.step_for(calls, "created")}});
+  }
+  return findings;
+}
 
 std::vector<Finding> leaks_in(const RunLog& clean, const Run& faulted) {
   const RunLog& log = faulted.log;
@@ -93,11 +115,8 @@ std::vector<Finding> leaks_in(const RunLog& clean, const Run& faulted) {
       const std::uint64_t usually_released_at = is_known ? usual->created[index].released_at : all_released;
       if (object.released_at != 0 || object.excused || usually_released_at == 0) continue;
       if (!progression.went_past(object, usually_released_at)) continue;
-
-      const std::string noun{noun_of(facts_of(calls.entry).object)};
-      const std::string what = object.bytes == 0 ? noun : std::to_string(object.bytes) + " bytes of " + noun;
       findings.push_back(finding_at(faulted, FindingKind::leak,
-                                    "the program went on without releasing " + what,
+                                    "the program went on without releasing " + object_text(calls, object),
                                     log.step_for(calls, "created")));
       break;
     }

@@ -5,6 +5,9 @@
 
 namespace misfire::detail {
 
+/// One for each site, whatever a clean run does.
+[[nodiscard]] std::vector<Finding> unreleased_in(const RunLog& log);
+
 /// A fault has fired in `faulted`.
 [[nodiscard]] std::vector<Finding> leaks_in(const RunLog& clean, const Run& faulted);
 [[nodiscard]] std::vector<Finding> missing_pops_in(const RunLog& clean, const Run& faulted);

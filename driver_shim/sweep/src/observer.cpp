@@ -28,11 +28,13 @@ class Observer final : public Layer {
     if (call.outer != nullptr) return next().invoke(call);
     // Taken here, so that the layers below and the fake all name the same stack.
     std::chrono::nanoseconds began{};
-    if (is_watching_.load(std::memory_order_relaxed)) {
-      capture_stack(call);
+    const bool is_watched = is_watching_.load(std::memory_order_relaxed);
+    if (is_watched) {
+      sink_->on_entry(observed_thread(), call.entry, capture_stack(call));
       began = std::chrono::steady_clock::now().time_since_epoch();
     }
     const CUresult result = next().invoke(call);
+    if (is_watched) sink_->on_return(observed_thread());
     if (call.injected != CUDA_SUCCESS) is_watching_.store(true, std::memory_order_relaxed);
     if (is_watching_.load(std::memory_order_relaxed)) record(call, result, began);
     return result;

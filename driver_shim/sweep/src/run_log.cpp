@@ -1,5 +1,6 @@
 #include <misfire/detail/result_words.h>
 #include <misfire/detail/run_log.h>
+#include <misfire/detail/runtime_entries.h>
 
 #include <algorithm>
 
@@ -50,7 +51,24 @@ void RunLog::add(const CallEvent& event, SiteId site) {
   count(event, calls_[index]);
   track_push(event, index);
   track_aftermath(event, index, track_object(event, index));
+  track_echo(event, index);
   remember({event, index});
+}
+
+void RunLog::add_open_call(std::uint32_t thread, Entry entry, SiteId site_id) {
+  open_calls_.push_back(
+      step_at(site(site_id), "stuck in", info(entry).name, "on thread " + std::to_string(thread)));
+}
+
+void RunLog::track_echo(const CallEvent& event, std::size_t calls) {
+  if (event.injected != CUDA_SUCCESS) {
+    last_fault_at_ = call_count_;
+    echo_.reset();
+  } else if (const CallEvent* fault = last_fault();
+             fault != nullptr && !echo_ && reads_last_error(event.entry) && event.result == fault->result &&
+             event.thread == fault->thread && event.process == fault->process) {
+    echo_ = {calls, last_fault_at_, call_count_};
+  }
 }
 
 const RunLog::Calls* RunLog::find(const RunLog& other, const Calls& theirs) const {

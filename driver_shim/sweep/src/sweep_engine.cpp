@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 #include <thread>
 
 #include "fault_choice.h"
@@ -44,6 +45,8 @@ struct Lead {
   std::vector<Faults> shown_by;
   /// Empty until it has been run again.
   std::optional<bool> is_confirmed;
+  /// For running it again without a fault.
+  Trial::Scrutiny scrutiny = Trial::Scrutiny::kernels;
 };
 
 bool is_near_limit(double share_of_time_limit) noexcept { return 2 * share_of_time_limit > 1; }
@@ -88,7 +91,7 @@ class Sweep {
  private:
   /// Whether there is anything to compare faulted runs with.
   bool learn_clean_run() {
-    std::optional<Run> first = make_clean_run();
+    std::optional<Run> first = make_clean_run(Trial::Scrutiny::kernels);
     if (!first) return false;
     std::optional<Run> second;
     if (first->log.call_count() != 0 && first->ending == Run::Ending::succeeded) {
@@ -100,6 +103,7 @@ class Sweep {
     }
     const Run& clean = clean_.emplace(std::move(*first)).run;
     collect(findings_in(clean), {}, nullptr);
+    if (clean.has_passed_over_pages) look_for_early_reads();
     if (clean.log.call_count() == 0) {
       report_.error = "the program " + clean.how + " without making a driver call";
     } else if (clean.ending != Run::Ending::succeeded && leads_.empty()) {
@@ -117,9 +121,22 @@ class Sweep {
     return true;
   }
 
-  std::optional<Run> make_clean_run() {
-    std::optional<Run> run = make_run(
-        {.plan = settings_.base, .per_site = settings_.per_site, .numbers_processes = numbers_processes_});
+  void look_for_early_reads() {
+    const std::optional<Run> run = make_clean_run(Trial::Scrutiny::all_pages);
+    if (!run) return;
+    std::vector<Finding> findings = run->log.findings();
+    std::erase_if(findings,
+                  [this](const Finding& finding) { return !is_early_use(finding) || !is_new(finding); });
+    const std::size_t known = leads_.size();
+    collect(std::move(findings), {}, nullptr);
+    for (Lead& lead : std::span{leads_}.subspan(known)) lead.scrutiny = Trial::Scrutiny::all_pages;
+  }
+
+  std::optional<Run> make_clean_run(Trial::Scrutiny scrutiny = Trial::Scrutiny::usual) {
+    std::optional<Run> run = make_run({.plan = settings_.base,
+                                       .per_site = settings_.per_site,
+                                       .numbers_processes = numbers_processes_,
+                                       .scrutiny = scrutiny});
     // A program that succeeds with them expects them, as a death test does.
     if (run && run->ending == Run::Ending::succeeded) {
       allow_aborts(*run,
@@ -249,9 +266,11 @@ class Sweep {
   }
 
   std::optional<Verdict> try_faults(const Faults& faults, PlannedFault::Counting counting, bool go_deeper,
-                                    std::uint64_t start = 0) {
+                                    std::uint64_t start = 0,
+                                    Trial::Scrutiny scrutiny = Trial::Scrutiny::usual) {
     Trial trial = trial_with(faults, counting);
     trial.starts_at = start;
+    trial.scrutiny = scrutiny;
     std::optional<Run> run = make_run(trial);
     if (!run) return std::nullopt;
     if (run->was_forked && run->fired_rules == 0) return try_faults(faults, counting, go_deeper);
@@ -339,7 +358,8 @@ class Sweep {
     for (const Faults& faults : candidates) {
       for (const PlannedFault::Counting counting :
            std::set{PlannedFault::Counting::by_name, usual_counting()}) {
-        std::optional<Verdict> verdict = try_faults(faults, counting, false);
+        std::optional<Verdict> verdict =
+            try_faults(faults, counting, false, 0, faults.empty() ? lead.scrutiny : Trial::Scrutiny::usual);
         if (!verdict) return;
         const auto again = std::ranges::find(verdict->findings, cause, cause_of);
         if (again == verdict->findings.end()) continue;

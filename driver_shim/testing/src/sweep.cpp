@@ -1,3 +1,4 @@
+#include <misfire/detail/fake_verdicts.h>
 #include <misfire/detail/mutex.h>
 #include <misfire/detail/sweep_engine.h>
 #include <misfire/injector.h>
@@ -63,6 +64,7 @@ Run run_callable(const std::function<CallableResult(Driver)>& callable, const Tr
                  BackEnd back_end) {
   const auto sink = std::make_shared<LogSink>(trial.per_site);
   back_end.fake.on_finding = [sink](const Finding& finding) { sink->on_finding(finding); };
+  if (trial.scrutiny != Trial::Scrutiny::kernels) back_end.fake.kernel_checks = 0;
   const std::optional<FakeDriver> fake = make_fake(back_end, trial.plan);
   const Injector injector{fake ? fake->driver() : *back_end.driver, trial.plan};
 
@@ -80,6 +82,9 @@ Run run_callable(const std::function<CallableResult(Driver)>& callable, const Tr
   } catch (...) {
     // Throwing is a way to report an error, whatever is thrown.
   }
+  // After a fault, queued work may use memory that the callable has given up.
+  if (fake && run.ending == Run::Ending::succeeded && trial.plan.rules.empty())
+    FakeVerdicts::judge_what_is_left(*fake);
   if (sink->looped()) run.ending = Run::Ending::looped;
   run.log = sink->finish();
   run.fired_rules = trial.plan.rules.size() - injector.unfired_rules().size();

@@ -37,7 +37,8 @@ class Bench : public testing::Test, public Device {
                     .block = {block, 1, 1},
                     .parameters = std::as_bytes(std::span{&kStart, 1}),
                     .budget = budget,
-                    .cluster = cluster},
+                    .cluster = cluster,
+                    .inspected_accesses = inspected_accesses},
                    *this, threads);
   }
   Outcome run(std::string_view body, unsigned block = 32, unsigned blocks = 1) {
@@ -63,6 +64,7 @@ class Bench : public testing::Test, public Device {
   std::uint64_t budget = 100'000;
   std::optional<Extent> cluster;
   unsigned threads = 1;
+  std::uint64_t inspected_accesses = 0;
 };
 
 MATCHER_P2(FaultsWith, code, text, "") {

@@ -23,12 +23,13 @@ class RuntimeApi : public Command {
 
   /// Such as "(runtime_subject.cu:12)", for the line that ends in this comment.
   static std::string place_of(const std::string& comment) {
-    const std::string source =
-        read_file(MISFIRE_TEST_DATA "/../runtime_api/runtime_subject.cu", kLongestFile);
+    return '(' + line_of(comment, "runtime_subject.cu") + ')';
+  }
+  static std::string line_of(const std::string& comment, const std::string& file = "runtime_bugs.cu") {
+    const std::string source = read_file(MISFIRE_TEST_DATA "/../runtime_api/" + file, kLongestFile);
     const std::size_t found = source.find("// " + comment + '\n');
     EXPECT_NE(found, std::string::npos) << comment;
-    return "(runtime_subject.cu:" + std::to_string(1 + std::ranges::count(source.substr(0, found), '\n')) +
-           ')';
+    return file + ':' + std::to_string(1 + std::ranges::count(source.substr(0, found), '\n'));
   }
 };
 
@@ -48,6 +49,43 @@ TEST_F(RuntimeApi, AnswersAsNvidiasLibraryDidWithNoDevice) {
   const std::string answers = run({"--inject", "devices=0"}, {"unmodelled_hidden_devices"}).output;
   EXPECT_THAT(answers, HasSubstr("cudaGetDeviceCount(&n)\t100"));
   EXPECT_THAT(read_file(MISFIRE_RUNTIME_ANSWERS, kLongestFile), HasSubstr(answers));
+}
+
+class RuntimeBugs : public RuntimeApi {
+ protected:
+  RuntimeBugs() { subject = MISFIRE_BIN "/runtime_bugs"; }
+};
+
+TEST_F(RuntimeBugs, AreNamedByTheirLinesInAPlainRun) {
+  EXPECT_THAT(run({}, {"reads_a_download_too_soon", "buggy"}).errors, HasSubstr(line_of("early read")));
+  EXPECT_THAT(run({}, {"reverses_without_a_barrier", "buggy"}).errors,
+              AllOf(HasSubstr(line_of("store to the tile")), HasSubstr(line_of("load from the tile"))));
+}
+
+TEST_F(RuntimeBugs, GoUnseenWhenTheirChecksAreOff) {
+  EXPECT_EQ(run({"--host-read-checks", "none"}, {"reads_a_download_too_soon", "buggy"}).status, 0);
+  EXPECT_EQ(run({"--kernel-checks", "0"}, {"reverses_without_a_barrier", "buggy"}).status, 0);
+  EXPECT_THAT(run({"--host-read-checks", "some"}, {}).errors,
+              HasSubstr("takes none, filled-pages or all-pages"));
+}
+
+TEST_F(RuntimeBugs, ThatOnlyASweepLooksForComeWithALineThatShowsThemAgain) {
+  const Words program{"reads_half_a_page_too_soon", "buggy"};
+  EXPECT_EQ(run({}, program).status, 0);
+  EXPECT_THAT(sweep({}, program).errors, HasSubstr("misfire run --host-read-checks all-pages -- "));
+  EXPECT_EQ(run({"--host-read-checks", "all-pages"}, program).status, 1);
+}
+
+TEST_F(RuntimeBugs, DoNotIncludeCheckingOnlyTheLastError) {
+  const Result result = sweep({}, {"checks_only_the_last_error", "fixed"});
+  EXPECT_EQ(result.status, 0) << result.errors;
+  EXPECT_GT(result.runs, 3);
+}
+
+TEST_F(RuntimeBugs, ThatHangNameTheCallOfEachThread) {
+  const Result result = run({"--timeout", "2s"}, {"waits_for_a_callback_that_needs_its_lock", "buggy"});
+  EXPECT_THAT(result.errors, AllOf(testing::ContainsRegex("stuck in +cudaStreamSynchronize on thread 1"),
+                                   testing::ContainsRegex("stuck in +cudaDeviceSynchronize on thread 2")));
 }
 
 TEST_F(RuntimeApi, PassesACarefulProgramAndFailsEachOfItsCallsOnce) {

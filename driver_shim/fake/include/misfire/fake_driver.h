@@ -23,11 +23,22 @@ struct GuardedSystem;
 }
 namespace detail {
 class SuspendedWatchers;
-}
+struct FakeVerdicts;
+}  // namespace detail
 
 /// How a fake behaves. The fake keeps a copy, so whatever a listener refers to must outlive the fake and all
 /// its tables.
 struct FakeOptions {
+  /// Which pages are protected, to see the host read a result before it has waited for it. A system call on a
+  /// protected page fails.
+  enum class HostReadChecks {
+    none,
+    /// Those that queued work is going to fill, which a correct program leaves alone.
+    filled_pages,
+    /// Also those on which the result has neighbours.
+    all_pages
+  };
+
   /// With none, cuInit returns CUDA_ERROR_NO_DEVICE.
   int devices = 1;
   /// Bytes on each device. The default is an H100's.
@@ -72,6 +83,10 @@ struct FakeOptions {
   std::function<void(std::string_view)> on_host_exhausted{};
   /// The most threads on which one launch runs, or 0 for one on each processor. No result depends on it.
   unsigned kernel_threads = 0;
+  /// How many of each kernel's first accesses, over all its launches, are checked for races between its
+  /// threads and for unwritten shared memory.
+  std::uint64_t kernel_checks = 1'000'000;
+  HostReadChecks host_read_checks = HostReadChecks::filled_pages;
   // NOLINTEND(readability-redundant-member-init)
 };
 
@@ -122,7 +137,8 @@ class FakeDriver {
 
   /// Does what a real driver's exit handler does: from now on calls return CUDA_ERROR_DEINITIALIZED, and no
   /// host function runs unless a wait is already under way. It is safe in any exit handler. A program that
-  /// has succeeded is also checked for contexts that it pushed and never popped.
+  /// has succeeded is also judged by what it leaves: pushed contexts, open captures, work that it never
+  /// waited for, and a device fault that it never met.
   void shut_down(bool has_succeeded = false) const;
 
   /// What is alive now. Runs nothing.
@@ -137,6 +153,7 @@ class FakeDriver {
 
  private:
   friend class detail::SuspendedWatchers;
+  friend struct detail::FakeVerdicts;
 
   std::shared_ptr<fake::GuardedSystem> fake_;
   Driver driver_;

@@ -69,10 +69,11 @@ CUresult admit_and_run(GuardedSystem& fake, Call& call, Needs needs, CUresult (*
                           "look up cuCtxCreate_v2 or later");
   }
   const CUresult fault = system.scheduler.fault().code;
-  if (fault != CUDA_SUCCESS && !info(call.entry).survives_fault) return fault;
+  if (fault != CUDA_SUCCESS && !info(call.entry).survives_fault) return note_error(request, fault);
   const CUresult refusal = system.captures.empty() ? CUDA_SUCCESS : check_call_against_captures(request);
-  const CUresult code = refusal == CUDA_SUCCESS ? run_body(request, *current, body) : refusal;
-  return code == CUDA_SUCCESS ? request.finish() : code;
+  CUresult code = refusal == CUDA_SUCCESS ? run_body(request, *current, body) : refusal;
+  if (code == CUDA_SUCCESS) code = request.finish();
+  return code == CUDA_SUCCESS ? code : note_error(request, code);
 }
 
 CUresult enter_unmodelled(void* state, Call& call) noexcept {

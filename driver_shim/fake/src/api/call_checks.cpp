@@ -1,7 +1,9 @@
 #include "api/call_checks.h"
 
 #include <misfire/detail/entry_facts.h>
-#include <misfire/detail/missing_pop.h>
+#include <misfire/detail/runtime_entries.h>
+#include <misfire/detail/shared_messages.h>
+#include <misfire/result_code.h>
 
 #include <algorithm>
 
@@ -40,6 +42,17 @@ void report_push(System& system, const ThreadState::Push& push) {
                          {{"pushed", push.actor}});
 }
 
+/// In any of its forms.
+bool is_call(Entry entry, Entry driver_form, detail::RuntimeEntry runtime_form) {
+  const std::string_view name = info(entry).name;
+  return name == info(driver_form).name || name == info(detail::entry_of(runtime_form)).name;
+}
+
+bool begins_capture(Entry entry) {
+  return is_call(entry, Entry::cuStreamBeginCapture_v2, detail::RuntimeEntry::StreamBeginCapture) ||
+         is_call(entry, Entry::cuStreamBeginCaptureToGraph, detail::RuntimeEntry::StreamBeginCaptureToGraph);
+}
+
 }  // namespace
 
 void check_missing_handle(Request& request, const char* noun, const void* handle) {
@@ -74,6 +87,11 @@ void check_refused_range(Request& request, Range range) {
     const ReleasedObject queued{allocation->range.address, allocation->range.bytes, allocation->created,
                                 allocation->freed_by};
     report_late_call(request, allocation_text(queued), queued, FindingKind::use_after_free);
+  } else if (!allocation && system.memory.find_reservation(range).bytes != 0) {
+    system.findings.report(FindingKind::out_of_bounds,
+                           "a copy or fill of " + std::to_string(range.bytes) +
+                               " bytes is at reserved addresses with no memory mapped to them",
+                           {{"used", system.callers.current()}});
   } else if (const auto& nearest = allocation || AddressSpace::kDeviceSpace.contains(range.address)
                                        ? request.system.memory.find_nearest(range.address)
                                        : allocation) {
@@ -144,12 +162,54 @@ void check_pushes_left(System& system, const ThreadState& thread) {
   }
 }
 
+void check_mixed_contexts(Request& request, const char* what, CUcontext used, CUcontext of_stream) {
+  System& system = request.system;
+  const Context* const one = system.contexts.find(used);
+  const Context* const other = system.contexts.find(of_stream);
+  if (one == nullptr || other == nullptr || one->device == other->device) return;
+  system.findings.report(FindingKind::wrong_device,
+                         std::string{what} + " of device " + std::to_string(one->device) +
+                             " was used with a stream of device " + std::to_string(other->device),
+                         {{"used", system.callers.current()}});
+}
+
+CUresult note_error(Request& request, CUresult code) {
+  System& system = request.system;
+  const EntryInfo& entry = info(request.call.entry);
+  const bool releases = detail::facts_of(entry.entry).ends_object;
+  if (is_sticky(code) && !releases && (entry.observes_work || entry.call_class == CallClass::copy))
+    system.scheduler.note_fault_met();
+  if (system.captures.empty() || code == CUDA_ERROR_NOT_READY || is_sticky(code)) return code;
+  const bool was_begin = code == CUDA_ERROR_ILLEGAL_STATE && begins_capture(entry.entry);
+  if (was_begin || (!releases && (code == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED ||
+                                  code == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+                                  (code == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED && entry.observes_work))))
+    system.captures.note_refusal(system.callers.current(), was_begin);
+  system.captures.note_failure(Captures::Failure::other);
+  return code;
+}
+
+void check_unmet_fault(System& system) {
+  const DeviceFault& fault = system.scheduler.fault();
+  if (fault.unmet == Actor::unknown) return;
+  system.findings.report(
+      FindingKind::swallowed_error,
+      "the program exited with status 0, and no wait or copy had met the device's fault: " + fault.message,
+      {{"queued", fault.unmet}});
+}
+
 void note_failure(System& system, const Call& call, bool took_effect) {
   using detail::StackEffect;
   const detail::EntryFacts& facts = detail::facts_of(call.entry);
   const StackEffect effect = facts.stack_effect;
   if (took_effect && (facts.ends_object || effect == StackEffect::pop || effect == StackEffect::replace))
     system.callers.excuse(system.callers.intern(name_for_program(call), call.site, {}, call.will_be_failed));
+  using Failure = Captures::Failure;
+  system.captures.note_failure(
+      took_effect ? (begins_capture(call.entry) ? Failure::of_begin_that_took_effect : Failure::other)
+      : is_call(call.entry, Entry::cuStreamEndCapture, detail::RuntimeEntry::StreamEndCapture)
+          ? Failure::of_end
+          : Failure::other);
   std::vector<ThreadState::Push>& pushes = system.thread().pushes;
   if (!pushes.empty() && effect == (took_effect ? StackEffect::push : StackEffect::pop)) pushes.pop_back();
 }

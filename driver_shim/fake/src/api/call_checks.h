@@ -24,6 +24,14 @@ void check_pushes_of_ending_context(Request& request, const Context& context);
 /// The thread has ended, or the process is ending without an error.
 void check_pushes_left(System& system, const ThreadState& thread);
 
+/// For work that mixes the streams, events or kernels of two contexts.
+void check_mixed_contexts(Request& request, const char* what, CUcontext used, CUcontext of_stream);
+
+/// The call is about to give that code, which is the result.
+CUresult note_error(Request& request, CUresult code);
+/// For a process that exits with success.
+void check_unmet_fault(System& system);
+
 /// As `Hooks::call_failed`.
 void note_failure(System& system, const Call& call, bool took_effect);
 

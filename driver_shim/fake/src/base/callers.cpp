@@ -17,6 +17,12 @@ Serving::Serving(const Call& call) noexcept : outer_{std::exchange(served_call, 
 
 Serving::~Serving() { served_call = outer_; }
 
+bool Serving::is_under_way() noexcept { return served_call != nullptr; }
+
+const void* Serving::entrance() noexcept {
+  return (served_call->outer != nullptr ? served_call->outer : served_call)->arguments;
+}
+
 Actor Callers::current(std::string_view detail) {
   return served_call == nullptr
              ? Actor::unknown

@@ -25,6 +25,11 @@ class Serving {
   Serving& operator=(const Serving&) = delete;
   ~Serving();
 
+  /// Whether this thread is serving a call.
+  [[nodiscard]] static bool is_under_way() noexcept;
+  /// An address on the stack just below the frame of the program that made that call.
+  [[nodiscard]] static const void* entrance() noexcept;
+
  private:
   const Call* outer_;
 };

@@ -71,6 +71,8 @@ InsideWork::InsideWork(const SharedState& fake, Kind kind) noexcept
 
 InsideWork::~InsideWork() { innermost_work = outer_; }
 
+bool InsideWork::of_any() noexcept { return innermost_work != nullptr; }
+
 const InsideWork* InsideWork::find(const SharedState& fake) noexcept {
   for (const InsideWork* work = innermost_work; work != nullptr; work = work->outer_) {
     if (work->fake_ == &fake) return work;

@@ -37,6 +37,7 @@ class InsideWork {
   ~InsideWork();
 
   [[nodiscard]] static bool of(const SharedState& fake) noexcept { return find(fake) != nullptr; }
+  [[nodiscard]] static bool of_any() noexcept;
   /// Whether this thread is inside a kernel or a copy of that fake, and so has its lock already.
   [[nodiscard]] static bool has_lock_of(const SharedState& fake) noexcept {
     const InsideWork* work = find(fake);

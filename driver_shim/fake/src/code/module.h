@@ -92,6 +92,9 @@ struct Function : std::enable_shared_from_this<Function> {
   PresetLaunch preset;
   /// False while it has only been enumerated.
   bool is_loaded = false;
+  /// What the checks of its launches have cost so far.
+  mutable std::uint64_t inspected_accesses = 0;
+  mutable std::uint64_t foreseen_instructions = 0;
 };
 
 struct Link {

@@ -49,6 +49,8 @@ void DeviceRunner::run_at_once(Operation& operation, Attention attention, std::u
   const Work& work = operation.work;
   execute(work, clock);
   parts_.checks.after_running(operation);
+  if (const Region* to = regions_of(work).front(); to != nullptr && attention == Attention::awaited)
+    parts_.checks.early.after_awaited(operation, {&to->range, 1});
   if (const auto* release = std::get_if<Release>(&work)) parts_.memory.finish_free(*release->allocation);
   if (attention != Attention::awaited && may_show_to_host(work, parts_.memory))
     parts_.checks.show_to_host(operation);
@@ -90,7 +92,7 @@ Progress DeviceRunner::run_launch(Lock& lock, Operation& operation, Attention at
       };
       if (attention != Attention::awaited && std::ranges::any_of(outcome.report.writes, is_host_visible))
         parts_.checks.show_to_host(operation);
-      end_launch(operation, std::move(outcome), clock);
+      end_launch(operation, std::move(outcome), attention, clock);
     }
     if (!launch.code) return Progress::done;
     // A context is not destroyed while it has work.
@@ -99,14 +101,15 @@ Progress DeviceRunner::run_launch(Lock& lock, Operation& operation, Attention at
   }
   auto& running = static_cast<PtxLaunch&>(*operation.activity);
   const Progress progress = running.run(lock, attention);
-  if (progress == Progress::done) end_launch(operation, running.finish(), clock);
+  if (progress == Progress::done) end_launch(operation, running.finish(), attention, clock);
   return progress;
 }
 
-void DeviceRunner::end_launch(Operation& operation, LaunchOutcome outcome, std::uint64_t& clock) {
+void DeviceRunner::end_launch(Operation& operation, LaunchOutcome outcome, Attention attention,
+                              std::uint64_t& clock) {
   clock += outcome.nanoseconds;
-  parts_.checks.after_launch(operation, outcome);
-  scheduler_.raise({outcome.report.fault, std::move(outcome.message)});
+  parts_.checks.after_launch(operation, outcome, attention);
+  scheduler_.raise({outcome.report.fault, std::move(outcome.message), operation.actor});
   if (const auto& listener = parts_.options.on_launch) {
     parts_.outbox.when_unlocked([&listener, report = std::move(outcome.report)] { listener(report); });
   }

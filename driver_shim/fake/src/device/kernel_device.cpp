@@ -1,5 +1,7 @@
 #include "device/kernel_device.h"
 
+#include "device/executor_launch.h"
+
 #include <algorithm>
 #include <cstdio>
 
@@ -36,15 +38,9 @@ std::optional<ptx::Device::Piece> KernelDevice::map(std::uint64_t address) {
   const CUmemAccess_flags rights = parts_.memory.rights(*allocation, {context_->handle, context_->device});
   if (rights == CU_MEM_ACCESS_FLAGS_PROT_NONE) return std::nullopt;
   if (reached_.insert(allocation).second) ++allocation->shadow->launches;
-  const Range whole = allocation->range;
-  const CUdeviceptr page = address / kPageBytes * kPageBytes;
-  const CUdeviceptr start = std::max(page, whole.address);
-  const std::size_t bytes = std::min(page + kPageBytes, whole.address + whole.bytes) - start;
-  Piece piece{.range = {start, bytes},
-              .data = allocation->touch({start, bytes}),
-              .is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-              .is_host_visible = allocation->is_host_visible()};
-  for (const Range gap : parts_.checks.unwritten(*allocation, {start, bytes}))
+  Piece piece = piece_of(*allocation, address);
+  piece.is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+  for (const Range gap : parts_.checks.unwritten(*allocation, {piece.range.address, piece.range.bytes}))
     piece.unwritten.push_back({gap.address, gap.bytes});
   return piece;
 }

@@ -3,6 +3,7 @@
 
 #include "streams/work.h"
 
+#include <misfire/finding.h>
 #include <misfire/launch_report.h>
 
 namespace misfire::fake {
@@ -27,6 +28,9 @@ struct LaunchOutcome {
     std::optional<Range> access;  ///< if in global memory
   };
   std::optional<Overrun> overrun;
+  /// As in `ptx::Outcome`.
+  std::string unwritten_reader;
+  std::vector<std::pair<FindingKind, std::string>> mistakes;
 };
 
 [[nodiscard]] LaunchOutcome run_stand_in(const Launch& launch, const Memory& memory);

@@ -21,6 +21,8 @@ hazards::Span span_in(const Allocation& allocation, Range range) noexcept {
 
 void PinnedWatch::watch(Operation& operation, const Allocation& allocation, Range range) {
   if (!allocation.is_pinned() || allocation.physical || allocation.shadow->launches != 0) return;
+  const hazards::Span span = span_in(allocation, range);
+  PageGuard::open({allocation.range.address + span.start, span.size()});
   Shadow& shadow = *allocation.shadow;
   if (!shadow.watch)
     shadow.watch = std::make_unique<hazards::HostWatch>(allocation.touch({allocation.range.address, 1}),
@@ -33,7 +35,6 @@ void PinnedWatch::watch(Operation& operation, const Allocation& allocation, Rang
     watched_.push_back(allocation.shadow);
     shadow.is_in_watch_list = true;
   }
-  const hazards::Span span = span_in(allocation, range);
   credit_ = std::min(credit_ + 8 * (span.size() + kLookBytes), kMostCredit);
   operation.watched.emplace_back(allocation.shadow, allocation.range.address, span);
 }

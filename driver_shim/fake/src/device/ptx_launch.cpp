@@ -1,6 +1,7 @@
 #include "device/ptx_launch.h"
 
 #include "code/module.h"
+#include "device/executor_launch.h"
 
 #include <misfire/detail/processors.h>
 
@@ -22,6 +23,24 @@ unsigned threads_for(const FakeOptions& options) {
   return processors;
 }
 
+ptx::Launch full_launch(const Launch& launch, const FakeOptions& options, const Context& context,
+                        std::uint64_t start_time, std::uint64_t grid_id) {
+  ptx::Launch full = executor_launch(launch, options);
+  full.start_time = start_time;
+  full.grid_id = grid_id;
+  full.stack_bytes = context.limits.stack_bytes;
+  full.inspected_accesses =
+      options.kernel_checks - std::min(options.kernel_checks, launch.function->inspected_accesses);
+  return full;
+}
+
+FindingKind kind_of(const ptx::Mistake& mistake) {
+  using Kind = ptx::Mistake::Kind;
+  return mistake.kind == Kind::race                ? FindingKind::kernel_race
+         : mistake.kind == Kind::divergent_barrier ? FindingKind::divergent_barrier
+                                                   : FindingKind::uninitialized_read;
+}
+
 /// In words that follow the kernel's name.
 LaunchOutcome::Overrun explained(const ptx::KernelFault& fault, const Memory& memory,
                                  const Function& kernel) {
@@ -41,18 +60,7 @@ PtxLaunch::PtxLaunch(const Operation& operation, const DeviceParts& parts, Conte
       parts_{parts},
       unfinished_{parts.checks, operation.stamp},
       device_{parts, context},
-      execution_{*launch_.code,
-                 {.grid = {launch_.grid.x, launch_.grid.y, launch_.grid.z},
-                  .block = {launch_.block.x, launch_.block.y, launch_.block.z},
-                  .dynamic_shared_bytes = launch_.shared_bytes,
-                  .parameters = launch_.parameters,
-                  .budget = parts.options.kernel_budget,
-                  .start_time = start_time,
-                  .grid_id = grid_id,
-                  .stack_bytes = context.limits.stack_bytes,
-                  .cluster = launch_.cluster,
-                  .is_cooperative = launch_.is_cooperative},
-                 device_} {}
+      execution_{*launch_.code, full_launch(launch_, parts.options, context, start_time, grid_id), device_} {}
 
 Progress PtxLaunch::run(Lock& lock, Attention attention) {
   const ptx::Pause pause = [&] {
@@ -74,7 +82,8 @@ Progress PtxLaunch::run(Lock& lock, Attention attention) {
 }
 
 LaunchOutcome PtxLaunch::finish() {
-  device_.flush();
+  // A process that is exiting never sees what its kernels print.
+  if (!parts_.checks.is_ending) device_.flush();
   const ptx::Outcome ran = execution_.outcome(parts_.options.on_launch ? SIZE_MAX : WorkChecks::kMostRanges);
   const Function& kernel = *launch_.function;
   LaunchOutcome outcome{.report = {.kernel = kernel.name,
@@ -84,6 +93,10 @@ LaunchOutcome PtxLaunch::finish() {
                         .synchronised = from_executor(ran.synchronised),
                         .flags_read = from_executor(ran.flags_read),
                         .partly_written = from_executor(ran.partly_written)};
+  kernel.inspected_accesses += ran.inspected_accesses;
+  outcome.unwritten_reader = ran.unwritten_reader;
+  for (const ptx::Mistake& mistake : ran.mistakes)
+    outcome.mistakes.emplace_back(kind_of(mistake), mistake.message);
   if (ran.computed_from_unwritten)
     outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
   if (ran.overrun) {

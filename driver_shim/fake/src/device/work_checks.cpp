@@ -2,6 +2,7 @@
 
 #include <misfire/detail/text.h>
 
+#include "code/module.h"
 #include "device/launch.h"
 
 #include <algorithm>
@@ -57,8 +58,9 @@ void for_each_part(const Region& region, Range range, Visit visit) {
 
 }  // namespace
 
-void WorkChecks::before_running(Operation& operation) const {
+void WorkChecks::before_running(Operation& operation) {
   order_.widen(operation.stamp);
+  early.before_running(operation);
   for (const Watched& watched : operation.watched) watched.compare();
 }
 
@@ -104,7 +106,9 @@ void WorkChecks::excuse_earlier_polls(const Operation& poll) {
 void WorkChecks::follow_flag_writers(Operation& operation, std::span<const Range> flags) {
   if (flags.empty()) return;
   const auto follow = [&](const hazards::Stamp& writer) {
-    if (!operation.stamp.covers(writer)) order_.add_late_edge(writer, operation.stamp);
+    if (operation.stamp.covers(writer)) return;
+    order_.add_late_edge(writer, operation.stamp);
+    early.excuse();
   };
   bool may_be_from_host = false;
   for (const Range flag : flags.first(std::min(flags.size(), kMostRanges))) {
@@ -117,21 +121,26 @@ void WorkChecks::follow_flag_writers(Operation& operation, std::span<const Range
   std::ranges::for_each(unfinished_, follow);
   if (may_be_from_host) {
     follow(order_.now());
+    early.excuse();
     pinned.excuse_changes();
   }
   order_.widen(operation.stamp);
 }
 
-void WorkChecks::after_launch(Operation& operation, const LaunchOutcome& outcome) {
+void WorkChecks::after_launch(Operation& operation, const LaunchOutcome& outcome, Attention attention) {
   const LaunchReport& report = outcome.report;
   follow_flag_writers(operation, outcome.flags_read);
+  if (attention == Attention::awaited) early.after_awaited(operation, report.writes);
+  for (const auto& [kind, message] : outcome.mistakes)
+    findings_.report(kind, "kernel " + report.kernel + ": " + message, {{"launched", operation.actor}});
   // Other work may have written the bytes while the launch was paused.
   if (const auto& first = report.computed_from_unwritten; first && unfinished_.size() <= 1) {
     if (const auto& allocation = memory_.find(first->address);
         allocation && !unwritten(*allocation, *first).empty()) {
       findings_.report(FindingKind::uninitialized_read,
                        "kernel " + report.kernel + " computed from memory that nothing had written: " +
-                           part_text(*allocation, span_in(*allocation, *first)),
+                           part_text(*allocation, span_in(*allocation, *first)) +
+                           (outcome.unwritten_reader.empty() ? "" : "; " + outcome.unwritten_reader),
                        {{"allocated", allocation->created}, {"read", operation.actor}});
     }
   }
@@ -156,6 +165,13 @@ void WorkChecks::report_stray_access(const Operation& operation, std::optional<R
     return findings_.report(
         FindingKind::use_after_free, message,
         {{"allocated", object->created}, {"released", object->released}, {"used", operation.actor}});
+  }
+  const Function& kernel = *std::get<Launch>(operation.work).function;
+  if (const auto& holder = memory_.find(address);
+      holder && holder->home == Home::device && holder->device != kernel.device &&
+      memory_.rights(*holder, {kernel.context, kernel.device}) == CU_MEM_ACCESS_FLAGS_PROT_NONE) {
+    return findings_.report(FindingKind::wrong_device, message,
+                            {{"allocated", holder->created}, {"used", operation.actor}});
   }
   const auto& nearest = memory_.find_nearest(address);
   findings_.report(FindingKind::out_of_bounds, message,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/finding_log.h"
+#include "device/early_uses.h"
 #include "device/pinned_watch.h"
 #include "streams/scheduler.h"
 
@@ -16,9 +17,10 @@ struct LaunchOutcome;
 /// Work is judged when it runs, since only then is it known what a kernel touches.
 class WorkChecks {
  public:
-  WorkChecks(Callers& callers, const ReleasedObjects& released, FindingLog& findings, hazards::Order& order,
-             const Memory& memory, Scheduler& scheduler) noexcept
+  WorkChecks(const FakeOptions& options, Callers& callers, const ReleasedObjects& released,
+             FindingLog& findings, hazards::Order& order, const Memory& memory, Scheduler& scheduler) noexcept
       : pinned{memory},
+        early{options, callers, findings, memory},
         callers_{callers},
         released_{released},
         findings_{findings},
@@ -47,14 +49,15 @@ class WorkChecks {
     std::list<hazards::Stamp>::iterator place_;
   };
 
-  void before_running(Operation& operation) const;
+  void before_running(Operation& operation);
   /// For a copy, a fill or a release.
   void after_running(Operation& operation);
-  void after_launch(Operation& operation, const LaunchOutcome& outcome);
+  void after_launch(Operation& operation, const LaunchOutcome& outcome, Attention attention);
   /// The operation has read these flags, so it and the work behind it come after whatever set them.
   void follow_flag_writers(Operation& operation, std::span<const Range> flags);
   /// The operation has waited for another process, which may have waited for anything that the host has seen.
   void follow_host(Operation& operation) {
+    early.excuse();
     order_.add_late_edge(order_.now(), operation.stamp);
     order_.widen(operation.stamp);
   }
@@ -74,6 +77,9 @@ class WorkChecks {
   [[nodiscard]] std::vector<Range> unwritten(const Allocation& allocation, Range range) const;
 
   PinnedWatch pinned;
+  EarlyUses early;
+  /// The program is over, and its work is run only to be judged.
+  bool is_ending = false;
 
  private:
   using Kind = hazards::Access::Kind;

@@ -60,13 +60,50 @@ bool Capture::is_joined(const Graphs& graphs) const {
   });
 }
 
-Capture& Captures::begin(Graph& graph, CUstreamCaptureMode mode) {
+Capture& Captures::begin(Graph& graph, CUstreamCaptureMode mode, Actor actor) {
   ++graph.captures;
   return live_.emplace_back(
-      Capture{.id = ++last_id_, .graph = &graph, .mode = mode, .thread = this_thread()});
+      Capture{.id = ++last_id_, .graph = &graph, .mode = mode, .thread = this_thread(), .trouble = {actor}});
+}
+
+void Captures::note_failure(Failure failure) noexcept {
+  for (Capture& capture : live_) {
+    if (capture.thread != this_thread()) continue;
+    Capture::Trouble& trouble = capture.trouble;
+    trouble.has_seen_error = true;
+    trouble.is_excused |= failure == Failure::of_begin_that_took_effect ||
+                          (failure == Failure::of_end && ++trouble.failed_ends > 1);
+  }
+}
+
+/// Otherwise the refusal may be of a step on the way to ending the capture, so the verdict waits.
+void Captures::note_refusal(Actor call, bool was_begin) {
+  for (Capture& capture : live_) {
+    Capture::Trouble& trouble = capture.trouble;
+    if (capture.thread != this_thread() || !trouble.has_seen_error || trouble.refused != Actor::unknown)
+      continue;
+    trouble.refused = call;
+    if (was_begin || trouble.failed_ends != 0) report(trouble);
+  }
+}
+
+void Captures::report_open(bool has_succeeded) {
+  for (const Capture& capture : live_) {
+    if (has_succeeded || capture.trouble.refused != Actor::unknown) report(capture.trouble);
+  }
+}
+
+void Captures::report(const Capture::Trouble& trouble) {
+  if (!trouble.has_seen_error || trouble.is_excused) return;
+  findings_.report(FindingKind::capture_left_open,
+                   trouble.refused == Actor::unknown
+                       ? "after an error, a capture was never ended"
+                       : "after an error, a stream that still captures was used as if it did not",
+                   {{"began", trouble.begun}, {"refused", trouble.refused}});
 }
 
 void Captures::end(const Capture& capture) {
+  if (capture.trouble.refused != Actor::unknown) report(capture.trouble);
   for (const auto& stream : capture.streams) {
     stream->capture = nullptr;
     stream->tips.clear();

@@ -1,6 +1,7 @@
 // Stream capture: the streams whose work goes into a graph, and does not run.
 #pragma once
 
+#include "base/finding_log.h"
 #include "base/threads.h"
 #include "graphs/graph.h"
 #include "streams/event.h"
@@ -29,6 +30,17 @@ struct Capture {
   bool is_invalidated = false;
   std::vector<std::shared_ptr<Stream>> streams;
 
+  /// What shows that an error has left it open.
+  struct Trouble {
+    Actor begun{};
+    bool has_seen_error = false;
+    /// A program that was told that it did not begin, or has tried twice to end it, can do no more.
+    bool is_excused = false;
+    unsigned failed_ends = 0;
+    /// The first later call that was refused because of it.
+    Actor refused{};
+  } trouble;
+
   /// What goes with the tips of one stream.
   struct Tips {
     std::unordered_set<CUgraphNode> members;
@@ -40,17 +52,26 @@ struct Capture {
 /// The captures that have begun and not ended.
 class Captures {
  public:
-  explicit Captures(Graphs& graphs) noexcept : graphs_{graphs} {}
+  Captures(Graphs& graphs, FindingLog& findings) noexcept : graphs_{graphs}, findings_{findings} {}
 
   [[nodiscard]] bool empty() const noexcept { return live_.empty(); }
 
-  Capture& begin(Graph& graph, CUstreamCaptureMode mode);
+  Capture& begin(Graph& graph, CUstreamCaptureMode mode, Actor actor);
   /// Frees its streams, and discards the graph if the capture owns it.
   void end(const Capture& capture);
   void end_all(CUcontext context);
   void end_all();
   /// Ends the capture that began on a stream, if there is one.
   void end_begun_on(const Stream& stream);
+
+  /// A call of this thread has failed, or a layer says so.
+  enum class Failure { other, of_end, of_begin_that_took_effect };
+  void note_failure(Failure failure) noexcept;
+  /// A call of this thread was refused for taking a stream not to be capturing. Call it before
+  /// `note_failure`.
+  void note_refusal(Actor call, bool was_begin);
+  /// The program is over.
+  void report_open(bool has_succeeded);
 
   /// The capture that last recorded the event, unless it has ended or is invalidated.
   [[nodiscard]] Capture* of(const Event& event);
@@ -69,7 +90,10 @@ class Captures {
   template <class Predicate>
   bool invalidate_if(Predicate conflicts);
 
+  void report(const Capture::Trouble& trouble);
+
   Graphs& graphs_;
+  FindingLog& findings_;
   std::list<Capture> live_;
   cuuint64_t last_id_ = 0;
 };

@@ -76,6 +76,7 @@ class Memory : public AddressSpace {
   /// Trims each pool to its release threshold. A wait for a stream, an event or a context ends with this,
   /// and `was_waited_for` says which frees it covered.
   void give_back_idle_pool_memory(const PositionTest& was_waited_for);
+  [[nodiscard]] bool has_managed() const noexcept { return managed_.used != 0; }
   [[nodiscard]] bool has_pool_memory() const noexcept { return !reserving_pools_.empty(); }
   /// It is not a default pool.
   void destroy_pool(Pool& pool);

@@ -1,6 +1,8 @@
 // What the hazard checker knows of one allocation's bytes.
 #pragma once
 
+#include "memory/page_guard.h"
+
 #include <misfire/detail/history.h>
 #include <misfire/detail/host_watch.h>
 
@@ -35,6 +37,7 @@ class Watched {
   }
 
   void compare() const {
+    PageGuard::open({base_ + use_->span.start, use_->span.size()});
     if (shadow_->launches == 0) shadow_->watch->compare(use_->span);
   }
   /// The address of the allocation.

@@ -1,14 +1,19 @@
 #include "memory/storage.h"
 
 #include "memory/host_budget.h"
+#include "memory/page_guard.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <new>
+
+// AddressSanitizer defines it, and it is null in a process without that.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void* start, std::size_t bytes);
 
 namespace misfire::fake {
 namespace {
@@ -20,6 +25,9 @@ constexpr std::size_t kLargestOnHeap = 4 * kChunkBytes;
 constexpr std::size_t kLargePageBytes = std::size_t{2} << 20;
 constexpr std::uint32_t kPatternWord = 0x01010101U * static_cast<std::uint32_t>(Storage::kPattern);
 
+constexpr std::size_t kMostWithOwnPages = 4096;
+std::atomic<std::size_t> small_with_own_pages{0};
+
 std::size_t chunks_in(std::size_t bytes) { return (bytes - 1) / kChunkBytes + 1; }
 
 std::byte* map_private_pages(std::size_t bytes) {
@@ -29,7 +37,7 @@ std::byte* map_private_pages(std::size_t bytes) {
   if (mapped == MAP_FAILED) throw std::bad_alloc{};
   auto* start = static_cast<std::byte*>(mapped);
   if (slack == 0) return start;
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t page = PageGuard::page_bytes();
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % slack;
   if (lead != 0) munmap(start, lead);
   munmap(start + lead + (bytes + page - 1) / page * page, slack - lead);
@@ -50,7 +58,8 @@ void repeat_word(std::byte* base, hazards::Span span, std::uint32_t word) {
 }  // namespace
 
 void Storage::FreeHeap::operator()(std::byte* block) const noexcept {
-  operator delete (block, std::align_val_t{kAlignment});
+  if (has_own_pages) --small_with_own_pages;
+  operator delete (block, std::align_val_t{has_own_pages ? PageGuard::page_bytes() : kAlignment});
 }
 
 void Storage::Unmap::operator()(std::byte* pages) const noexcept { munmap(pages, bytes); }
@@ -119,6 +128,14 @@ std::byte* Storage::clear() {
 }
 
 std::byte* Storage::expose(std::size_t bytes) {
+  if (data() == nullptr && size_ <= kLargestOnHeap && small_with_own_pages < kMostWithOwnPages) {
+    const std::size_t page = PageGuard::page_bytes();
+    const std::size_t padding = -size_ % page;
+    touched_chunks_.resize(chunks_in(size_));
+    heap_ = {static_cast<std::byte*>(operator new (size_ + padding, std::align_val_t{page})), FreeHeap{true}};
+    ++small_with_own_pages;
+    if (__asan_poison_memory_region != nullptr) __asan_poison_memory_region(data() + size_, padding);
+  }
   std::byte* start = touch(0, size_ <= kLargestOnHeap ? size_ : bytes);
   is_exposed_ = true;
   return start;

@@ -37,6 +37,8 @@ class Storage {
 
   /// For memory that the host uses directly: fills at least the first `bytes` now, and never the rest.
   [[nodiscard]] std::byte* expose(std::size_t bytes);
+  /// Whether nothing else lies on its pages. A small size has that only if it is exposed, and few others are.
+  [[nodiscard]] bool has_own_pages() const noexcept { return pages_ || heap_.get_deleter().has_own_pages; }
 
   /// Sets every byte to zero, which for a large size takes no host memory, and returns the first's address.
   [[nodiscard]] std::byte* clear();
@@ -50,6 +52,7 @@ class Storage {
  private:
   struct FreeHeap {
     void operator()(std::byte* block) const noexcept;
+    bool has_own_pages;
   };
   struct Unmap {
     void operator()(std::byte* pages) const noexcept;
@@ -66,7 +69,7 @@ class Storage {
   void acquire();
 
   std::size_t size_;
-  std::unique_ptr<std::byte, FreeHeap> heap_;
+  std::unique_ptr<std::byte, FreeHeap> heap_{nullptr, FreeHeap{false}};
   Pages pages_{nullptr, Unmap{0}};
   std::vector<bool> touched_chunks_;
   /// Whether untouched chunks already hold their bytes, as they must once others can see them.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "memory/memory.h"
+#include "memory/pageable.h"
 
 #include <span>
 
@@ -28,6 +29,8 @@ struct Region {
   Shape shape{range.bytes};
   /// The mappings after the first, in ascending order, if the range goes on into them.
   std::vector<std::shared_ptr<Allocation>> neighbours;
+  /// For the pageable source of a graph's node.
+  PageableSource kept{};
 
   [[nodiscard]] bool is_pageable() const noexcept { return allocation == nullptr; }
   [[nodiscard]] bool is_on_device() const noexcept {
@@ -65,6 +68,8 @@ struct Copy {
 struct StagedCopy {
   Region to;
   std::vector<std::byte> bytes;
+  /// The source, if a real driver may read it as late as the copy's turn.
+  PageableSource late_source{};
 };
 
 struct Fill {

@@ -50,6 +50,10 @@ class Scheduler {
   /// As a wait for all, but it leaves the streams that wait for a value which nothing queued will write.
   void finish(Lock& lock);
 
+  /// For a program that is over, which must still end: runs a limited amount of work, and none that would run
+  /// the program's code, use its pageable memory or wait.
+  void finish_harmlessly(Lock& lock);
+
   /// CUDA_ERROR_NOT_READY for the first few queries of some work. Each of the rest runs some of it.
   [[nodiscard]] CUresult poll(Lock& lock, Point point);
   [[nodiscard]] CUresult poll(Lock& lock, Stream& stream);
@@ -57,6 +61,7 @@ class Scheduler {
   /// Keeps the first fault, and drops all queued work but stream callbacks.
   void raise(DeviceFault fault);
   [[nodiscard]] const DeviceFault& fault() const noexcept { return fault_; }
+  void note_fault_met() noexcept { fault_.unmet = hazards::Actor::unknown; }
   /// Also drops all queued work.
   void forget_fault() noexcept {
     abandon();

@@ -21,6 +21,21 @@ bool can_start(const Stream& stream) {
          std::ranges::all_of(stream.queue.front().after, &Point::reached);
 }
 
+DeviceFault injected_fault_of(const Operation& operation) {
+  return {operation.fault, "a fault was injected into queued work", operation.actor};
+}
+
+/// Whether the work touches nothing that the program may have destroyed by now.
+bool is_harmless(const Work& work) {
+  bool harmless = true;
+  for_each_part_of(work, [&](const Work& part) {
+    const auto* launch = std::get_if<Launch>(&part);
+    harmless &= !std::holds_alternative<HostCall>(part) && (launch == nullptr || !launch->stand_in);
+    for (const Region* region : regions_of(part)) harmless &= region == nullptr || !region->is_pageable();
+  });
+  return harmless;
+}
+
 }  // namespace
 
 /// Keeps other threads from a stream's first operation, which therefore stays where it is.
@@ -92,7 +107,7 @@ bool Scheduler::advance(Lock& lock, Point goal, Demand demand, unsigned slices) 
       postponed.push_back(goal);
       goal = next.after.back();
     } else if (next.fault != CUDA_SUCCESS) {
-      raise({next.fault, "a fault was injected into queued work"});
+      raise(injected_fault_of(next));
     } else if (next.slices_to_give != 0) {
       runner_.before_polling(next);
       give_way(lock, stream, std::exchange(next.slices_to_give, 0),
@@ -121,13 +136,34 @@ bool Scheduler::advance(Lock& lock, Point goal, Demand demand, unsigned slices) 
   }
 }
 
+void Scheduler::finish_harmlessly(Lock& lock) {
+  // About a second's work, and far less for a kernel that waits.
+  constexpr unsigned kMostSlices = 1024;
+  unsigned slices = 0;
+  for (bool has_moved = true; std::exchange(has_moved, false);) {
+    for (const std::shared_ptr<Stream>& stream : std::vector{busy_}) {
+      while (slices < kMostSlices && can_start(*stream) && is_harmless(stream->queue.front().work)) {
+        if (const Operation& next = stream->queue.front(); next.fault != CUDA_SUCCESS)
+          return raise(injected_fault_of(next));
+        const bool is_launch = std::holds_alternative<Launch>(stream->queue.front().work);
+        const Progress progress = run_slice(lock, *stream, Attention::awaited);
+        slices += progress > Progress::paused                 ? kPollingCost
+                  : is_launch || progress == Progress::paused ? 1
+                                                              : 0;
+        has_moved |= progress != Progress::idle;
+        if (progress > Progress::paused) break;
+      }
+    }
+  }
+}
+
 bool Scheduler::give_way(Lock& lock, const Stream& waiter, unsigned slices, Attention attention) {
   bool has_moved = false;
   for (const std::shared_ptr<Stream>& other : std::vector{busy_}) {
     for (unsigned left = slices; left > 0 && other.get() != &waiter && can_start(*other); --left) {
       const Operation& next = other->queue.front();
       if (next.fault != CUDA_SUCCESS) {
-        raise({next.fault, "a fault was injected into queued work"});
+        raise(injected_fault_of(next));
       } else if (!std::holds_alternative<HostCall>(next.work)) {
         const Progress progress = run_slice(lock, *other, attention);
         if (progress == Progress::idle) break;

@@ -1,6 +1,7 @@
 // Streams, and the operations that they queue.
 #pragma once
 
+#include "memory/page_guard.h"
 #include "streams/work.h"
 
 #include <deque>
@@ -27,6 +28,18 @@ struct Activity {
   virtual ~Activity() = default;
 };
 
+/// What shows whether the host uses an operation's memory too soon.
+struct EarlyWatch {
+  struct Result {
+    std::shared_ptr<Allocation> allocation;
+    PageGuard guard;
+  };
+
+  std::vector<Result> results;
+  /// The number of excuses before the call.
+  std::uint64_t excuses = 0;
+};
+
 struct Operation {
   Work work;
   /// Points of other streams that come first.
@@ -45,6 +58,7 @@ struct Operation {
   unsigned slices_to_give = 0;
   hazards::Stamp stamp;
   std::vector<Watched> watched;
+  EarlyWatch early;
   std::unique_ptr<Activity> activity;
   /// A fault has ended it while a thread was running it.
   bool is_dropped = false;

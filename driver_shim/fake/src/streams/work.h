@@ -93,6 +93,8 @@ struct Script {
 struct DeviceFault {
   CUresult code = CUDA_SUCCESS;
   std::string message;
+  /// The work that raised it, until a wait or a copy has met it.
+  hazards::Actor unmet = hazards::Actor::unknown;
 };
 
 /// Moves the virtual clock on by the nanoseconds that the work stands for, and does it unless it is a launch,

@@ -58,9 +58,9 @@ struct System {
   GraphMemory graph_memory{memory};
   Graphs graphs{callers, released};
   Registry<Executable, 0x62> executables{callers, released};
-  Captures captures{graphs};
+  Captures captures{graphs, findings};
 
-  WorkChecks checks{callers, released, findings, order, memory, scheduler};
+  WorkChecks checks{options, callers, released, findings, order, memory, scheduler};
   DeviceRunner runner{{options, outbox, released, memory, textures, checks}, contexts, scheduler};
   Scheduler scheduler{shared, callers, outbox, order, memory, runner};
 };

@@ -25,10 +25,15 @@ enum class FindingKind : std::uint8_t {
   leak,
   swallowed_error,
   crash,
-  hang
+  hang,
+  kernel_race,
+  divergent_barrier,
+  wrong_device,
+  capture_left_open,
+  stale_error
 };
 
-inline constexpr std::size_t kFindingKindCount = static_cast<std::size_t>(FindingKind::hang) + 1;
+inline constexpr std::size_t kFindingKindCount = static_cast<std::size_t>(FindingKind::stale_error) + 1;
 
 /// The name in reports, such as "use-after-free".
 [[nodiscard]] std::string_view to_string(FindingKind kind) noexcept;

@@ -5,6 +5,8 @@
 #include "instructions/memory.h"
 #include "loading/declaration.h"
 
+#include <map>
+
 namespace misfire::ptx {
 namespace {
 
@@ -20,6 +22,9 @@ class BodyReader {
   }
 
  private:
+  /// A file, a line and a column.
+  using Position = std::array<std::string_view, 3>;
+
   void receive_register_parameters() {
     const Function& function = builder_.function();
     if (function.is_kernel) return;
@@ -33,8 +38,9 @@ class BodyReader {
   }
 
   void read_statement() {
-    if (tokens_.skip_remark() || tokens_.accept(";")) return;
     const Token next = tokens_.peek();
+    if (const auto remark = tokens_.take_remark()) return note_origin(*remark, next.line);
+    if (tokens_.accept(";")) return;
     if (tokens_.accept("{")) {
       builder_.open_scope();
     } else if (tokens_.accept("}")) {
@@ -46,6 +52,26 @@ class BodyReader {
     } else {
       read_label_or_instruction();
     }
+  }
+
+  /// Such as "sum.cu:12", or empty if the file or the line is unknown.
+  [[nodiscard]] std::string text_of(const Position& position) const {
+    const auto file = builder_.outline().files.find(position[0]);
+    if (file == builder_.outline().files.end() || position[1] == "0") return {};
+    return std::string{file->second.substr(file->second.find_last_of("/\\") + 1)} + ":" +
+           std::string{position[1]};
+  }
+
+  void note_origin(const Tokens::Remark& remark, std::uint32_t line) {
+    if (remark.directive != ".loc") return;
+    Position outermost = remark.inlined_at[0].empty() ? remark.values : remark.inlined_at;
+    if (const auto known = outermost_.find(remark.inlined_at); known != outermost_.end())
+      outermost = known->second;
+    outermost_[remark.values] = outermost;
+    std::string place = text_of(outermost);
+    if (const std::string inner = text_of(remark.values); !inner.empty() && inner != place)
+      place = place.empty() ? inner : place + " (in " + inner + ")";
+    builder_.routine().origins.push_back({line, std::move(place)});
   }
 
   void read_label_or_instruction() {
@@ -78,6 +104,8 @@ class BodyReader {
   RoutineBuilder& builder_;
   Tokens tokens_;
   std::deque<std::string> joined_words_;
+  /// For each position so far: the one in this function at which it was last inlined.
+  std::map<Position, Position> outermost_;
 };
 
 }  // namespace

@@ -21,14 +21,12 @@ void copy_lane_by_lane(const Instruction& instruction, Registers registers, Mask
   for_each_lane(active, [&](unsigned lane) {
     const U64 source = registers.lanes<U64>(instruction.rows[1])[lane];
     const std::size_t wanted = registers.lanes<U32>(instruction.rows[2])[lane];
-    std::byte* const to =
-        warp.memory(Space::shared, address_of_lane(instruction, registers, lane), bytes, Access::write, lane);
-    if (wanted >= bytes)
-      return void(std::copy_n(warp.memory(Space::global, source, bytes, Access::read, lane), bytes, to));
-    for (std::size_t index = 0; index < bytes; ++index) {
-      to[index] =
-          index < wanted ? *warp.memory(Space::global, source + index, 1, Access::read, lane) : std::byte{0};
-    }
+    std::array<std::byte, 16> value{};
+    warp.transfer(Space::global, source, std::span{value}.first(std::min(wanted, bytes)),
+                  wanted >= bytes ? bytes : 1, Access::read, lane);
+    std::copy_n(value.data(), bytes,
+                warp.memory(Space::shared, address_of_lane(instruction, registers, lane), bytes,
+                            Access::write, lane));
   });
 }
 
@@ -89,10 +87,11 @@ void decode_small_copy(Statement& statement) {
   to.apply_to(statement.emit(handler, {to.base, from, wanted}, bytes));
 }
 
+template <unsigned arrivals>
 void arrive(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   for_each_lane(active, [&](unsigned lane) {
     change_barrier(warp, lane, static_cast<Space>(instruction.options),
-                   address_of_lane(instruction, registers, lane), {.arrivals = 1});
+                   address_of_lane(instruction, registers, lane), {.arrivals = arrivals});
   });
 }
 
@@ -102,8 +101,8 @@ void decode_arrival(Statement& statement) {
   const Address address =
       statement.address(statement.operand(0), statement.take_space().value_or(Space::generic));
   // Without this, the barrier first expects one arrival more, which undoes the one that follows at once.
-  if (statement.take("noinc"))
-    address.apply_to(statement.emit(arrive, {address.base}, static_cast<U32>(address.space)));
+  const Handler handler = statement.take("noinc") ? arrive<1> : arrive<0>;
+  address.apply_to(statement.emit(handler, {address.base}, static_cast<U32>(address.space)));
 }
 
 /// Where some bytes go, and how. An exchange stands for a plain copy.

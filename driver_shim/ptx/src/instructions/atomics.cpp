@@ -205,7 +205,7 @@ void run_sum(const Instruction& instruction, Registers registers, Mask active, W
   } else if (space == Space::global) {
     const U64* const bases = registers.lanes<U64>(instruction.rows[0]);
     if (Page* page = warp.find_page(bases[first_lane(active)] + instruction.immediate, 1);
-        page != nullptr && !page->is_host_visible) {
+        page != nullptr && !page->is_host_visible && warp.grid().inspector == nullptr) {
       alignas(32) U32 offsets[kLanes];
       const Mask known = known_words<T>(*page, bases, instruction.immediate, active, offsets);
       active = (active & ~known) | add_at<T, type>(page->data, offsets, known, operands, results, true);
@@ -289,6 +289,9 @@ void emit_atomic(Statement& statement, AtomicForm form, const Address& address, 
     Instruction& instruction = address.apply_to(
         statement.emit(handler, {address.base, results.back(), operand, replacement}, options_of(form).bits));
     instruction.immediate += index * bytes;
+    instruction.synchronises = form.operation != AtomicOperation::add &&
+                               form.operation != AtomicOperation::inc &&
+                               form.operation != AtomicOperation::dec;
   }
   for (std::size_t index = 0; count > 1 && index < targets.size(); ++index) {
     plain(atomic_copy).emit(statement, {statement.destination(targets[index], form.type), results[index]});
@@ -303,7 +306,7 @@ void emit_atomic_128(Statement& statement, AtomicForm form, const Address& addre
     for (const Operand& half : statement.elements(statement.operand(index), 2))
       rows.push_back(statement.source(half, Type::b64));
   }
-  address.apply_to(statement.emit(run_atomic_128, rows, options_of(form).bits));
+  address.apply_to(statement.emit(run_atomic_128, rows, options_of(form).bits)).synchronises = true;
 }
 
 }  // namespace

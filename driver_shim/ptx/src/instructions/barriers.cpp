@@ -24,7 +24,10 @@ void emit_barrier(Statement& statement, Flow flow, std::size_t first, std::size_
   const Row number = statement.source(first, Type::u32);
   const Row threads =
       first + 1 < end ? statement.source(first + 1, Type::u32) : statement.constant(0, Type::u32);
-  statement.emit(handler, {result, vote, number, threads}).flow = flow;
+  const bool is_aligned = statement.take("aligned") || statement.opcode() == "bar";
+  Instruction& instruction = statement.emit(handler, {result, vote, number, threads});
+  instruction.flow = flow;
+  instruction.immediate = is_aligned ? 1 : 0;
 }
 
 void decode_reduction(Statement& statement) {
@@ -52,6 +55,7 @@ void arrive_in_cluster(const Instruction& /*instruction*/, Registers /*registers
 }
 
 void decode_cluster_barrier(Statement& statement) {
+  statement.take("aligned");
   statement.take_memory_hints();
   const auto kind = statement.take_one_of({"arrive", "wait"});
   if (!kind) statement.invalid("expected .arrive or .wait");
@@ -65,7 +69,6 @@ void decode_cluster_barrier(Statement& statement) {
 bool decode_barrier(Statement& statement) {
   if (statement.opcode() != "bar" && statement.opcode() != "barrier") return false;
   statement.take("cta");
-  statement.take("aligned");
   if (statement.take("cluster")) {
     barriers::decode_cluster_barrier(statement);
   } else if (statement.take("warp")) {

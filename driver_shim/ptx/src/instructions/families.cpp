@@ -29,6 +29,7 @@ void decode_statement(Statement& statement) {
                                       decode_packed_conversion,
                                       decode_conversion,
                                       decode_video};
+  emit_any_fence(statement);
   for (Family* family : kWithEffects) {
     if (family(statement)) return;
   }

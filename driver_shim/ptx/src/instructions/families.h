@@ -45,6 +45,8 @@ struct Decoder {
 
 /// Asks each family in turn, and refuses the statement if none wants it.
 void decode_statement(Statement& statement);
+/// If the statement is a fence, or has one before it as a releasing store does.
+void emit_any_fence(Statement& statement);
 
 /// A function that the driver provides, or null.
 [[nodiscard]] Builtin find_builtin(std::string_view name) noexcept;

@@ -1,11 +1,17 @@
 // Fences and hints. Threads that can see each other's work take turns on one host thread, so memory is always
-// in order. There is no cache, and no limit on registers.
+// in order, and a fence matters only to the inspector. There is no cache, and no limit on registers.
 #include "instructions/families.h"
 #include "instructions/move.h"
+#include "running/inspector.h"
 
 namespace misfire::ptx {
 namespace hints {
 namespace {
+
+/// `options` is 1 if it reaches other clusters.
+void fence(const Instruction& instruction, Registers /*registers*/, Mask /*active*/, Warp& warp) {
+  if (Inspector* inspector = warp.grid().inspector) inspector->fence(warp, instruction.options != 0);
+}
 
 void ignore(Statement& statement) {
   statement.take_memory_hints();
@@ -28,6 +34,15 @@ void decode_policy(Statement& statement) {
 
 }  // namespace
 }  // namespace hints
+
+void emit_any_fence(Statement& statement) {
+  const std::string_view opcode = statement.opcode();
+  const bool is_fence = opcode == "membar" || opcode == "fence"
+                            ? !statement.has("proxy") && !statement.has("mbarrier_init")
+                            : (opcode == "st" || opcode == "atom" || opcode == "red") &&
+                                  (statement.has("release") || statement.has("acq_rel"));
+  if (is_fence) statement.emit(hints::fence, {}, statement.has("cta") || statement.has("cluster") ? 0 : 1);
+}
 
 bool decode_hint(Statement& statement) {
   static constexpr Decoder kDecoders[] = {

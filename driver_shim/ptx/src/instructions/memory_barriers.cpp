@@ -3,6 +3,7 @@
 
 #include "instructions/addresses.h"
 #include "instructions/families.h"
+#include "running/inspector.h"
 
 namespace misfire::ptx {
 namespace memory_barriers {
@@ -56,8 +57,10 @@ void change(const Instruction& instruction, Registers registers, Mask active, Wa
 void test(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
   Mask over = 0;
   for_each_lane(active, [&](unsigned lane) {
-    const State state = load_state(barrier_of(instruction, registers, warp, lane, Access::read));
-    over |= Mask{state.phase != registers.lanes<U32>(instruction.rows[2])[lane] % 2} << lane;
+    const std::byte* const place = barrier_of(instruction, registers, warp, lane, Access::read);
+    if (load_state(place).phase == registers.lanes<U32>(instruction.rows[2])[lane] % 2) return;
+    over |= kLaneBits[lane];
+    if (Inspector* inspector = warp.grid().inspector) inspector->pass(warp, Inspector::gate_of(place));
   });
   registers.set_predicate(instruction.rows[1], active, over);
   if (over != active) warp.wait_within_cluster();
@@ -90,8 +93,10 @@ class BarrierDecoder {
 
   void emit(Handler handler, std::size_t address_operand, Row first, Row second = {}, Row third = {}) {
     const Address address = statement_.access_address(statement_.operand(address_operand), space_);
-    address.apply_to(
-        statement_.emit(handler, {address.base, first, second, third}, static_cast<U32>(address.space)));
+    address
+        .apply_to(
+            statement_.emit(handler, {address.base, first, second, third}, static_cast<U32>(address.space)))
+        .synchronises = true;
   }
 
   void decode_test() {
@@ -134,6 +139,7 @@ std::uint64_t change_barrier(Warp& warp, unsigned lane, Space space, U64 address
                     static_cast<U64>(is_over ? expected : pending) & kMostCount,
                     static_cast<U64>(bytes + kMostCount) & (2 * kMostCount + 1), 0};
   std::memcpy(place, &after, sizeof after);
+  if (Inspector* inspector = warp.grid().inspector) inspector->arrive(warp, Inspector::gate_of(place));
   return std::bit_cast<U64>(before);
 }
 

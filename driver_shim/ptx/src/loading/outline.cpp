@@ -78,8 +78,11 @@ class Outliner {
       tokens_.expect(",");
       outline_.aliases.emplace_back(alias, tokens_.take_name());
       tokens_.expect(";");
-    } else if (!tokens_.skip_remark()) {
+    } else if (const auto remark = tokens_.take_remark(); !remark) {
       read_declaration();
+    } else if (const std::string_view path = remark->values[1];
+               remark->directive == ".file" && path.size() > 2) {
+      outline_.files.emplace(remark->values[0], path.substr(1, path.size() - 2));
     }
   }
 
@@ -163,7 +166,7 @@ class Outliner {
 
   void skip_body_statement() {
     if (tokens_.accept(".target")) return read_target();
-    if (tokens_.skip_remark()) return;
+    if (tokens_.take_remark()) return;
     const Token next = tokens_.peek();
     if (next.kind == Token::Kind::directive || next.is(';')) return tokens_.skip_statement();
     if (tokens_.accept("@")) {

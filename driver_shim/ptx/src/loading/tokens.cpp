@@ -39,21 +39,28 @@ void Tokens::skip_statement() {
   expect(";");
 }
 
-bool Tokens::skip_remark() {
-  if (token_.kind != Token::Kind::directive) return false;
+std::optional<Tokens::Remark> Tokens::take_remark() {
+  if (token_.kind != Token::Kind::directive) return std::nullopt;
+  Remark remark{token_.text};
   if (accept(".pragma")) {
     skip_statement();
-    return true;
+    return remark;
   }
   const bool is_target = accept(".target");
-  if (!is_target && !accept(".loc") && !accept(".file")) return false;
+  if (!is_target && !accept(".loc") && !accept(".file")) return std::nullopt;
   // These have no semicolon.
+  std::span<std::string_view> room = remark.values;
   do {
     if (is_target || accept("function_name")) take();
-    accept("inlined_at");
-    while (token_.kind == Token::Kind::number || token_.kind == Token::Kind::string || token_.is('+')) take();
+    if (accept("inlined_at")) room = remark.inlined_at;
+    while (token_.kind == Token::Kind::number || token_.kind == Token::Kind::string || token_.is('+')) {
+      const std::string_view value = take().text;
+      if (room.empty()) continue;
+      room.front() = value;
+      room = room.subspan(1);
+    }
   } while (accept(","));
-  return true;
+  return remark;
 }
 
 Token Tokens::with_modifiers(Token word, std::deque<std::string>& storage) {

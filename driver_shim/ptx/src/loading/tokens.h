@@ -4,8 +4,10 @@
 #include <misfire/ptx/error.h>
 #include <misfire/ptx/lexer.h>
 
+#include <array>
 #include <deque>
-
+#include <optional>
+#include <span>
 #include <string>
 
 namespace misfire::ptx {
@@ -37,9 +39,15 @@ class Tokens {
 
   /// Through the next semicolon.
   void skip_statement();
-  /// Takes the next directive if it changes nothing that the fake does: `.loc`, `.file`, `.pragma` or
+  struct Remark {
+    std::string_view directive;
+    /// Its first three numbers or strings, and the three after `inlined_at`.
+    std::array<std::string_view, 3> values;
+    std::array<std::string_view, 3> inlined_at;
+  };
+  /// Takes the next directive if it changes nothing that a kernel does: `.loc`, `.file`, `.pragma` or
   /// `.target`.
-  bool skip_remark();
+  std::optional<Remark> take_remark();
   /// An instruction's first token, with the modifiers that follow it after spaces. `storage` keeps the text.
   [[nodiscard]] Token with_modifiers(Token word, std::deque<std::string>& storage);
 

@@ -1,6 +1,7 @@
 #include "running/block.h"
 
 #include "loading/alignment.h"
+#include "running/inspector.h"
 
 namespace misfire::ptx {
 
@@ -10,9 +11,8 @@ constexpr std::size_t kSharedGranule = 128;
 
 }  // namespace
 
-Block::Block(Grid& grid, Cluster& cluster, unsigned rank) : cluster_{cluster}, rank_{rank} {
-  const std::size_t dynamic = grid.launch.dynamic_shared_bytes;
-  shared_bytes_ = dynamic == 0 ? grid.code.static_shared_bytes : grid.code.dynamic_shared_start + dynamic;
+Block::Block(Grid& grid, Cluster& cluster, unsigned rank)
+    : grid_{grid}, cluster_{cluster}, rank_{rank}, shared_bytes_{grid.shared_bytes()} {
   shared_.resize(align_up(shared_bytes_, kSharedGranule));
   warps_.reserve(grid.thread_ids.size());
   for (unsigned index = 0; index < grid.thread_ids.size(); ++index) warps_.emplace_back(grid, *this, index);
@@ -44,6 +44,7 @@ void Block::end_warp() {
 [[gnu::noinline]] void Block::open(unsigned barrier) {
   passed_ = std::exchange(barriers_[barrier], {});
   in_use_ &= ~(Mask{1} << barrier);
+  if (grid_.inspector != nullptr) grid_.inspector->open(*this, barrier);
   for (Warp& warp : warps_) warp.pass_barrier(barrier);
 }
 

@@ -69,10 +69,11 @@ class Block {
   }
   void open(unsigned barrier);
 
+  const Grid& grid_;
   Cluster& cluster_;
   unsigned rank_;
   Extent id_{};
-  std::size_t shared_bytes_ = 0;
+  std::size_t shared_bytes_;
   std::vector<std::byte> shared_;
   alignas(16) std::array<std::byte, kReservedBytes> reserved_{};
   std::vector<Warp> warps_;

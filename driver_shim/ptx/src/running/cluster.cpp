@@ -1,5 +1,7 @@
 #include "running/cluster.h"
 
+#include "running/inspector.h"
+
 namespace misfire::ptx {
 
 Cluster::Cluster(Grid& grid)
@@ -7,19 +9,11 @@ Cluster::Cluster(Grid& grid)
   for (unsigned rank = 0; rank < size_; ++rank) blocks_.emplace_back(grid, *this, rank);
 }
 
-void Cluster::reset(std::uint64_t number) noexcept {
-  const Extent& shape = grid_.cluster_shape;
-  for (std::size_t axis = 0; axis < id_.size(); ++axis) {
-    const unsigned count = grid_.launch.grid[axis] / shape[axis];
-    id_[axis] = static_cast<unsigned>(number % count);
-    number /= count;
-  }
-  Extent within{};
-  for (Block& block : blocks_) {
-    block.reset(
-        {id_[0] * shape[0] + within[0], id_[1] * shape[1] + within[1], id_[2] * shape[2] + within[2]});
-    advance(within, shape);
-  }
+void Cluster::reset(std::uint64_t number) {
+  number_ = number;
+  id_ = grid_.cluster_id(number);
+  for (Block& block : blocks_) block.reset(grid_.block_id(id_, block.rank()));
+  if (grid_.inspector != nullptr) grid_.inspector->start_cluster(*this);
   awaited_threads_ = size_ * grid_.block_threads;
   has_arrivals_ = false;
 }
@@ -29,7 +23,10 @@ Cluster::Stop Cluster::run(std::uint64_t pause_at) {
     Block::Round round;
     for (Block& block : blocks_) block.run_round(round);
     const auto live = std::ranges::find_if_not(blocks_, &Block::has_ended);
-    if (live == blocks_.end()) return Stop::ended;
+    if (live == blocks_.end()) {
+      if (grid_.inspector != nullptr) grid_.inspector->end_cluster(*this);
+      return Stop::ended;
+    }
     if (round.is_waiting) return Stop::waiting;
     if (!round.has_run) live->fault_for_deadlock();
     if (grid_.instructions >= pause_at) return Stop::paused;

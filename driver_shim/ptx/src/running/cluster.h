@@ -14,13 +14,14 @@ class Cluster {
   Cluster& operator=(const Cluster&) = delete;
 
   /// Starts the cluster with that number. They are counted with x first.
-  void reset(std::uint64_t number) noexcept;
+  void reset(std::uint64_t number);
   enum class Stop { ended, waiting, paused };
   /// Until it ends, seems to wait for another cluster, or the grid's count of instructions passes `pause_at`.
   [[nodiscard]] Stop run(std::uint64_t pause_at);
 
   // These are for its warps.
 
+  [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
   [[nodiscard]] const Extent& id() const noexcept { return id_; }
   [[nodiscard]] unsigned size() const noexcept { return size_; }
   [[nodiscard]] Block& block(unsigned rank) noexcept { return blocks_[rank]; }
@@ -35,6 +36,7 @@ class Cluster {
   void open_barrier();
 
   const Grid& grid_;
+  std::uint64_t number_ = 0;
   Extent id_{};
   unsigned size_;
   std::deque<Block> blocks_;

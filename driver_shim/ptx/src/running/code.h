@@ -120,7 +120,8 @@ enum class Flow : std::uint8_t {
   /// `Warp::exchange`.
   collective,
   /// The warp meets, and then arrives at barrier row 2 of row 3 threads (0 for the block) with predicate
-  /// row 1. For `barrier`, the handler runs once that is complete.
+  /// row 1. For `barrier`, the handler runs once that is complete. `immediate` is 1 if all its lanes have
+  /// to come to this very instruction.
   barrier,
   barrier_arrival,
   /// Lanes that have arrived at the cluster's barrier wait until it opens.
@@ -146,7 +147,7 @@ struct Instruction {
   std::uint8_t elements = 1;  ///< of a load or a store
   std::uint32_t line = 0;
   std::array<Row, kMaxRows> rows{};
-  /// For an access to memory: it is meant to meet those of other threads.
+  /// For an access to memory: it is meant to meet those of other threads. Of atomics, sums do not have it.
   bool synchronises = false;
   /// For an access to shared or local memory: the row of its addresses is narrow.
   bool has_narrow_address = false;
@@ -185,10 +186,17 @@ struct Routine {
     bool in_dynamic_shared = false;
   };
 
+  /// Where in the source the instructions from a line of PTX on come from. The place may be empty.
+  struct Origin {
+    std::uint32_t ptx_line;
+    std::string place;
+  };
+
   std::size_t index = 0;  ///< in `Code::routines`
   std::string name;
   /// The last one never falls through.
   std::vector<Instruction> instructions;
+  std::vector<Origin> origins;
   std::vector<Constant> constants;
   /// Run once for each new frame, with all lanes, after the constants are in place.
   std::vector<Instruction> set_up;
@@ -214,6 +222,9 @@ struct Code {
   std::size_t static_shared_bytes = 0;
   std::size_t dynamic_shared_start = 0;
 };
+
+/// Such as "sum.cu:12", or "PTX line 31" where the text has no line information.
+[[nodiscard]] std::string place_of(const Code& code, const Instruction& instruction);
 
 inline constexpr std::size_t kMaxLocalBytes = std::size_t{512} << 10;
 inline constexpr std::size_t kMaxSharedBytes = std::size_t{228} << 10;

@@ -34,18 +34,12 @@ class SignalsBlocked {
   sigset_t usual_{};
 };
 
-Launch with_own_parameters(const Grid& grid) {
-  Launch launch = grid.launch;
-  launch.parameters = grid.parameters;
-  return launch;
-}
-
 }  // namespace
 
 /// One thread's copy of the launch, and the device as that sees it.
 class Crew::Member final : Device {
  public:
-  explicit Member(Crew& crew) : grid{crew.grid_.code, with_own_parameters(crew.grid_), *this}, crew_{crew} {
+  explicit Member(Crew& crew) : grid{crew.grid_.code, crew.grid_.own_launch(), *this}, crew_{crew} {
     grid.memory.run_ahead([&crew](std::uint64_t address) {
       const std::scoped_lock locked{crew.mutex_};
       return crew.grid_.memory.find(address, 1, 0);

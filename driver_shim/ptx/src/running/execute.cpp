@@ -2,6 +2,8 @@
 
 #include "running/cluster.h"
 #include "running/crew.h"
+#include "running/inspector.h"
+#include "running/rehearsal.h"
 
 #include <cfenv>
 #include <list>
@@ -55,7 +57,8 @@ struct Execution::State {
 
   /// Between two clusters. False if the next one is to run on this thread.
   bool share_out(unsigned threads) {
-    if (threads == 1 || grid.depends_on_order || resident.size() != 1) return false;
+    if (threads == 1 || grid.depends_on_order || grid.inspector != nullptr || resident.size() != 1)
+      return false;
     const std::uint64_t cost = grid.instructions / next + 1;
     const std::uint64_t left = grid.clusters - next;
     if (!crew) {
@@ -99,6 +102,7 @@ struct Execution::State {
   }
 
   Grid grid;
+  Inspector inspector{grid};
   std::list<Cluster> resident;
   std::list<Cluster>::iterator turn;
   /// The cluster whose turn it is has ended, and no other has its place yet.
@@ -136,9 +140,18 @@ Outcome Execution::outcome(std::size_t most_ranges) const {
   Outcome outcome{.fault = state_->fault,
                   .overrun = grid.overrun,
                   .computed_from_unwritten = grid.computed_from_unwritten,
+                  .unwritten_reader = grid.unwritten_reader,
+                  .mistakes = grid.mistakes,
+                  .inspected_accesses = state_->inspector.accesses(),
                   .nanoseconds = grid.elapsed()};
   grid.memory.report(outcome, most_ranges);
   return outcome;
+}
+
+Forecast forecast(const Code& code, const Launch& launch, Device& device, std::uint64_t most_instructions) {
+  const DefaultFloatEnvironment environment;
+  Rehearsal::Effects effects = Rehearsal{code, launch, device}.run(0, UINT64_MAX, most_instructions);
+  return {std::move(effects.writes), effects.instructions};
 }
 
 Outcome execute(const Code& code, const Launch& launch, Device& device, unsigned threads) {

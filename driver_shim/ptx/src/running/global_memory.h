@@ -36,6 +36,7 @@ struct Page {
   bool is_writable;
   bool has_unwritten;
   bool is_host_visible;
+  bool has_volatile_store = false;
   /// For blocks that run ahead: the launch's own record of the page.
   Page* origin = nullptr;
   ByteSet reads{range.bytes};

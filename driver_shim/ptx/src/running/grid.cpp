@@ -4,6 +4,15 @@
 #include <limits>
 
 namespace misfire::ptx {
+namespace {
+
+Extent id_within(const Extent& size, std::uint64_t number) noexcept {
+  if (number < size[0]) return {static_cast<unsigned>(number), 0, 0};
+  return {static_cast<unsigned>(number % size[0]), static_cast<unsigned>(number / size[0] % size[1]),
+          static_cast<unsigned>(number / size[0] / size[1])};
+}
+
+}  // namespace
 
 Grid::Grid(const Code& kernel, const Launch& how, Device& on)
     : code{kernel},
@@ -18,11 +27,10 @@ Grid::Grid(const Code& kernel, const Launch& how, Device& on)
       thread_ids((block_threads + kLanes - 1) / kLanes),
       parameters(how.parameters.begin(), how.parameters.end()),
       deadline{how.budget} {
-  Extent id{};
   for (unsigned thread = 0; thread < block_threads; ++thread) {
+    const Extent id = id_within(how.block, thread);
     for (std::size_t axis = 0; axis < id.size(); ++axis)
       thread_ids[thread / kLanes][axis][thread % kLanes] = id[axis];
-    advance(id, how.block);
   }
 }
 
@@ -38,12 +46,45 @@ void Grid::renew_budget() noexcept {
     deadline = std::numeric_limits<std::uint64_t>::max();
 }
 
-bool advance(Extent& id, const Extent& size) noexcept {
-  for (std::size_t axis = 0; axis < id.size(); ++axis) {
-    if (++id[axis] < size[axis]) return true;
-    id[axis] = 0;
-  }
-  return false;
+Launch Grid::own_launch() const noexcept {
+  Launch own = launch;
+  own.parameters = parameters;
+  return own;
+}
+
+std::size_t Grid::shared_bytes() const noexcept {
+  const std::size_t dynamic = launch.dynamic_shared_bytes;
+  return dynamic == 0 ? code.static_shared_bytes : code.dynamic_shared_start + dynamic;
+}
+
+Extent Grid::cluster_id(std::uint64_t number) const noexcept {
+  if (!launch.cluster) return id_within(launch.grid, number);
+  return id_within({launch.grid[0] / cluster_shape[0], launch.grid[1] / cluster_shape[1],
+                    launch.grid[2] / cluster_shape[2]},
+                   number);
+}
+
+Extent Grid::block_id(const Extent& cluster, unsigned rank) const noexcept {
+  Extent id = id_within(cluster_shape, rank);
+  for (std::size_t axis = 0; axis < id.size(); ++axis) id[axis] += cluster[axis] * cluster_shape[axis];
+  return id;
+}
+
+bool Grid::has_noted(Mistake::Kind kind) const noexcept {
+  return std::ranges::count(mistakes, kind, &Mistake::kind) != 0;
+}
+
+void Grid::note(Mistake::Kind kind, std::string message) {
+  require_order();
+  if (!has_noted(kind)) mistakes.push_back({kind, std::move(message)});
+}
+
+std::string triple(const Extent& id) {
+  return "(" + std::to_string(id[0]) + ", " + std::to_string(id[1]) + ", " + std::to_string(id[2]) + ")";
+}
+
+std::string thread_name(const Extent& thread, const Extent& block) {
+  return "thread " + triple(thread) + " of block " + triple(block);
 }
 
 }  // namespace misfire::ptx

@@ -9,6 +9,8 @@ namespace misfire::ptx {
 /// What fresh shared and local memory hold: not zero, so that a kernel does not work by luck.
 inline constexpr std::byte kUnsetByte{0xa5};
 
+class Inspector;
+
 struct Grid {
   /// A warp's x, y and z.
   using ThreadIds = std::array<std::array<std::uint32_t, kLanes>, 3>;
@@ -18,6 +20,20 @@ struct Grid {
   [[nodiscard]] std::uint64_t elapsed() const noexcept {
     return instructions / kInstructionsPerNanosecond + waited;
   }
+
+  /// The launch with parameters that last as long as this.
+  [[nodiscard]] Launch own_launch() const noexcept;
+  /// Of each block.
+  [[nodiscard]] std::size_t shared_bytes() const noexcept;
+  [[nodiscard]] Extent thread_id(unsigned warp, unsigned lane) const noexcept {
+    return {thread_ids[warp][0][lane], thread_ids[warp][1][lane], thread_ids[warp][2][lane]};
+  }
+  /// Clusters are numbered, and so are the blocks in each, with x first.
+  [[nodiscard]] Extent cluster_id(std::uint64_t number) const noexcept;
+  [[nodiscard]] Extent block_id(const Extent& cluster, unsigned rank) const noexcept;
+
+  [[nodiscard]] bool has_noted(Mistake::Kind kind) const noexcept;
+  void note(Mistake::Kind kind, std::string message);
 
   /// Reading the clock moves it on by a small part of the time that has been waited so far. A kernel that
   /// spins on it therefore ends soon, however long it means to wait.
@@ -53,7 +69,11 @@ struct Grid {
   std::uint64_t deadline;
   std::uint64_t waited = 0;  ///< nanoseconds
   std::optional<Range> computed_from_unwritten;
+  std::string unwritten_reader;
   std::optional<KernelFault> overrun;
+  std::vector<Mistake> mistakes;
+  /// While there is one, every access goes through `Warp::memory`.
+  Inspector* inspector = nullptr;
   /// What has been done in global memory since a warp last ended.
   struct Spin {
     std::uint64_t start = 0;
@@ -66,7 +86,9 @@ struct Grid {
   alignas(32) std::array<std::byte, 32> nowhere{};
 };
 
-/// Moves to the next thread or block, x first. False after the last.
-bool advance(Extent& id, const Extent& size) noexcept;
+/// Such as "(3, 0, 0)".
+[[nodiscard]] std::string triple(const Extent& id);
+/// Such as "thread (3, 0, 0) of block (1, 0, 0)".
+[[nodiscard]] std::string thread_name(const Extent& thread, const Extent& block);
 
 }  // namespace misfire::ptx

@@ -1,23 +1,14 @@
 // Choosing a path, and following it.
 #include "running/warp.h"
 
-#include "running/cluster.h"
+#include "running/inspector.h"
 
 #include <limits>
 
 namespace misfire::ptx {
 
-std::string triple(const Extent& id) {
-  return "(" + std::to_string(id[0]) + ", " + std::to_string(id[1]) + ", " + std::to_string(id[2]) + ")";
-}
-
 Warp::Warp(Grid& grid, Block& block, unsigned index) noexcept
     : grid_{grid}, block_{block}, shared_{block.shared()}, index_{index} {}
-
-Extent Warp::thread_id(unsigned lane) const noexcept {
-  const Grid::ThreadIds& ids = grid_.thread_ids[index_];
-  return {ids[0][lane], ids[1][lane], ids[2][lane]};
-}
 
 const Extent& Warp::block_id() const noexcept { return block_.id(); }
 
@@ -142,7 +133,9 @@ void Warp::follow(Frame& frame, const Instruction* at, const Mask lanes) {
         bring({&frame, at, active});
       }
       instruction_ = at;
+      if (at->flow != Flow::next) note_meeting(active);
       if (at->run != nullptr) at->run(*at, registers, active, *this);
+      if (at->flow == Flow::whole_warp) note_meeting(active);
       ++at;
     } else {
       break;
@@ -193,6 +186,7 @@ void Warp::jump(const Path& path, std::size_t target) {
 void Warp::end_threads(const Path& path) {
   for (Frame* frame = path.frame; frame != nullptr; frame = frame->caller) release(*frame, path.lanes);
   alive_ &= ~path.lanes;
+  if (alive_ == 0 && grid_.inspector != nullptr) grid_.inspector->end_warp(*this);
   block_.cluster().count_off(count_lanes(path.lanes & ~at_cluster_barrier_));
   if (alive_ != 0) return hold_meetings();
   grid_.note_progress();
@@ -210,6 +204,7 @@ void Warp::fault_for_budget(Mask lanes) const {
 }
 
 void Warp::fault_for_deadlock() {
+  look_for_divergence(alive_);
   instruction_ = paths_.front().next;
   fault(KernelFault::Code::time_out, first_lane(paths_.front().lanes),
         "waits for threads that can never come");
@@ -220,8 +215,12 @@ void Warp::fault(KernelFault::Code code, unsigned lane, const std::string& what)
 }
 
 KernelFault Warp::make_fault(KernelFault::Code code, unsigned lane, const std::string& what) const {
-  return {code, "thread " + triple(thread_id(lane)) + " of block " + triple(block_id()) + " " + what +
-                    ", at PTX line " + std::to_string(instruction_->line)};
+  return {code, describe(lane, what)};
+}
+
+std::string Warp::describe(unsigned lane, const std::string& what) const {
+  return thread_name(thread_id(lane), block_id()) + " " + what + ", at " +
+         place_of(grid_.code, *instruction_);
 }
 
 }  // namespace misfire::ptx

@@ -38,7 +38,7 @@ class Warp {
     return grid_.memory.find(address, bytes, instruction_->line);
   }
   [[nodiscard]] std::byte* try_page(Page* page, std::uint64_t address, std::size_t bytes, Access access) {
-    if (page == nullptr) return nullptr;
+    if (page == nullptr || grid_.inspector != nullptr) return nullptr;
     const std::size_t offset = address - page->range.address;
     if (access == Access::write) {
       if (!page->is_writable) return nullptr;
@@ -56,16 +56,19 @@ class Warp {
   void transfer(Space space, std::uint64_t address, std::span<std::byte> bytes, std::size_t unit,
                 Access access, unsigned lane);
 
-  /// All of the block's shared memory, the kernel's parameters, or the lane's local memory.
+  /// All of the block's shared memory, the kernel's parameters, or the lane's local memory. Shared
+  /// memory is empty here while accesses to it have to go through `memory`.
   [[nodiscard]] std::span<std::byte> own_memory(Space space, Access access, unsigned lane) noexcept {
-    if (space == Space::shared) return shared_;
+    if (space == Space::shared) return shared_.first(grid_.inspector == nullptr ? shared_.size() : 0);
     if (space == Space::local) return {local_of(lane), frame_->local_end()};
     return access == Access::read ? grid_.parameters : std::span<std::byte>{};
   }
   /// How far apart the local memories of neighbouring lanes are.
   [[nodiscard]] std::size_t local_stride() const noexcept { return local_stride_; }
 
-  /// Ends the launch. `what` completes "thread ... of block ...": "executed a trap".
+  /// Names the thread and its line. `what` completes "thread ... of block ...": "executed a trap".
+  [[nodiscard]] std::string describe(unsigned lane, const std::string& what) const;
+  /// Ends the launch. `what` is as for `describe`.
   [[noreturn]] void fault(KernelFault::Code code, unsigned lane, const std::string& what) const;
   /// As `fault`, for an access out of bounds that has no address in global memory.
   [[noreturn]] void fault_for_overrun(unsigned lane, const std::string& what) const;
@@ -108,7 +111,7 @@ class Warp {
   [[nodiscard]] Grid& grid() const noexcept { return grid_; }
   [[nodiscard]] Block& block() const noexcept { return block_; }
   [[nodiscard]] unsigned index() const noexcept { return index_; }
-  [[nodiscard]] Extent thread_id(unsigned lane) const noexcept;
+  [[nodiscard]] Extent thread_id(unsigned lane) const noexcept { return grid_.thread_id(index_, lane); }
   [[nodiscard]] const Extent& block_id() const noexcept;
 
   // These are for the block.
@@ -120,6 +123,11 @@ class Warp {
   [[nodiscard]] bool has_ended() const noexcept { return alive_ == 0; }
   /// Whether it gave way in a loop that polls, since this was last asked.
   [[nodiscard]] bool take_is_waiting() noexcept { return std::exchange(is_waiting_, false); }
+  [[nodiscard]] bool waits_at(unsigned barrier) const noexcept {
+    return std::ranges::any_of(paths_, [&](const Path& path) {
+      return path.state == Path::State::at_barrier && path.awaited == barrier;
+    });
+  }
   /// Lets the warp go on if it waits at that barrier.
   void pass_barrier(unsigned barrier) {
     for (Path& path : paths_) {
@@ -182,6 +190,10 @@ class Warp {
   void hold_meetings();
   [[nodiscard]] bool hold_open_meeting();
   void hold_meeting(Mask lanes);
+  /// What each of those lanes has done so far comes before what the others do next.
+  void note_meeting(Mask lanes);
+  /// Among the paths of those lanes.
+  void look_for_divergence(Mask lanes);
   /// For all live lanes.
   void wait_at_barrier(Frame& frame, const Instruction& instruction);
   void arrive_at_barrier(Registers registers, const Instruction& instruction, unsigned lane, Mask lanes,
@@ -195,7 +207,9 @@ class Warp {
   [[nodiscard]] std::byte* local_of(unsigned lane) noexcept { return local_.data() + lane * local_stride_; }
   /// For an address past the block's own shared memory.
   [[nodiscard]] std::byte* distant_shared(Range access, Access kind, unsigned lane);
-  void look_for_unwritten(const Page& page, Range access, Access kind);
+  /// For an access within bounds.
+  [[nodiscard]] std::byte* shared_of(Block& owner, Range access, Access kind, unsigned lane);
+  void look_for_unwritten(const Page& page, Range access, Access kind, unsigned lane);
   /// The bytes for an access out of bounds that hardware lets pass. It faults for any other.
   [[nodiscard]] std::byte* overrun(Space space, Range access, Access kind, unsigned lane);
   [[nodiscard]] KernelFault fault_for_access(Space space, Range access, Access kind, unsigned lane) const;
@@ -222,8 +236,5 @@ class Warp {
   Mask votes_ = 0;
   std::array<std::uint64_t, kLanes> exchange_{};
 };
-
-/// Such as "(3, 0, 0)".
-[[nodiscard]] std::string triple(const Extent& id);
 
 }  // namespace misfire::ptx

@@ -1,5 +1,5 @@
 // Instructions at which lanes wait for each other: collectives and barriers.
-#include "running/cluster.h"
+#include "running/inspector.h"
 #include "running/warp.h"
 
 namespace misfire::ptx {
@@ -77,6 +77,7 @@ void Warp::hold_meeting(Mask lanes) {
                                   [&](const Path& path) { return (path.lanes & lanes) != 0; });
   const Instruction& instruction = *host.next;
   if (instruction.flow == Flow::collective) {
+    note_meeting(lanes);
     met_ = lanes;
     exchange_ = {};
     for_each_path([&](const Path& path) { bring(path); });
@@ -97,9 +98,12 @@ void Warp::hold_meeting(Mask lanes) {
       fault(KernelFault::Code::illegal_instruction, first_lane(together),
             "ran a matrix instruction without the rest of its warp");
     }
-    return run_handler({host.frame, host.next, together});
+    note_meeting(together);
+    run_handler({host.frame, host.next, together});
+    return note_meeting(together);
   }
 
+  look_for_divergence(lanes);
   const Mask barrier = host.frame->registers().lanes<Mask>(instruction.rows[2])[first_lane(host.lanes)];
   Mask votes = 0;
   for_each_path([&](Path& path) {
@@ -109,6 +113,28 @@ void Warp::hold_meeting(Mask lanes) {
                : Path{path.frame, path.next + 1, path.lanes};
   });
   arrive_at_barrier(host.frame->registers(), instruction, first_lane(host.lanes), lanes, votes);
+}
+
+void Warp::note_meeting(Mask lanes) {
+  if (grid_.inspector != nullptr) grid_.inspector->meet(*this, lanes, lanes == alive_);
+}
+
+void Warp::look_for_divergence(Mask lanes) {
+  const Path* first = nullptr;
+  for (const Path& path : paths_) {
+    if ((path.lanes & lanes) == 0 || path.state != Path::State::meeting ||
+        (path.next->flow != Flow::barrier && path.next->flow != Flow::barrier_arrival))
+      continue;
+    if (first == nullptr) first = &path;
+    if (path.next == first->next || (path.next->immediate | first->next->immediate) == 0 ||
+        grid_.has_noted(Mistake::Kind::divergent_barrier))
+      continue;
+    const auto waiter = [&](const Path& each) {
+      return thread_name(thread_id(first_lane(each.lanes)), block_id()) + " waits at the barrier at " +
+             place_of(grid_.code, *each.next);
+    };
+    grid_.note(Mistake::Kind::divergent_barrier, "in one warp, " + waiter(*first) + ", and " + waiter(path));
+  }
 }
 
 void Warp::wait_at_barrier(Frame& frame, const Instruction& instruction) {
@@ -126,6 +152,7 @@ void Warp::arrive_at_barrier(Registers registers, const Instruction& instruction
   const std::uint32_t expected = registers.lanes<std::uint32_t>(instruction.rows[3])[lane];
   if (barrier >= Block::kBarriers || expected % kLanes != 0)
     fault_for_barrier(instruction, lane, barrier, expected);
+  if (grid_.inspector != nullptr) grid_.inspector->arrive(*this, Inspector::gate_of(block_, barrier));
   block_.arrive(barrier, expected, lanes, votes);
 }
 
@@ -139,6 +166,7 @@ void Warp::arrive_at_barrier(Registers registers, const Instruction& instruction
 void Warp::arrive_at_cluster_barrier(Mask lanes) {
   lanes &= ~at_cluster_barrier_;
   at_cluster_barrier_ |= lanes;
+  if (grid_.inspector != nullptr) grid_.inspector->arrive(*this, Inspector::kClusterGate);
   block_.cluster().note_arrival();
   block_.cluster().count_off(count_lanes(lanes));
 }
@@ -151,6 +179,7 @@ void Warp::wait_for_cluster(const Path& path) {
 
 unsigned Warp::pass_cluster_barrier() {
   at_cluster_barrier_ = 0;
+  if (grid_.inspector != nullptr) grid_.inspector->pass(*this, Inspector::kClusterGate);
   pass_barrier(kClusterBarrier);
   return count_lanes(alive_);
 }

@@ -1,9 +1,9 @@
 // One lane's access to memory, with every check.
-#include "running/cluster.h"
+#include "running/warp.h"
 
 #include <misfire/detail/text.h>
 #include "loading/alignment.h"
-#include "running/warp.h"
+#include "running/inspector.h"
 
 namespace misfire::ptx {
 
@@ -22,11 +22,13 @@ std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, A
   if (window_of(space) != 0) address = static_cast<std::uint32_t>(address);
   if (address % bytes != 0) throw fault_for_access(space, {address, bytes}, access, lane);
 
+  if (space == Space::shared) {
+    return address + bytes <= shared_.size() ? shared_of(block_, {address, bytes}, access, lane)
+                                             : distant_shared({address, bytes}, access, lane);
+  }
   if (window_of(space) != 0) {
     const std::span<std::byte> own = own_memory(space, access, lane);
-    if (address + bytes <= own.size()) return &own[address];
-    return space == Space::shared ? distant_shared({address, bytes}, access, lane)
-                                  : overrun(space, {address, bytes}, access, lane);
+    return address + bytes <= own.size() ? &own[address] : overrun(space, {address, bytes}, access, lane);
   }
   Page* page = find_page(address, bytes);
   if (page == nullptr) return overrun(space, {address, bytes}, access, lane);
@@ -40,7 +42,7 @@ std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, A
   std::byte* place = nullptr;
   if (access != Access::write) {
     if (page->has_unwritten && !grid_.computed_from_unwritten)
-      look_for_unwritten(*page, {address, bytes}, access);
+      look_for_unwritten(*page, {address, bytes}, access, lane);
     place = grid_.memory.read(*page, offset, bytes);
   }
   if (access != Access::read) place = grid_.memory.write(*page, offset, bytes);
@@ -48,7 +50,17 @@ std::byte* Warp::memory(Space space, std::uint64_t address, std::size_t bytes, A
   if (access == Access::write) {
     grid_.spin.has_stored = true;
     grid_.has_signalled_host |= page->is_host_visible && instruction_->synchronises;
+    page->has_volatile_store |= instruction_->synchronises;
   }
+  if (grid_.inspector != nullptr && space != Space::constant)
+    grid_.inspector->note_global({*this, lane, *instruction_, access, {address, bytes}, place}, *page);
+  return place;
+}
+
+std::byte* Warp::shared_of(Block& owner, Range access, Access kind, unsigned lane) {
+  std::byte* const place = &owner.shared()[access.address];
+  if (grid_.inspector != nullptr)
+    grid_.inspector->note_shared({*this, lane, *instruction_, kind, access, place}, owner);
   return place;
 }
 
@@ -89,7 +101,7 @@ std::byte* Warp::distant_shared(Range access, Access kind, unsigned lane) {
                                "used the shared memory of block " + triple(owner.id()) +
                                    ", which had ended; the cluster has to meet before a block ends");
   }
-  return &owner.shared()[offset];
+  return shared_of(owner, {offset, access.bytes}, kind, lane);
 }
 
 void Warp::note_flag(std::uint64_t address, std::size_t bytes) {
@@ -121,13 +133,14 @@ std::byte* Warp::overrun(Space space, Range access, Access kind, unsigned lane) 
 }
 
 /// An element that is partly written does not count: the rest of it may be a struct's padding.
-void Warp::look_for_unwritten(const Page& page, Range access, Access kind) {
+void Warp::look_for_unwritten(const Page& page, Range access, Access kind, unsigned lane) {
   const Mask elements = kind == Access::update ? 1 : instruction_->computed_with;
   const std::size_t bytes = access.bytes / instruction_->elements;
   for_each_lane(elements, [&](unsigned element) {
     const Range part{access.address + element * bytes, bytes};
-    if (!grid_.computed_from_unwritten && page.is_unwritten(part.address - page.range.address, bytes))
-      grid_.computed_from_unwritten = part;
+    if (grid_.computed_from_unwritten || !page.is_unwritten(part.address - page.range.address, bytes)) return;
+    grid_.computed_from_unwritten = part;
+    grid_.unwritten_reader = describe(lane, "read it");
   });
 }
 

@@ -39,6 +39,10 @@ class Hooks {
   /// such as trying a release again, is then no mistake of its own.
   virtual void call_failed(const Call& /*call*/, bool /*took_effect*/) noexcept {}
 
+  /// Misfire's libcudart says that `check` has read the error of `failed`, from which the program had
+  /// recovered. Neither call has arguments that may be used.
+  virtual void stale_error_read(const Call& /*failed*/, const Call& /*check*/) noexcept {}
+
   /// Faults the device now: queued work is lost. `Call::deferred_fault` faults it when some work runs.
   virtual void fault_device(CUresult /*code*/) noexcept {}
 

@@ -36,6 +36,9 @@ class Layer : public Hooks {
   void call_failed(const Call& call, bool took_effect) noexcept override {
     next_.hooks().call_failed(call, took_effect);
   }
+  void stale_error_read(const Call& failed, const Call& check) noexcept override {
+    next_.hooks().stale_error_read(failed, check);
+  }
   void fault_device(CUresult code) noexcept override { next_.hooks().fault_device(code); }
   [[nodiscard]] std::string explain(Entry entry, CUresult code) const override {
     return next_.hooks().explain(entry, code);

@@ -68,6 +68,7 @@ BUG(trusts_a_failed_stream_wait) {
   const CUresult waited = cuStreamWaitEvent(consumer, produced, 0);
   if (!bug) ok(waited);
   ok(increment(words, consumer));
+  ok(cuCtxSynchronize());
 }
 
 BUG(refills_staging_after_a_failed_wait) {
@@ -91,6 +92,7 @@ BUG(frees_on_the_wrong_stream) {
   const CUresult filled = cuMemsetD32Async(words, 1, kWords, worker);
   ok(cuMemFreeAsync(words, bug ? other : worker));
   ok(filled);
+  ok(cuCtxSynchronize());
 }
 
 BUG(recycles_a_block_after_a_failed_wait) {
@@ -112,6 +114,7 @@ BUG(frees_on_its_error_path_and_again_after) {
   const CUresult filled = cuMemsetD32(words, 1, kWords);
   if (bug && filled != CUDA_SUCCESS) cuMemFree(words);
   ok(filled);
+  ok(cuCtxSynchronize());
 }
 
 BUG(keeps_a_stream_past_its_context) {
@@ -135,6 +138,7 @@ BUG(counts_on_fresh_memory_being_zero) {
   const Buffer words;
   if (!bug) ok(cuMemsetD32(words, 0, kWords));
   ok(increment(words));
+  ok(cuCtxSynchronize());
 }
 
 BUG(returns_without_its_pop) {
@@ -178,6 +182,7 @@ BUG(owns_its_buffer_too_late) {
   if (!bug) owner.handle = words;
   ok(cuMemsetD32(words, 1, kWords));
   owner.handle = words;
+  ok(cuCtxSynchronize());
 }
 
 BUG(does_not_check_its_launch) {

@@ -1,5 +1,6 @@
 // Events.
 #include "api/bind.h"
+#include "api/call_checks.h"
 #include "api/capture_rules.h"
 #include "api/green_streams.h"
 #include "api/waiting.h"
@@ -58,6 +59,7 @@ CUresult record_event_with_flags(Request& request, CUevent event_handle, CUstrea
   if (flags != 0 && stream.capture == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
   if (flags != 0) return add_external_event(request, stream, event, CU_GRAPH_NODE_TYPE_EVENT_RECORD);
   if (event.context != stream.context) {
+    check_mixed_contexts(request, "an event", event.context, stream.context);
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream belong to different contexts");
   }
   if (stream.capture != nullptr) {

@@ -1,5 +1,6 @@
 // Kernel launches.
 #include "api/bind.h"
+#include "api/call_checks.h"
 #include "api/capture_rules.h"
 #include "api/execution/launch_events.h"
 #include "api/execution/launch_shape.h"
@@ -162,8 +163,10 @@ CUresult queue_launch(Request& request, const CUlaunchConfig& config, bool is_co
   // Finding a library's function may have waited.
   if ((*function)->handle != handle) stream = request.stream(config.hStream);
   if (!stream) return stream.error();
-  if ((*function)->context != (*stream)->context)
+  if ((*function)->context != (*stream)->context) {
+    check_mixed_contexts(request, "a kernel", (*function)->context, (*stream)->context);
     return request.fail(CUDA_ERROR_INVALID_HANDLE, "the kernel and the stream belong to different contexts");
+  }
 
   OrError<LaunchAttributes> attributes =
       read_launch_attributes(request, config, (*stream)->capture != nullptr);

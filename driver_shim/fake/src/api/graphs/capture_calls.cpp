@@ -24,7 +24,8 @@ Found<Stream> stream_to_capture(Request& request, CUstream handle, CUstreamCaptu
 CUresult begin_capture(Request& request, CUstream handle, CUstreamCaptureMode mode) {
   const auto stream = stream_to_capture(request, handle, mode);
   if (!stream) return stream.error();
-  request.system.captures.begin(*request.system.graphs.create(), mode).extend(**stream, {});
+  request.system.captures.begin(*request.system.graphs.create(), mode, request.system.callers.current())
+      .extend(**stream, {});
   return CUDA_SUCCESS;
 }
 
@@ -45,7 +46,7 @@ CUresult begin_capture_to_graph(Request& request, CUstream handle, CUgraph graph
     return CUDA_ERROR_INVALID_VALUE;
   if ((*graph)->captures != 0)
     return request.fail(CUDA_ERROR_ILLEGAL_STATE, "a stream is capturing into the graph");
-  Capture& capture = system.captures.begin(**graph, mode);
+  Capture& capture = system.captures.begin(**graph, mode, system.callers.current());
   capture.owns_graph = false;
   capture.extend(**stream, {dependencies, dependencies + count}, data);
   return CUDA_SUCCESS;
@@ -74,6 +75,7 @@ CUresult end_capture(Request& request, CUstream handle, CUgraph* output) {
     *output = capture->graph->handle;
     capture->owns_graph = false;
   }
+  capture->trouble = {};
   request.system.captures.end(*capture);
   return code;
 }

@@ -37,8 +37,13 @@ Work work_of(System& system, const Step& step, CUresult& fault) {
   }
   // As on a stream, pageable memory is read during the call.
   const auto* copy = std::get_if<Copy>(&task.work);
-  if (copy != nullptr && copy->from.is_pageable() && copy->to.is_on_device()) return stage(*copy);
-  return task.work;
+  if (copy == nullptr || !copy->from.is_pageable()) return task.work;
+  if (system.checks.early.check_source(copy->from.kept, system.callers.current(), Serving::entrance()) ==
+      PageableSource::State::unmapped) {
+    fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+    return Marker{};
+  }
+  return copy->to.is_on_device() ? Work{stage(*copy)} : task.work;
 }
 
 void append_body(System& system, const Plan& body, std::vector<Work>& sequence, CUresult& fault) {

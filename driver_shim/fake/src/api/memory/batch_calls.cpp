@@ -31,7 +31,7 @@ CUresult copy_one_of_batch(Request& request, CUdeviceptr to, CUdeviceptr from, s
   if (!source) return source.error();
   Copy copy{std::move(*destination), std::move(*source)};
   if (order != CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL) {
-    return submit_copy(request, **stream, std::move(copy), Timing::asynchronous);
+    return submit_copy(request, **stream, std::move(copy), Timing::in_stream_order);
   }
   if (copy.from.is_on_device() || !copy.to.is_on_device()) return request.perform(**stream, std::move(copy));
   request.enqueue(**stream, stage(std::move(copy)));

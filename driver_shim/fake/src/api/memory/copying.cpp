@@ -14,12 +14,16 @@ constexpr std::size_t kStagingBytes = std::size_t{2} << 20;
 
 /// The source is read now, and the device is written in the stream's turn.
 CUresult upload_pageable(Request& request, Stream& stream, Copy copy, Timing timing) {
+  const PageableSource late_source =
+      timing == Timing::in_stream_order ? PageableSource{copy.from.range} : PageableSource{};
   const std::shared_ptr<Stream> kept = stream.shared_from_this();
   if (timing == Timing::synchronous || copy.from.shape.bytes() > kStagingBytes) {
     const CUresult waited = request.system.scheduler.wait(request.lock, stream);
     if (waited != CUDA_SUCCESS) return waited;
   }
-  request.enqueue(stream, stage(std::move(copy)));
+  StagedCopy staged = stage(std::move(copy));
+  staged.late_source = late_source;
+  request.enqueue(stream, std::move(staged));
   return CUDA_SUCCESS;
 }
 
@@ -89,12 +93,21 @@ FoundRegion find_region(Request& request, CopyEnd end, const Shape& shape, Side 
                            range.bytes <= SIZE_MAX - range.address;
   if (region.is_pageable() || !cover(request.system.memory, region)) {
     check_refused_range(request, range);
-    if (region.is_pageable() && end.pageable == Pageable::allowed && can_be_host) return region;
-    return refuse(" are not within one allocation");
+    if (!region.is_pageable() || end.pageable != Pageable::allowed || !can_be_host)
+      return refuse(" are not within one allocation");
+    if (request.may_make_node && side == Side::source) region.kept = PageableSource{range};
+    return region;
   }
   const auto is_open = [&](const auto& allocation) { return may_copy(*allocation, side); };
   if (!is_open(region.allocation) ||
       !std::all_of(region.neighbours.begin(), region.neighbours.end(), is_open)) {
+    if (const Allocation& first = *region.allocation;
+        first.physical && first.grants.widest() == CU_MEM_ACCESS_FLAGS_PROT_NONE) {
+      request.system.findings.report(FindingKind::out_of_bounds,
+                                     "a copy or fill of " + std::to_string(range.bytes) +
+                                         " bytes is in a mapping that cuMemSetAccess has not opened",
+                                     {{"mapped", first.created}, {"used", request.system.callers.current()}});
+    }
     return refuse(side == Side::source ? " may not be read" : " may not be written");
   }
   return region;
@@ -113,7 +126,7 @@ CUresult submit_copy(Request& request, Stream& stream, Copy copy, Timing timing)
     request.enqueue(stream, std::move(copy));
     return CUDA_SUCCESS;
   }
-  if (timing == Timing::asynchronous) return submit_in_context(request, stream, std::move(copy), timing);
+  if (timing != Timing::synchronous) return submit_in_context(request, stream, std::move(copy), timing);
   // A synchronous copy between contexts takes its turn in each of them.
   const auto others = foreign_streams(request.system, stream, copy);
   for (const auto& other : others) request.enqueue(stream, Marker{}, {request.enqueue(*other, Marker{})});

@@ -5,7 +5,8 @@
 
 namespace misfire::fake {
 
-enum class Timing { synchronous, asynchronous };
+/// The last is asynchronous, and lets the driver read even a pageable source as late as the copy's turn.
+enum class Timing { synchronous, asynchronous, in_stream_order };
 
 /// Whether a parameter can take pageable memory.
 enum class Pageable { refused, allowed };

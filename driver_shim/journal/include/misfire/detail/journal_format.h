@@ -54,6 +54,15 @@ struct RecentCalls {
   JournalCall calls[kRoom];
 };
 
+/// The outermost call that a thread is in.
+struct OpenCall {
+  std::uint32_t thread = 0;
+  /// With the calls of host functions that it runs. At 0 the place is free.
+  std::uint32_t depth = 0;
+  Entry entry{};
+  std::uint32_t site = 0;
+};
+
 /// The records follow it.
 struct JournalHeader {
   /// In place of a signal.
@@ -62,10 +71,12 @@ struct JournalHeader {
   std::uint64_t end = sizeof(JournalHeader);  ///< of the last whole record
   bool has_exited = false;
   bool has_left_span = false;
+  bool has_passed_over_pages = false;
   int exit_status = 0;
   /// The signal of which the process is dying, or 0. Only then does `crash` mean anything.
   int fatal_signal = 0;
   RecentCalls recent;
+  std::array<OpenCall, 64> open_calls{};
   CrashStack crash;
 };
 

@@ -38,6 +38,7 @@ struct Journals {
   bool has_sudden_end = false;
   bool has_looped = false;
   bool has_left_span = false;
+  bool has_passed_over_pages = false;
   bool is_cut_short = false;
   std::set<std::size_t> fired_rules;
   std::array<std::vector<std::string>, kRemarkCount> all_remarks;

@@ -31,6 +31,8 @@ class JournalWriter {
   /// For a fork of a snapshot, which has no other thread: goes on in a copy in another run's folder.
   void move_to(const std::string& folder);
 
+  void begin_call(std::uint32_t thread, Entry entry, const CallStack& stack);
+  void end_call(std::uint32_t thread);
   void add_call(const CallEvent& event, const CallStack& stack);
   void add_failed_wait(const BusyObjects& busy);
   void add_finding(const Finding& finding);
@@ -44,6 +46,7 @@ class JournalWriter {
   // These take no lock and do not allocate, so a signal handler may call them.
 
   void note_end_of_span() noexcept { header_->has_left_span = true; }
+  void note_passed_over_pages() noexcept { header_->has_passed_over_pages = true; }
   void note_exit(int status) noexcept;
   /// Records the calling thread's stack, unless a crash is on record already; then it gives false.
   bool note_crash(int signal) noexcept;
@@ -51,6 +54,8 @@ class JournalWriter {
   void withdraw_crash() noexcept;
 
  private:
+  [[nodiscard]] std::uint32_t number_of(const CallStack& stack) MISFIRE_REQUIRES(mutex_);
+  [[nodiscard]] OpenCall* open_call_of(std::uint32_t thread) MISFIRE_REQUIRES(mutex_);
   void write_recent_calls() MISFIRE_REQUIRES(mutex_);
   void write_new_frames() MISFIRE_REQUIRES(mutex_);
 

@@ -7,6 +7,7 @@
 
 #include <climits>
 #include <cstdint>
+#include <optional>
 
 namespace misfire::detail {
 
@@ -30,6 +31,8 @@ struct Orders {
   Calls calls = Calls::none;
   bool skips_kernels = false;
   bool tolerates_overruns = false;
+  /// As `FakeOptions::HostReadChecks`.
+  std::uint8_t host_read_checks = 1;
   /// Whether only the calls in a marked span are failed and recorded.
   bool waits_for_span = false;
   /// The number of the recorded call before which it is to become a snapshot, or 0.
@@ -37,6 +40,8 @@ struct Orders {
   std::uint64_t kernel_budget = 0;
   /// The run's share of the processors.
   unsigned kernel_threads = 0;
+  /// Empty for the fake's default.
+  std::optional<std::uint64_t> kernel_checks;
   std::uint64_t fatal_call_limit = 0;
   /// Either may be empty.
   char real_driver[PATH_MAX]{};

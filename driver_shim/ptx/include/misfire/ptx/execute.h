@@ -74,6 +74,18 @@ struct Launch {
   std::optional<Extent> cluster;
   /// Whether all of its blocks can wait for each other, as `grid.sync()` has them do.
   bool is_cooperative = false;
+  /// How many accesses to shared and global memory, from its first, are checked for races and for unwritten
+  /// shared memory. They are slow, and run on one thread.
+  std::uint64_t inspected_accesses = 0;
+};
+
+/// Something that hardware lets pass, with results that cannot be relied on.
+struct Mistake {
+  enum class Kind { race, divergent_barrier, unwritten_shared };
+
+  Kind kind;
+  /// It names the threads and their lines, as that of a fault does.
+  std::string message;
 };
 
 struct KernelFault {
@@ -115,6 +127,11 @@ struct Outcome {
   std::vector<Range> flags_read;
   /// The first load of unwritten bytes whose value was used for more than storing it somewhere.
   std::optional<Range> computed_from_unwritten;
+  /// The thread that made it and its line, as in the message of a fault.
+  std::string unwritten_reader;
+  /// The first of each kind.
+  std::vector<Mistake> mistakes;
+  std::uint64_t inspected_accesses = 0;
   std::uint64_t nanoseconds = 0;
 };
 
@@ -152,6 +169,17 @@ class Execution {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// What the launch would write if it ran now, as far as some instructions show. Pages with flags are left
+/// out.
+struct Forecast {
+  std::vector<Range> writes;  ///< in ascending order
+  std::uint64_t instructions = 0;
+};
+
+/// Runs the launch's first blocks on a copy of memory. It only reads what the device maps.
+[[nodiscard]] Forecast forecast(const Code& code, const Launch& launch, Device& device,
+                                std::uint64_t most_instructions);
 
 /// Runs all the slices of a launch.
 [[nodiscard]] Outcome execute(const Code& code, const Launch& launch, Device& device, unsigned threads = 1);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace misfire::ptx {
@@ -95,6 +96,8 @@ struct Outline {
   std::vector<Function> declared;
   /// Each other name for a function, with that function's own.
   std::vector<std::pair<std::string_view, std::string_view>> aliases;
+  /// The paths of the source files, by their numbers as they are written.
+  std::unordered_map<std::string_view, std::string_view> files;
 };
 
 /// The result points into `text`. Of function bodies it checks only that braces match and that each

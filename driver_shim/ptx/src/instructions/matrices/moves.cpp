@@ -240,12 +240,18 @@ void move_squares(const Instruction& instruction, Registers registers, Mask /*ac
   const auto lanes = static_cast<Mask>(low_bits(instruction.elements * kTileLines));
   const std::span<std::byte> shared = warp.own_memory(Space::shared, access, 0);
   const OwnOffsets offsets{instruction, registers, lanes, kLineBytes, shared.size()};
+  const bool is_direct = space == Space::shared && offsets.are_sound;
+  std::array<std::array<std::byte, kLineBytes>, kLanes> copies;
+  const auto transfer_copies = [&] {
+    for_each_lane(lanes, [&](unsigned lane) {
+      warp.transfer(space, address_of_lane(instruction, registers, lane), copies[lane], kLineBytes, access,
+                    lane);
+    });
+  };
+  if (!is_direct && access == Access::read) transfer_copies();
   std::array<std::byte*, kLanes> lines;
   for_each_lane(lanes, [&](unsigned lane) {
-    lines[lane] =
-        space == Space::shared && offsets.are_sound
-            ? &shared[offsets.at[lane]]
-            : warp.memory(space, address_of_lane(instruction, registers, lane), kLineBytes, access, lane);
+    lines[lane] = is_direct ? &shared[offsets.at[lane]] : copies[lane].data();
   });
   for (unsigned index = 0; index < instruction.elements; ++index) {
     U32* const cells = registers.lanes<U32>(instruction.rows[1 + index]);
@@ -256,6 +262,7 @@ void move_squares(const Instruction& instruction, Registers registers, Mask /*ac
     if (access == Access::read && transposes) square = transposed(square);
     if (access == Access::read) copy_lanes<U32>(cells, &square);
   }
+  if (!is_direct && access == Access::write) transfer_copies();
 }
 
 void take_square(Statement& statement) {

@@ -59,7 +59,7 @@ void BodyCheck::check_statement() {
 }
 
 void BodyCheck::check_directive() {
-  if (tokens_.skip_remark()) return;
+  if (tokens_.take_remark()) return;
   if (const auto variables = accept_variables(tokens_)) {
     for (const Variable& variable : *variables) declare(variable, Meaning::Kind::variable);
     return;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <misfire/call.h>
+#include <misfire/detail/crash_stack.h>
 #include <misfire/detail/frame.h>
 #include <misfire/detail/source_finder.h>
 #include <misfire/detail/stack.h>
@@ -44,6 +45,9 @@ inline const CallStack& capture_stack(Call& call) { return capture_stack(call.si
 
 /// The stack that has been captured or else, for a site whose call is over, one with that site's frame alone.
 [[nodiscard]] const CallStack& stack_of(const CallSite& site);
+
+/// The stack at which a signal came, named in the way that the other site's is. It reads debug information.
+[[nodiscard]] const CallStack& stack_like(const CrashStack& interrupted, const CallSite& other);
 
 /// While it lasts, this thread's stacks end below the function that `frame` belongs to. A function that a
 /// sweep calls from several places then has the same sites each time.

@@ -38,6 +38,9 @@ class RunSink {
   RunSink& operator=(const RunSink&) = delete;
   virtual ~RunSink() = default;
 
+  /// A thread has entered the driver, and has left it. The second comes before `on_call`.
+  virtual void on_entry(std::uint32_t /*thread*/, Entry /*entry*/, const CallStack& /*stack*/) {}
+  virtual void on_return(std::uint32_t /*thread*/) {}
   virtual void on_call(const CallEvent& event, const CallStack& stack) = 0;
   virtual void on_failed_wait(const BusyObjects& busy) = 0;
   /// The program keeps calling a dead device. This should end it.

@@ -40,6 +40,10 @@ struct Run {
   /// Whether it was only a marked span of its process, which came to its end. All that it has left behind
   /// then is lost.
   bool has_left_span = false;
+  /// Whether all that it leaves unreleased when it succeeds is a leak.
+  bool must_release_all = false;
+  /// Whether a trial with `Scrutiny::all_pages` would watch more.
+  bool has_passed_over_pages = false;
   /// Whether it started from a snapshot.
   bool was_forked = false;
   /// On the clock of `CallEvent::began`.
@@ -51,7 +55,7 @@ struct Run {
   std::string last_words;
 };
 
-/// Its hazards, its crashes and a hang.
+/// Its hazards, its crashes, a hang, and what it must release and has not.
 [[nodiscard]] std::vector<Finding> findings_in(const Run& run);
 
 /// Takes out the deliberate aborts for which `is_allowed` holds. One that ended the program becomes a

@@ -93,6 +93,8 @@ class RunLog {
   /// Sites with the same id are the same.
   [[nodiscard]] SiteId add_site(Site site);
   void add(const CallEvent& event, SiteId site);
+  /// For a call that had not returned when the run was stopped.
+  void add_open_call(std::uint32_t thread, Entry entry, SiteId site);
   void excuse(std::uint32_t process, const BusyObjects& busy);
   /// Gives the finding the faults and the calls that came before it.
   void add(Finding finding);
@@ -106,6 +108,7 @@ class RunLog {
   [[nodiscard]] Finding::Step step_for(const Calls& calls, std::string_view role) const;
 
   [[nodiscard]] const std::vector<Finding>& findings() const noexcept { return findings_; }
+  [[nodiscard]] const std::vector<Finding::Step>& open_calls() const noexcept { return open_calls_; }
   [[nodiscard]] std::uint64_t call_count() const noexcept { return call_count_; }
   [[nodiscard]] Moment first_call() const noexcept { return first_call_; }
   [[nodiscard]] bool is_threaded() const noexcept { return is_threaded_; }
@@ -115,6 +118,13 @@ class RunLog {
   [[nodiscard]] const CallEvent* last_fault() const noexcept {
     return faults_.empty() ? nullptr : &faults_.back().event;
   }
+  /// The first read of the last-error slot that gave the last fault's code, with the times of both.
+  struct Echo {
+    std::size_t calls = 0;  ///< an index of `calls`
+    std::uint64_t fault_at = 0;
+    std::uint64_t read_at = 0;
+  };
+  [[nodiscard]] const std::optional<Echo>& echo_of_fault() const noexcept { return echo_; }
   /// For a thread of the process that had the last fault.
   [[nodiscard]] Aftermath aftermath_of(std::uint32_t thread) const;
 
@@ -139,6 +149,7 @@ class RunLog {
   const Created* track_object(const CallEvent& event, std::size_t calls);
   void track_push(const CallEvent& event, std::size_t calls);
   void track_aftermath(const CallEvent& event, std::size_t calls, const Created* released);
+  void track_echo(const CallEvent& event, std::size_t calls);
   void remember(const LoggedCall& call);
 
   std::size_t per_site_ = 0;
@@ -161,6 +172,9 @@ class RunLog {
   std::deque<LoggedCall> around_fault_;
   std::size_t wanted_after_fault_ = 0;
   std::vector<Finding> findings_;
+  std::vector<Finding::Step> open_calls_;
+  std::uint64_t last_fault_at_ = 0;
+  std::optional<Echo> echo_;
   std::set<Api> apis_;
   bool is_threaded_ = false;
   bool met_sticky_fault_ = false;

@@ -13,6 +13,10 @@ namespace misfire::detail {
 
 /// A run to be made.
 struct Trial {
+  /// The checks within kernels are slow, and a fault adds nothing to what they find. Protecting all pages may
+  /// disturb the program, so nothing else of such a run counts.
+  enum class Scrutiny { usual, kernels, all_pages };
+
   Plan plan;
   std::size_t per_site = 0;  ///< for its `RunLog`
   std::uint64_t fatal_call_limit = std::numeric_limits<std::uint64_t>::max();
@@ -20,6 +24,7 @@ struct Trial {
   bool numbers_processes = false;
   /// The snapshot from which it may start, or 0. The runner is free to start it afresh.
   std::uint64_t starts_at = 0;
+  Scrutiny scrutiny = Scrutiny::usual;
 };
 
 /// Gives nothing once the sweep is to stop. With more than one job, it runs on that many threads at once, and

@@ -58,4 +58,8 @@ class RuntimeCall : public Call {
   ~RuntimeCall() = default;
 };
 
+[[nodiscard]] inline bool reads_last_error(Entry entry) noexcept {
+  return entry == entry_of(RuntimeEntry::GetLastError) || entry == entry_of(RuntimeEntry::PeekAtLastError);
+}
+
 }  // namespace misfire::detail
