@@ -48,6 +48,14 @@ TEST_F(Mistakes, LineInformationGivesTheKernelsOwnLineAndTheInlinedOne) {
               ElementsAre(testing::Field(&Mistake::message, HasSubstr("at main.cu:10 (in lib.cuh:30)"))));
 }
 
+TEST_F(Mistakes, LanesRunInStepForAnOldTarget) {
+  std::string text = kernel_with("st.global.u32 [at], 1; ld.global.u32 %r1, [at + 4];");
+  EXPECT_THAT(run(std::vector{text}).mistakes, testing::SizeIs(1));
+  text.replace(text.find("sm_90"), 5, "sm_60");
+  words.assign(words.size(), 0);
+  EXPECT_THAT(run(std::vector{text}).mistakes, IsEmpty());
+}
+
 TEST_F(Mistakes, OnlyTheFirstAccessesAreChecked) {
   const std::string late_race = "st.global.u32 [at], 1; st.shared.u32 [s], id;";
   EXPECT_THAT(of(late_race, 32), kIsOneRace);
@@ -94,6 +102,14 @@ TEST_F(Mistakes, AFlagPublishesWhatAFenceHasComeAfter) {
   EXPECT_THAT(hand_over("st.release.gpu.global.u32 [out], 1;"), IsEmpty());
   EXPECT_THAT(hand_over("st.volatile.global.u32 [out], 1;"), kIsOneRace);
   EXPECT_THAT(hand_over("membar.cta; st.volatile.global.u32 [out], 1;"), kIsOneRace);
+}
+
+TEST_F(Mistakes, ALoadNeedsNoFenceBeforeTheFlagThatTellsOfIt) {
+  const std::string take = "ret; take: ld.volatile.global.u32 %r1, [out]; st.global.u32 [out + 4], 5;";
+  const std::string load = "setp.eq.u32 q, %r6, 1; @q bra take; ld.global.u32 %r1, [out + 4];";
+  EXPECT_THAT(of(load + take, 1, 2), kIsOneRace);
+  words[1] = 2;
+  EXPECT_THAT(of(load + "st.volatile.global.u32 [out], %r1;" + take, 1, 2), IsEmpty());
 }
 
 TEST_F(Mistakes, ALockMayBeGivenUpWithAPlainStore) {

@@ -53,7 +53,11 @@ void compare_outputs(const std::string& suite, const std::vector<Case>& cases, c
 }  // namespace
 
 void compare_fake(const std::string& suite, const std::vector<Case>& cases) {
-  compare_outputs(suite, cases, outputs_of(cases, [] { return FakeDriver{}.driver(); }));
+  compare_outputs(suite, cases, outputs_of(cases, [] {
+                    return FakeDriver{{.on_finding = [](const Finding& finding) { ADD_FAILURE() << finding; },
+                                       .kernel_checks = UINT64_MAX}}
+                        .driver();
+                  }));
 }
 
 void compare_gpu(const std::string& suite, const std::vector<Case>& cases) {

@@ -15,6 +15,9 @@ std::shared_ptr<const Code> CodeBuilder::build(const Program::Symbol& kernel) &&
   if (kernel.function->clusters.are_counted_by_grid) {
     refuse(kernel.function->body_line, "'.blocksareclusters' is not supported", Error::Code::not_supported);
   }
+  constexpr unsigned kFirstWithIndependentLanes = 70;
+  code_->has_lanes_in_step =
+      instance_.program().units()[kernel.unit].outline.architecture < kFirstWithIndependentLanes;
   routine_of(kernel);
   std::size_t next = 0;
   for (; next < symbols_.size(); ++next) decode_body(*this, symbols_[next], code_->routines[next]);

@@ -1,7 +1,7 @@
 // The functions that the driver provides to kernels.
 #include "instructions/families.h"
 #include "loading/alignment.h"
-#include "running/warp.h"
+#include "running/inspector.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -173,10 +173,12 @@ std::uint64_t builtin_assertfail(Warp& warp, unsigned lane, BuiltinArguments arg
 }
 
 std::uint64_t builtin_malloc(Warp& warp, unsigned /*lane*/, BuiltinArguments arguments) {
+  if (Inspector* inspector = warp.grid().inspector) inspector->use_heap(warp);
   return warp.device().allocate(std::max<std::size_t>(arguments[0], 1));
 }
 
 std::uint64_t builtin_free(Warp& warp, unsigned lane, BuiltinArguments arguments) {
+  if (Inspector* inspector = warp.grid().inspector) inspector->use_heap(warp);
   if (arguments[0] != 0 && !warp.device().release(arguments[0])) {
     warp.fault(KernelFault::Code::trap, lane,
                "freed memory that was already free or did not come from malloc");

@@ -221,6 +221,8 @@ struct Code {
   std::unordered_map<std::uint64_t, const Routine*> by_address;
   std::size_t static_shared_bytes = 0;
   std::size_t dynamic_shared_start = 0;
+  /// Its target is from before the lanes of a warp could run apart, and later GPUs keep that promise for it.
+  bool has_lanes_in_step = false;
 };
 
 /// Such as "sum.cu:12", or "PTX line 31" where the text has no line information.

@@ -105,8 +105,13 @@ void Inspector::open(Block& block, unsigned barrier) {
 
 void Inspector::fence(const Warp& warp, bool reaches_all) {
   state_of(warp).fenced = now_;
-  if (reaches_all) fenced_[static_cast<std::uint32_t>(warp.block().cluster().number())] = now_;
+  if (reaches_all) published_[static_cast<std::uint32_t>(warp.block().cluster().number())].all = now_;
   ++now_;
+}
+
+void Inspector::use_heap(const Warp& warp) {
+  state_of(warp).order.read_flag(number_of(warp), now_);
+  fence(warp, true);
 }
 
 void Inspector::note_global(const Visit& visit, const Page& page) {
@@ -158,6 +163,7 @@ void Inspector::hold(const Visit& visit, List* lists, bool is_shared, bool has_v
                             : visit.access == Access::read  ? Kind::read
                             : visit.access == Access::write ? Kind::write
                                                             : Kind::sum};
+  if (pending_.touch.is_atomic() && !is_shared) published_[pending_.touch.cluster].reads = now_;
   pending_.cluster = &cluster;
   pending_.lists = lists;
   pending_.is_shared = is_shared;
@@ -197,10 +203,13 @@ Mask Inspector::unordered(const Touch& earlier) const {
   const Touch& later = pending_.touch;
   const OfCluster& cluster = *pending_.cluster;
   const bool is_near = earlier.cluster == later.cluster;
+  if (is_near && earlier.warp == later.warp && grid_.code.has_lanes_in_step) return 0;
   if (earlier.moment <= cluster.order.last_flag_read(later.warp)) {
     if (earlier.is_atomic() || (is_near && earlier.moment <= cluster.fenced)) return 0;
-    if (const auto fence = fenced_.find(earlier.cluster);
-        fence != fenced_.end() && earlier.moment <= fence->second)
+    if (const auto other = published_.find(earlier.cluster);
+        other != published_.end() &&
+        (earlier.moment <= other->second.all ||
+         (!is_near && earlier.kind == Touch::Kind::read && earlier.moment <= other->second.reads)))
       return 0;
   }
   return is_near ? cluster.order.unordered(later.warp, first_lane(later.lanes), earlier.warp, earlier.lanes,

@@ -36,6 +36,9 @@ class Inspector {
   /// All that the warp's cluster has done is ready for whoever reads a flag, in that cluster or in any.
   void fence(const Warp& warp, bool reaches_all);
 
+  /// The heap hands what one thread has freed to another, as a lock would.
+  void use_heap(const Warp& warp);
+
   using Gate = ThreadOrder::Gate;
   static constexpr Gate kClusterGate{0};
   [[nodiscard]] static Gate gate_of(const Block& block, unsigned barrier) noexcept {
@@ -97,8 +100,15 @@ class Inspector {
   std::unordered_map<const Page*, std::vector<List>> lists_;
   std::pair<const Page*, List*> last_page_;
   WordHistories histories_;
-  /// By cluster: the latest fence that reaches all.
-  std::unordered_map<std::uint32_t, Moment> fenced_;
+  /// Up to when a cluster's accesses come before a flag that others may read.
+  struct Published {
+    /// Its latest fence that reaches all.
+    Moment all = 0;
+    /// Its latest change of a flag. A load is over before a flag that tells of its value, which scans rely
+    /// on.
+    Moment reads = 0;
+  };
+  std::unordered_map<std::uint32_t, Published> published_;
   Pending pending_{};
   unsigned trials_left_;
 };

@@ -63,11 +63,12 @@ class WordHistories {
     if (touch.kind != Kind::write && touch.kind != Kind::sum) return false;
     for (; list != 0; list = touches_[list].next) {
       const Touch& earlier = touches_[list];
-      const bool is_own = are_of_one_warp(earlier, touch) && (earlier.lanes & touch.lanes) != 0;
       if (touch.kind == Kind::write
-              ? earlier.kind == Kind::signal && is_own
+              ? earlier.kind == Kind::signal && are_of_one_warp(earlier, touch) &&
+                    (earlier.lanes & touch.lanes) != 0
               : earlier.kind == Kind::read && earlier.instruction->line < touch.instruction->line &&
-                    ((is_own && earlier.moment == touch.moment) || unordered(earlier) != 0))
+                    (earlier.moment == touch.moment || earlier.cluster != touch.cluster ||
+                     unordered(earlier) != 0))
         return true;
     }
     return false;
