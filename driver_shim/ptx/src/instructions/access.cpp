@@ -221,6 +221,32 @@ void transfer(const Instruction& instruction, Registers registers, Mask active, 
   }
 }
 
+/// For all lanes, where the words of each four follow each other, as in a scan or a padded tile. False if it
+/// is not so.
+template <Access access>
+bool move_fours(U32* cells, const U32* bases, U32 added, std::span<std::byte> shared) {
+  using Eight [[gnu::vector_size(32)]] = U32;
+  constexpr std::size_t kBytes = 4 * sizeof(U32);
+  if (shared.size() < kBytes) return false;
+  Eight faults{};
+#pragma GCC unroll 4
+  for (unsigned lane = 0; lane < kLanes; lane += 8) {
+    const Eight at = *reinterpret_cast<const Eight*>(bases + lane) + added;
+    const Eight firsts = __builtin_shufflevector(at, at, 0, 0, 0, 0, 4, 4, 4, 4);
+    faults |= (at ^ (firsts + Eight{0, 4, 8, 12, 0, 4, 8, 12})) | (at & 3) |
+              reinterpret_cast<Eight>(firsts > static_cast<U32>(shared.size() - kBytes));
+  }
+  const auto words = std::bit_cast<std::array<U64, 4>>(faults);
+  if ((words[0] | words[1] | words[2] | words[3]) != 0) return false;
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kLanes; lane += 4) {
+    void* const place = &shared[bases[lane] + added];
+    access == Access::read ? std::memcpy(cells + lane, place, kBytes)
+                           : std::memcpy(place, cells + lane, kBytes);
+  }
+  return true;
+}
+
 /// Kernels spend much of their time on these, so the usual patterns have a handler with little else in it.
 template <Access access>
 void transfer_shared_word(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
@@ -240,6 +266,7 @@ void transfer_shared_word(const Instruction& instruction, Registers registers, M
       for (unsigned lane = 0; lane < kLanes; ++lane) cells[lane] = word;
       return;
     }
+    if (move_fours<access>(cells, bases, added, shared)) return;
   }
   vectorised<transfer<U32, access, true>>()(instruction, registers, active, warp);
 }

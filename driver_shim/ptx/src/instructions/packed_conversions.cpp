@@ -38,12 +38,17 @@ void emit_pack(Statement& statement) {
 
 constexpr FloatFormat kTf32{8, 10};
 
+constexpr int kSpare = kF32.fraction_bits - kTf32.fraction_bits;
+
+/// This is integer arithmetic on the GPU, which cuts a NaN short and takes it for an infinity.
+U32 to_tf32_away(U32 a) {
+  return (a + ((a & 0x7fffffff) > 0x7f800000 ? 0 : 1U << (kSpare - 1))) >> kSpare << kSpare;
+}
+
 U32 to_tf32(U32 a, Options options) {
-  constexpr int kSpare = kF32.fraction_bits - kTf32.fraction_bits;
   const auto form = form_of<RealForm>(options);
-  // .rna is integer arithmetic on the GPU, which cuts a NaN short and takes it for an infinity.
   const bool is_integer_work = form.rounding == Rounding::nearest_away;
-  U64 bits = is_integer_work ? (a + (kF32.is_nan(a) ? 0 : 1U << (kSpare - 1))) >> kSpare
+  U64 bits = is_integer_work ? to_tf32_away(a) >> kSpare
                              : Unrounded{value_of(a, kF32)}.rounded(kTf32, form.rounding);
   if (form.rectifies && (bits & kTf32.sign()) != 0) bits = 0;
   if (form.stays_finite && kTf32.magnitude(bits) >= kTf32.infinity() &&
@@ -60,6 +65,8 @@ void emit_tf32(Statement& statement) {
   form.rounding = *rounding;
   form.rectifies = statement.take("relu");
   form.stays_finite = statement.take("satfinite");
+  if (form.rounding == Rounding::nearest_away && !form.rectifies && !form.stays_finite)
+    return emit_typed(statement, fast<to_tf32_away>(), {Type::b32, Type::f32});
   emit_typed(statement, plain(to_tf32), {Type::b32, Type::f32}, options_of(form));
 }
 
