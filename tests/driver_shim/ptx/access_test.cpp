@@ -34,7 +34,7 @@ TEST_F(Accesses, OfAMatrixAndOfABulkCopyAreCheckedAndReported) {
   const Outcome loaded = run(load + "32;");
   ASSERT_THAT(loaded, Ends());
   EXPECT_EQ(loaded.reads.size(), 16U);
-  EXPECT_EQ(loaded.reads.back(), (Range{kStart + 15 * 64, 32}));
+  EXPECT_EQ(loaded.reads.back(), (Range{kStart + 15UL * 64, 32}));
   EXPECT_THAT(run(load + "40;"), FaultsWith(KernelFault::Code::illegal_address, "read 4 bytes"));
 
   const std::string copy = ".shared .align 16 .u8 s[512]; cp.async.bulk.global.shared::cta.bulk_group ";

@@ -23,6 +23,7 @@ class Mistakes : public Bench {
         block, blocks);
     EXPECT_THAT(outcome, Ends());
     std::vector<std::string> messages;
+    messages.reserve(outcome.mistakes.size());
     for (const Mistake& mistake : outcome.mistakes) messages.push_back(mistake.message);
     return messages;
   }

@@ -92,7 +92,7 @@ TEST_F(SharedOut, WhenABlockReadsSharedAndLocalMemoryThatItHasNotWritten) {
   ends_as_on_one_thread(
       ".shared .u32 s; .local .u32 l; ld.shared.u32 %r0, [s]; ld.local.u32 %r1, [l];"
       "add.u32 %r0, %r0, %r1; st.u32 [at], %r0; st.shared.u32 [s], %r7; st.local.u32 [l], %r7;");
-  EXPECT_EQ(words[32 * 2999], 2 * 0xa5a5a5a5);
+  EXPECT_EQ(words[32UL * 2999], 2 * 0xa5a5a5a5);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct Region {
   /// The mappings after the first, in ascending order, if the range goes on into them.
   std::vector<std::shared_ptr<Allocation>> neighbours;
   /// For the pageable source of a graph's node.
-  PageableSource kept{};
+  PageableSource kept;
 
   [[nodiscard]] bool is_pageable() const noexcept { return allocation == nullptr; }
   [[nodiscard]] bool is_on_device() const noexcept {
@@ -69,7 +69,7 @@ struct StagedCopy {
   Region to;
   std::vector<std::byte> bytes;
   /// The source, if a real driver may read it as late as the copy's turn.
-  PageableSource late_source{};
+  PageableSource late_source;
 };
 
 struct Fill {

@@ -29,7 +29,7 @@ class Transfer {
     if (std::byte* data = is_one_run ? try_run(0, kLanes) : nullptr) {
       // Blocks go through an image in more strips at once than the processor's own prefetching follows.
       for (std::size_t line = 0; line < kLanes * bytes_; line += 64)
-        prefetch<access>(data, 2 * kLanes * bytes_ + line);
+        prefetch<access>(data, bytes_ * 2 * kLanes + line);
       return move_all(data);
     }
     vectorised<run_by_run>()(instruction_, registers_, active, warp_);

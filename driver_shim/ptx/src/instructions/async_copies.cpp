@@ -46,7 +46,7 @@ void copy_to_shared(const Instruction& instruction, Registers registers, Mask ac
     if (from == nullptr) return;
     // The next round of a kernel's loop most likely copies what follows, and too many rows are read at once
     // for the processor to foresee that.
-    for (std::size_t ahead = count * bytes; ahead < 2 * count * bytes; ahead += 64)
+    for (std::size_t ahead = count * bytes; ahead < count * bytes * 2; ahead += 64)
       prefetch<Access::read>(from, ahead);
     for (unsigned index = 0; index < count; ++index)
       std::memcpy(&shared[targets.at[first + index]], from + index * bytes, bytes);
@@ -193,7 +193,7 @@ void store_remotely(const Instruction& instruction, Registers registers, Mask ac
     std::array<std::byte, 32> value{};
     for (std::size_t element = 0; element < instruction.elements; ++element) {
       const auto* cells = registers.lanes<U32>(instruction.rows[2 + element]);
-      std::memcpy(&value[element * size], cells + lane * size / sizeof(U32), size);
+      std::memcpy(&value[element * size], reinterpret_cast<const std::byte*>(cells) + lane * size, size);
     }
     const std::span bytes = std::span{value}.first(size * instruction.elements);
     form.deliver(warp, lane, registers.lanes<U64>(instruction.rows[0])[lane], bytes, bytes.size());

@@ -98,7 +98,7 @@ struct Ways<Operation, Unrounded(Rounding, Operands...)> {
   static void flush_all(const Instruction& instruction, Registers registers, Mask active, Warp& warp) {
     using Shape = lanes::Shape<decltype(&flushing)>;
     alignas(32) float before[kLanes];
-    float* const results = registers.lanes<float>(instruction.rows[0]);
+    auto* const results = registers.lanes<float>(instruction.rows[0]);
     copy_lanes<float>(before, results);
     Shape::template fast<nearly_flushing>(instruction, registers, active, warp);
     U32 doubts = 0;

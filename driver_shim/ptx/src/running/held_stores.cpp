@@ -8,7 +8,7 @@ namespace misfire::ptx {
 
 std::byte* HeldStores::find(const std::byte* target, std::size_t bytes) const {
   constexpr std::size_t kRecent = 64;
-  constexpr std::less<const std::byte*> kIsBelow;
+  constexpr std::less<> kIsBelow;
   std::size_t start = used_;
   for (std::size_t age = 1; age <= std::min(kRecent, stores_.size()); ++age) {
     const Store& store = stores_[stores_.size() - age];

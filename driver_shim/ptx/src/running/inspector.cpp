@@ -13,8 +13,6 @@ constexpr std::size_t kWordBytes = WordHistories::kWordBytes;
 /// Past either of these, the accesses to global memory so far are forgotten. Together they take 128 MiB.
 constexpr std::size_t kMostTouches = std::size_t{1} << 21;
 constexpr std::size_t kMostPages = 1024;
-/// How many loads of unwritten shared memory in one launch are tried on their own.
-constexpr unsigned kMostTrials = 32;
 constexpr std::uint64_t kMostRehearsedInstructions = 4'000'000;
 
 /// A bit for each byte of an aligned access within its word.
@@ -49,7 +47,7 @@ bool makes_a_difference(Grid& grid, std::uint64_t number,
 }  // namespace
 }  // namespace inspection
 
-Inspector::Inspector(Grid& grid) noexcept : grid_{grid}, trials_left_{inspection::kMostTrials} {
+Inspector::Inspector(Grid& grid) noexcept : grid_{grid} {
   if (grid.launch.inspected_accesses != 0) grid.inspector = this;
 }
 

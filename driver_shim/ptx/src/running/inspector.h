@@ -110,7 +110,8 @@ class Inspector {
   };
   std::unordered_map<std::uint32_t, Published> published_;
   Pending pending_{};
-  unsigned trials_left_;
+  /// How many more loads of unwritten shared memory are tried on their own.
+  unsigned trials_left_ = 32;
 };
 
 }  // namespace misfire::ptx

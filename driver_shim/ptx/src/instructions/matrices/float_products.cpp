@@ -152,7 +152,7 @@ void add_as_the_gpu(Tile& tile, const Slice* left, const Slice* right, std::size
     }
   };
   for (unsigned line = 0; line < kTileLines; ++line) {
-    float* const results = &tile.at[line * kTileLines];
+    float* const results = &tile.at[std::size_t{line} * kTileLines];
     alignas(32) double largest[kTileLines];
     alignas(32) double in_units[kTileLines];
     alignas(32) double sums[kTileLines];

@@ -1,14 +1,23 @@
 #include "instructions/matrices/fragments.h"
 
-#include <cstdio>
+#include "loading/literal.h"
+
+#include <algorithm>
 
 namespace misfire::ptx {
 
 MatrixShape take_matrix_shape(Statement& statement) {
-  const auto shape = statement.take_by([](std::string_view modifier) {
-    MatrixShape read;
-    const int found = std::sscanf(std::string{modifier}.c_str(), "m%3un%3uk%3u", &read.m, &read.n, &read.k);
-    return found == 3 ? std::optional{read} : std::nullopt;
+  const auto shape = statement.take_by([](std::string_view modifier) -> std::optional<MatrixShape> {
+    const std::size_t n = modifier.find('n');
+    const std::size_t k = modifier.find('k', n);
+    if (!modifier.starts_with('m') || k == std::string_view::npos) return std::nullopt;
+    const auto size = [&](std::size_t letter, std::size_t end) {
+      constexpr std::uint64_t kTooLarge = 1000;
+      return static_cast<unsigned>(
+          std::min(whole_number(modifier.substr(letter + 1, end - letter - 1)).value_or(0), kTooLarge));
+    };
+    const MatrixShape read{.m = size(0, n), .n = size(n, k), .k = size(k, modifier.size())};
+    return read.m * read.n * read.k != 0 ? std::optional{read} : std::nullopt;
   });
   if (!shape) statement.unsupported("it names no shape");
   return *shape;

@@ -58,7 +58,8 @@ template <Access access, std::size_t cell_bytes>
 void move_along(MoveForm form, const Row* rows, Registers registers, std::byte* data, std::size_t pitch) {
   for (unsigned outer = 0; outer < form.outer_tiles; ++outer) {
     for (unsigned inner = 0; inner < form.inner_tiles; ++inner) {
-      std::byte* const tile = data + outer * kTileLines * pitch + inner * kLanesOfLine * form.piece_bytes();
+      std::byte* const tile =
+          data + outer * pitch * kTileLines + std::size_t{inner} * kLanesOfLine * form.piece_bytes();
       for (unsigned part = 0; part < form.tile_registers; ++part) {
         auto* const cells = reinterpret_cast<std::byte*>(registers.lanes<U32>(*rows++));
         if (form.tile_registers == 1) {
@@ -83,8 +84,8 @@ void move_across(MoveForm form, const Row* rows, Registers registers, std::byte*
   for (unsigned index = 0; index < form.register_count(); ++index) {
     const unsigned tile = index / form.tile_registers;
     std::byte* const start =
-        data + tile / form.inner_tiles * kTileLines * element_bytes +
-        (tile % form.inner_tiles * kLanesOfLine * piece + index % form.tile_registers) * pitch;
+        data + std::size_t{tile} / form.inner_tiles * kTileLines * element_bytes +
+        (std::size_t{tile} % form.inner_tiles * kLanesOfLine * piece + index % form.tile_registers) * pitch;
     auto* const cells = reinterpret_cast<std::byte*>(registers.lanes<U32>(rows[index]));
     for (unsigned lane = 0; lane < kLanes; ++lane) {
       for (std::size_t part = 0; part < kInCell; ++part) {

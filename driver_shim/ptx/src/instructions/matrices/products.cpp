@@ -189,7 +189,7 @@ void decode_product(Statement& statement) {
   const bool swaps = shape.is_transposed();
   const Fragment left{statement, shape, swaps ? Role::b : Role::a, swaps ? types.b : types.a};
   const Fragment right{statement, shape, swaps ? Role::a : Role::b, swaps ? types.a : types.b};
-  if (left.outer_tiles * right.outer_tiles > kMostResultTiles || right.outer_tiles > 2 ||
+  if (std::size_t{left.outer_tiles} * right.outer_tiles > kMostResultTiles || right.outer_tiles > 2 ||
       (types.a == Element::f64 ? shape.n != 8 || shape.m > 16 : left.inner_tiles > 2))
     statement.unsupported("no product of that shape is known");
   const auto small = [](unsigned count) { return static_cast<std::uint8_t>(count); };

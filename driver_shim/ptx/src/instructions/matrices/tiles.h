@@ -87,7 +87,7 @@ struct ResultTile {
   /// From the registers of its even and of its odd columns.
   void load(const void* even, const void* odd) noexcept {
 #pragma GCC unroll 4
-    for (unsigned pair = 0; pair < 4; ++pair) {
+    for (std::size_t pair = 0; pair < 4; ++pair) {
       const WordLine a = static_cast<const WordLine*>(even)[pair];
       const WordLine b = static_cast<const WordLine*>(odd)[pair];
       reinterpret_cast<WordLine*>(at)[2 * pair] = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11);
@@ -98,7 +98,7 @@ struct ResultTile {
 
   void store(void* even, void* odd) const noexcept {
 #pragma GCC unroll 4
-    for (unsigned pair = 0; pair < 4; ++pair) {
+    for (std::size_t pair = 0; pair < 4; ++pair) {
       const WordLine a = reinterpret_cast<const WordLine*>(at)[2 * pair];
       const WordLine b = reinterpret_cast<const WordLine*>(at)[2 * pair + 1];
       static_cast<WordLine*>(even)[pair] = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11);

@@ -180,8 +180,9 @@ class WarpSampler {
     const auto field = [](float value, int weight) {
       return pick(weight != 0, std::bit_cast<S32>(value) & 0x7f800000, 0);
     };
-    const S32 largest = std::max(std::max(field(a, weights[0]), field(b, weights[1])),
-                                 std::max(field(c, weights[2]), field(d, weights[3])));
+    const S32 of_first_row = std::max(field(a, weights[0]), field(b, weights[1]));
+    const S32 of_second_row = std::max(field(c, weights[2]), field(d, weights[3]));
+    const S32 largest = std::max(of_first_row, of_second_row);
     const double in_units = 0x1p27 / std::bit_cast<float>(largest);
     const auto part = [&](float value, int weight) { return std::trunc(value * in_units) * weight; };
     const double sum =
