@@ -33,8 +33,8 @@ void check(CUresult code) {
 /// A fake with the workload's kernel and input. Its objects go with it.
 class OnFake {
  public:
-  OnFake(const Workload& workload, const std::vector<float>& in, unsigned threads)
-      : workload_{workload}, cu_{FakeDriver{{.kernel_threads = threads}}.driver()}, count_{in.size()} {
+  OnFake(const Workload& workload, const std::vector<float>& in, const FakeOptions& options)
+      : workload_{workload}, cu_{FakeDriver{options}.driver()}, count_{in.size()} {
     CUcontext context = nullptr;
     CUmodule module = nullptr;
     check(cu_.cuInit(0));
@@ -81,14 +81,25 @@ bool are_close(const std::vector<float>& some, const std::vector<float>& others)
                             [](float a, float b) { return std::abs(a - b) <= 2e-3F * (1 + std::abs(a)); });
 }
 
+/// How much slower the kernel is while each access is checked for races, on a small image.
+double cost_of_kernel_checks(Workload workload, std::vector<float> in) {
+  workload.side = 256;
+  in.resize(std::size_t{256} * 256);
+  const auto best_with = [&](std::uint64_t checks) {
+    const OnFake fake{workload, in, {.kernel_threads = 1, .kernel_checks = checks}};
+    return std::min(fake.seconds(), fake.seconds());
+  };
+  return best_with(UINT64_MAX) / best_with(0);
+}
+
 void compare(benchmark::State& state, const Workload& workload) {
   std::vector<float> in(static_cast<std::size_t>(workload.side) * static_cast<std::size_t>(workload.side));
   // Halves hold these exactly.
   for (std::size_t index = 0; index < in.size(); ++index)
     in[index] = static_cast<float>(index * 797 % 2039) / 2048;
   std::vector<float> out(in.size());
-  const OnFake alone{workload, in, 1};
-  const OnFake together{workload, in, 0};
+  const OnFake alone{workload, in, {.kernel_threads = 1}};
+  const OnFake together{workload, in, {}};
 
   double native = std::numeric_limits<double>::infinity();
   double on_one = native;
@@ -105,6 +116,7 @@ void compare(benchmark::State& state, const Workload& workload) {
     state.SkipWithError("the fake and the host disagree");
   state.counters["times_native"] = on_one / native;
   state.counters["gain_from_threads"] = on_one / on_all;
+  state.counters["cost_of_kernel_checks"] = cost_of_kernel_checks(workload, in);
 
   std::vector<float> other(workload.is_in_opencl ? in.size() : 0);
   if (const auto pocl = other.empty() ? std::nullopt
