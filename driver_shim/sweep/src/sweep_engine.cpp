@@ -46,7 +46,7 @@ struct Lead {
   /// Empty until it has been run again.
   std::optional<bool> is_confirmed;
   /// For running it again without a fault.
-  Trial::Scrutiny scrutiny = Trial::Scrutiny::kernels;
+  Trial::Scrutiny scrutiny{};
 };
 
 bool is_near_limit(double share_of_time_limit) noexcept { return 2 * share_of_time_limit > 1; }
@@ -91,7 +91,8 @@ class Sweep {
  private:
   /// Whether there is anything to compare faulted runs with.
   bool learn_clean_run() {
-    std::optional<Run> first = make_clean_run(Trial::Scrutiny::kernels);
+    std::optional<Run> first = make_clean_run(clean_scrutiny_);
+    if (first && first->ending == Run::Ending::timed_out) try_without_kernel_checks(*first);
     if (!first) return false;
     std::optional<Run> second;
     if (first->log.call_count() != 0 && first->ending == Run::Ending::succeeded) {
@@ -119,6 +120,21 @@ class Sweep {
       report_.notes.push_back("in a second clean run the program " + second->how);
     }
     return true;
+  }
+
+  /// They may be what took the time. What they found until then is still true.
+  void try_without_kernel_checks(Run& timed_out) {
+    if (clean_scrutiny_ != Trial::Scrutiny::kernels) return;
+    std::optional<Run> quicker = make_clean_run();
+    if (!quicker || quicker->ending == Run::Ending::timed_out) return;
+    // Otherwise the program hangs only sometimes.
+    if (const auto again = make_clean_run(clean_scrutiny_); !again || again->ending != Run::Ending::timed_out)
+      return;
+    collect(timed_out.log.findings(), {}, nullptr);
+    clean_scrutiny_ = Trial::Scrutiny::usual;
+    report_.notes.emplace_back(
+        "the checks within kernels did not end in time; raise --timeout, or lower --kernel-checks");
+    timed_out = std::move(*quicker);
   }
 
   void look_for_early_reads() {
@@ -333,7 +349,7 @@ class Sweep {
       if (faults.empty()) clean_causes_.insert(cause);
       const auto [known, is_first] = lead_by_cause_.try_emplace(cause, leads_.size());
       if (is_first) {
-        Lead& lead = leads_.emplace_back(Lead{std::move(finding)});
+        Lead& lead = leads_.emplace_back(Lead{.finding = std::move(finding), .scrutiny = clean_scrutiny_});
         if (const auto hang = is_true_hang_.find(cause); hang != is_true_hang_.end())
           lead.is_confirmed = hang->second;
       } else {
@@ -411,6 +427,7 @@ class Sweep {
   std::optional<Forking> forking_;
   /// Set if command lines differ between runs, as when one names a temporary file.
   bool numbers_processes_ = false;
+  Trial::Scrutiny clean_scrutiny_ = Trial::Scrutiny::kernels;
   // These hold causes.
   std::set<std::string> clean_causes_;
   std::set<std::string> expected_aborts_;

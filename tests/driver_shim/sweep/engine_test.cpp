@@ -93,6 +93,15 @@ TEST(SweepEngine, PassesATimeOutThatDoesNotComeAgainOnlyIfTheOtherJobsAccountFor
   EXPECT_THAT(unjudged_with(3), IsEmpty());
 }
 
+TEST(SweepEngine, DoesNotTakeSlowKernelChecksForAHang) {
+  const SweepReport report = sweep_of([](Simulation& program) {
+    return !program.fill({"main:1"}) ? 1 : program.checks_kernels() ? program.time_out() : 0;
+  });
+  EXPECT_THAT(report.findings, IsEmpty());
+  EXPECT_THAT(report.notes, Contains(HasSubstr("lower --kernel-checks")));
+  EXPECT_EQ(report.count(SweepRun::Outcome::reported), 1U);
+}
+
 TEST(SweepEngine, DoesNotPassALoopThatDoesNotComeAgain) {
   bool has_looped = false;
   const SweepReport report = sweep_of([&](Simulation& program) {

@@ -39,6 +39,7 @@ class Simulation {
   int loop(const Frames& frames);
 
   [[nodiscard]] bool has_faults() const noexcept { return !trial_.plan.rules.empty(); }
+  [[nodiscard]] bool checks_kernels() const noexcept { return trial_.scrutiny == Trial::Scrutiny::kernels; }
   [[nodiscard]] Run finish(int status) &&;
 
   Run run;
