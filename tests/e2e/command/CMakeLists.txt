@@ -11,4 +11,5 @@ add_dependencies(misfire_command_fixture misfire mock_driver subject)
 
 misfire_add_test(command SOURCES bugs_test.cpp dropin_test.cpp memory_test.cpp run_test.cpp sweep_test.cpp
                  LIBRARIES misfire::command_fixture)
-target_compile_definitions(command_test PRIVATE MISFIRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(command_test PRIVATE MISFIRE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}"
+                                                MISFIRE_SANITIZERS="${MISFIRE_SANITIZE}")

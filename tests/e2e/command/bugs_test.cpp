@@ -17,6 +17,11 @@ struct Bug {
   const char* option = nullptr;
 };
 
+/// AddressSanitizer ends the program at that read.
+constexpr const char* kReadOfFreedHostMemory =
+    std::string_view{MISFIRE_SANITIZERS}.find("address") == std::string_view::npos ? "use-after-free"
+                                                                                   : "crash";
+
 constexpr Bug kBugs[] = {{"trusts_a_failed_stream_wait", "race", "cuStreamWaitEvent"},
                          {"refills_staging_after_a_failed_wait", "host-race", "cuStreamSynchronize"},
                          {"frees_on_the_wrong_stream", "use-after-free", ""},
@@ -36,8 +41,8 @@ constexpr Bug kBugs[] = {{"trusts_a_failed_stream_wait", "race", "cuStreamWaitEv
                          {"reads_a_download_too_soon", "host-race", "", true},
                          {"reads_half_a_page_too_soon", "host-race", "", true},
                          {"reads_managed_memory_too_soon", "host-race", "", true},
-                         {"frees_a_graphs_source", "use-after-free", "", true},
-                         {"returns_from_a_graphs_source", "use-after-free", "", true},
+                         {"frees_a_graphs_source", kReadOfFreedHostMemory, "", true},
+                         {"returns_from_a_graphs_source", kReadOfFreedHostMemory, "", true},
                          {"reverses_without_a_barrier", "kernel-race", "", true},
                          {"takes_a_warp_to_run_in_step", "kernel-race", "", true},
                          {"publishes_without_a_fence", "kernel-race", "", true},

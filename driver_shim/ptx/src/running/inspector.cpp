@@ -62,6 +62,11 @@ Inspector::OfCluster& Inspector::state_of(const Warp& warp) {
   return *last_cluster_.second;
 }
 
+void Inspector::count(std::uint64_t accesses) noexcept {
+  accesses_ += accesses;
+  if (accesses_ >= grid_.launch.inspected_accesses) grid_.inspector = nullptr;
+}
+
 void Inspector::start_cluster(const Cluster& cluster) {
   shared_words_ = inspection::words_in(grid_.shared_bytes());
   const std::size_t words = shared_words_ * cluster.size();
@@ -74,6 +79,11 @@ void Inspector::end_cluster(const Cluster& cluster) {
   judge_pending();
   clusters_.erase(&cluster);
   last_cluster_ = {};
+  // A kernel that makes few accesses must not stay on one thread for long either.
+  constexpr std::uint64_t kCheapSteps = 32;
+  const std::uint64_t instructions =
+      grid_.instructions - std::exchange(counted_instructions_, grid_.instructions);
+  count((instructions + shared_words_ * cluster.size()) / kCheapSteps);
 }
 
 void Inspector::meet(const Warp& warp, Mask lanes, bool are_all) {
@@ -144,7 +154,7 @@ void Inspector::note_shared(const Visit& visit, const Block& owner) {
 void Inspector::hold(const Visit& visit, List* lists, bool is_shared, bool has_value) {
   using Kind = Touch::Kind;
   OfCluster& cluster = state_of(visit.warp);
-  if (++accesses_ >= grid_.launch.inspected_accesses) grid_.inspector = nullptr;
+  count(1);
   const bool synchronises = visit.instruction.synchronises;
   const unsigned warp = number_of(visit.warp);
   if (visit.access == Access::update || (visit.access == Access::read && synchronises))

@@ -85,6 +85,7 @@ class Inspector {
   [[nodiscard]] OfCluster& state_of(const Warp& warp);
   [[nodiscard]] unsigned number_of(const Warp& warp) const noexcept;
   void hold(const Visit& visit, List* lists, bool is_shared, bool has_value);
+  void count(std::uint64_t accesses) noexcept;
   void judge_pending();
   [[nodiscard]] Mask unordered(const Touch& earlier) const;
   void report_race(const Touch& earlier);
@@ -95,6 +96,7 @@ class Inspector {
   std::size_t shared_words_ = 0;
   Moment now_ = 1;
   std::uint64_t accesses_ = 0;
+  std::uint64_t counted_instructions_ = 0;
   std::unordered_map<const Cluster*, OfCluster> clusters_;
   std::pair<const Cluster*, OfCluster*> last_cluster_;
   std::unordered_map<const Page*, std::vector<List>> lists_;

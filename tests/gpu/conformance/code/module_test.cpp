@@ -56,7 +56,8 @@ CONFORMANCE(Launches, BadArgumentsDoNoHarm) {
     return cu.cuLaunchKernel(gpu.nothing, grid_x, grid_y, 1, block_x, block_y, 1, shared, nullptr, nullptr,
                              nullptr);
   };
-  SUCCEEDS(launch(1, 65535, 32, 32, 49152));
+  SUCCEEDS(launch(1, 65535, 1, 1, 0));
+  SUCCEEDS(launch(1, 1, 32, 32, 49152));
   ANSWERS(launch(0, 1, 1, 1, 0), CUDA_ERROR_INVALID_VALUE);
   ANSWERS(launch(1, 1, 1025, 1, 0), CUDA_ERROR_INVALID_VALUE);
   ANSWERS(launch(1, 1, 32, 33, 0), CUDA_ERROR_INVALID_VALUE);
