@@ -75,6 +75,8 @@ bool has_written_elsewhere(pid_t process, std::uint64_t known_bytes) {
 tl::expected<ForkRequest, std::string> plan_fork(const StoppedProcess& process,
                                                  const detail::Arrival& arrival) {
   const auto refuse = [](const std::string& what) { return tl::unexpected{"the program " + what}; };
+  // Its forks would be the wrapper's children, whose ends the command cannot see.
+  if (arrival.process != process.id) return refuse("is started by another process, which waits for it");
   if (number_in(folder_of(process.id) / "status", "Threads:") != 1U) return refuse("has other threads");
   if (arrival.has_children) return refuse("has children");
   if (arrival.has_timer || std::ifstream{folder_of(process.id) / "timers"}.peek() != EOF)

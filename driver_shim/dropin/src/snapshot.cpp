@@ -86,7 +86,8 @@ std::string serve_as_snapshot() {
   // The program's thread may have a small stack.
   const auto request = std::make_unique<ForkRequest>();
   std::vector<int> given;
-  bool is_asked = detail::send_message(kChannelDescriptor, detail::Arrival{has_children(), has_timer()});
+  bool is_asked =
+      detail::send_message(kChannelDescriptor, detail::Arrival{getpid(), has_children(), has_timer()});
   while (is_asked && detail::receive_bytes(kChannelDescriptor, request.get(), sizeof *request, given)) {
     // The fork is the command's child, as a fresh run is. The C library keeps the old thread id, and so the
     // locks that it holds.

@@ -115,6 +115,13 @@ class Forking(unittest.TestCase):
                 self.assertEqual(starts < all_starts, habit != "process id")
                 self.assertTrue(reason in " ".join(notes) if reason else not notes, notes)
 
+    def test_a_wrapper_that_waits_for_the_program_is_an_obstacle(self):
+        verdict, _ = sweep(
+            ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-S", HERE / "phases.py", "none"]
+        )
+        self.assertEqual(verdict.kinds, ["swallowed-error"])
+        self.assertIn("started by another process", " ".join(verdict.report["notes"]))
+
     def test_openblas_is_no_obstacle_under_any_name(self):
         with tempfile.TemporaryDirectory() as folder:
             library, alias = Path(folder, "libopenblas.so.0"), Path(folder, "libcblas.so.3")

@@ -16,6 +16,7 @@ inline constexpr int kChannelDescriptor = 200;
 
 /// What only the process itself can tell. The command reads the rest from /proc.
 struct Arrival {
+  int process = 0;
   bool has_children = false;
   bool has_timer = false;
 };
