@@ -39,6 +39,7 @@ add_library(misfire_cli STATIC
   src/report/merge.cpp
   src/report/output.cpp
   src/report/places.cpp
+  src/report/sarif.cpp
   src/report/shown_frames.cpp
   src/report/suppressions.cpp
   src/report/terminal.cpp
@@ -69,10 +70,14 @@ misfire_add_preloaded_library(misfire_build_hook preload/build_hook.cpp)
 target_include_directories(misfire_build_hook PRIVATE src)
 set_target_properties(misfire_build_hook PROPERTIES OUTPUT_NAME misfire-build)
 
+misfire_add_preloaded_library(misfire_jit_hook preload/jit_hook.cpp)
+target_link_libraries(misfire_jit_hook PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(misfire_jit_hook PROPERTIES OUTPUT_NAME misfire-jit)
+
 misfire_add_program(misfire src/main.cpp)
 add_executable(misfire::command ALIAS misfire)
 target_link_libraries(misfire PRIVATE misfire_cli CLI11::CLI11)
-add_dependencies(misfire misfire_build_hook misfire_cudart12 misfire_cudart13 misfire_dropin)
+add_dependencies(misfire misfire_build_hook misfire_cudart12 misfire_cudart13 misfire_dropin misfire_jit_hook)
 
 if(MISFIRE_BUILD_KIT)
   add_subdirectory(redirect)

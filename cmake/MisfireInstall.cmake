@@ -38,7 +38,7 @@ if(MISFIRE_BUILD_COMMAND)
   set_target_properties(misfire PROPERTIES EXPORT_NAME command)
   install(TARGETS misfire EXPORT misfire RUNTIME COMPONENT command)
   # In a folder of their own: on the library path, the drop-in would replace every program's driver.
-  install(TARGETS misfire_dropin misfire_fallback misfire_cudart12 misfire_cudart13 misfire_build_hook
+  install(TARGETS misfire_dropin misfire_fallback misfire_cudart12 misfire_cudart13 misfire_build_hook misfire_jit_hook
           LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/misfire" COMPONENT command NAMELINK_COMPONENT Unspecified)
 endif()
 if(TARGET misfire_redirect)

@@ -39,16 +39,22 @@ extern "C" __global__ void histogram(Images images) {
 }
 
 /// A block has kTile by kTile threads.
+template <class Element>
+__device__ void load_tiles(const Images& square, int start, Element (&left)[kTile][kTile],
+                           Element (&right)[kTile][kTile]) {
+  left[threadIdx.y][threadIdx.x] =
+      square.in[(blockIdx.y * kTile + threadIdx.y) * square.width + start + threadIdx.x];
+  right[threadIdx.y][threadIdx.x] =
+      square.in[(start + threadIdx.y) * square.width + blockIdx.x * kTile + threadIdx.x];
+  __syncthreads();
+}
+
 extern "C" __global__ void product(Images square) {
   __shared__ float left[kTile][kTile];
   __shared__ float right[kTile][kTile];
   float sum = 0;
   for (int start = 0; start < square.width; start += kTile) {
-    left[threadIdx.y][threadIdx.x] =
-        square.in[(blockIdx.y * kTile + threadIdx.y) * square.width + start + threadIdx.x];
-    right[threadIdx.y][threadIdx.x] =
-        square.in[(start + threadIdx.y) * square.width + blockIdx.x * kTile + threadIdx.x];
-    __syncthreads();
+    load_tiles(square, start, left, right);
     for (int k = 0; k < kTile; ++k) sum += left[threadIdx.y][k] * right[k][threadIdx.x];
     __syncthreads();
   }
@@ -66,11 +72,7 @@ extern "C" __global__ void matrix_product(Images square) {
   wmma::fill_fragment(sum, 0);
   const bool is_first_warp = threadIdx.y * kTile < warpSize;
   for (int start = 0; start < square.width; start += kTile) {
-    left[threadIdx.y][threadIdx.x] =
-        square.in[(blockIdx.y * kTile + threadIdx.y) * square.width + start + threadIdx.x];
-    right[threadIdx.y][threadIdx.x] =
-        square.in[(start + threadIdx.y) * square.width + blockIdx.x * kTile + threadIdx.x];
-    __syncthreads();
+    load_tiles(square, start, left, right);
     if (is_first_warp) {
       wmma::load_matrix_sync(a, left[0], kTile);
       wmma::load_matrix_sync(b, right[0], kTile);

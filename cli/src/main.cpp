@@ -76,7 +76,7 @@ void add_list(CLI::App& app, const char* name, const char* kind, const char* hel
 }
 
 void add_report_options(CLI::App& app, ReportOptions& options) {
-  add_list(app, "--report", "FILE", "Write a report: .json, .xml (JUnit) or .html; may be repeated",
+  add_list(app, "--report", "FILE", "Write a report: .json, .xml (JUnit), .sarif or .html; may be repeated",
            options.files);
   add_list(app, "--suppress", "FILE", "Set aside the findings that this file lists; may be repeated",
            options.suppressions);
@@ -131,7 +131,7 @@ class ProgramArguments {
                 const auto* const name = std::ranges::find(kHostReadChecks, text);
                 if (name == kHostReadChecks.end())
                   throw Failure{"--host-read-checks takes none, filled-pages or all-pages"};
-                options.host_read_checks = static_cast<std::uint8_t>(name - kHostReadChecks.begin());
+                options.host_read_checks = static_cast<HostReadChecks>(name - kHostReadChecks.begin());
               });
     app.add_flag("--leak-check", options.checks_leaks, "Count whatever is unreleased at exit as a leak");
     add_report_options(app, options.reports);

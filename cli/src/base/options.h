@@ -1,6 +1,7 @@
 // What the command line asks for.
 #pragma once
 
+#include <misfire/host_read_checks.h>
 #include <misfire/plan.h>
 
 #include <array>
@@ -14,8 +15,12 @@ namespace misfire::cli {
 /// In an argument or a compared path, this stands for an empty folder that each run has to itself.
 inline constexpr std::string_view kOwnFolder = "{dir}";
 
-/// The names of `FakeOptions::HostReadChecks`.
+/// The names of `HostReadChecks`, in their order.
 inline constexpr std::array<std::string_view, 3> kHostReadChecks{"none", "filled-pages", "all-pages"};
+[[nodiscard]] inline std::string name_of(HostReadChecks checks) {
+  return std::string{kHostReadChecks.at(static_cast<std::size_t>(checks))};
+}
+
 /// The default of --kernel-checks in a sweep's clean run.
 inline constexpr std::uint64_t kSweptKernelChecks = 20'000'000;
 
@@ -40,8 +45,7 @@ struct ProgramOptions {
   bool checks_leaks = false;
   std::optional<std::uint64_t> kernel_budget;
   std::optional<std::uint64_t> kernel_checks;
-  /// An index of `kHostReadChecks`.
-  std::optional<std::uint8_t> host_read_checks;
+  std::optional<HostReadChecks> host_read_checks;
   std::optional<std::chrono::nanoseconds> timeout;
   std::string input_file;
   ReportOptions reports;

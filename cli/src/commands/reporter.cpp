@@ -48,8 +48,7 @@ Report report_for(Report::Mode mode, const ProgramOptions& options) {
   if (options.kernel_checks)
     add({"--kernel-checks",
          options.kernel_checks == UINT64_MAX ? "all" : std::to_string(*options.kernel_checks)});
-  if (options.host_read_checks)
-    add({"--host-read-checks", std::string{kHostReadChecks[*options.host_read_checks]}});
+  if (options.host_read_checks) add({"--host-read-checks", name_of(*options.host_read_checks)});
   if (options.checks_leaks) add({"--leak-check"});
   if (options.timeout) add({"--timeout", detail::duration_text(*options.timeout)});
   if (!options.input_file.empty()) add({"--stdin", options.input_file});

@@ -32,6 +32,11 @@ bool empty_out(const std::filesystem::path& folder) {
   return !paths.empty();
 }
 
+bool is_abort_after_fault(const Finding& finding) {
+  return !finding.injected_call.empty() &&
+         std::ranges::count(finding.steps, "SIGABRT", &Finding::Step::call) != 0;
+}
+
 bool has_redirected_input() noexcept {
   struct stat input {};
   return fstat(STDIN_FILENO, &input) == 0 &&
@@ -79,6 +84,8 @@ void SweepRuns::complete(Report& report) const {
       if (!line.starts_with("misfire: ")) results.notes.push_back("it wrote: " + std::string{line});
     }
   }
+  if (!options_.program.allows_aborts && std::ranges::any_of(results.findings, is_abort_after_fault))
+    results.notes.emplace_back("if the program means to abort when a call fails, add --allow-abort");
   // The line that shows a hang again has to stop it too.
   const bool has_hang = std::ranges::count(results.findings, FindingKind::hang, &Finding::kind) != 0;
   if (has_hang && !options_.program.timeout && timeout_) {
@@ -91,7 +98,7 @@ void SweepRuns::complete(Report& report) const {
                               {"--kernel-checks", std::to_string(kSweptKernelChecks)});
   if (has_watched_all_pages_ && std::ranges::any_of(results.findings, detail::is_early_use))
     report.run_options.insert(report.run_options.end(),
-                              {"--host-read-checks", std::string{kHostReadChecks.back()}});
+                              {"--host-read-checks", name_of(HostReadChecks::all_pages)});
   try {
     if (failure_) std::rethrow_exception(failure_);
   } catch (const std::exception& error) {

@@ -41,6 +41,7 @@ Launcher::Launcher(const ProgramOptions& options, unsigned runs_at_once)
       environment_.preload(link_library(name, folder()), folder());
     std::filesystem::create_symlink("libcudart.so.13", folder() / "libcudart.so");
   }
+  if (!options.uses_real_driver) environment_.preload(link_library("libmisfire-jit.so", folder()), folder());
   take_charge_of_children();
 }
 
@@ -77,7 +78,7 @@ void Launcher::write_orders(const Attempt& attempt, const std::filesystem::path&
                              ? options_.kernel_checks.value_or(kSweptKernelChecks)
                              : 0;
   orders.host_read_checks = attempt.trial.scrutiny == Scrutiny::all_pages
-                                ? kHostReadChecks.size() - 1
+                                ? HostReadChecks::all_pages
                                 : options_.host_read_checks.value_or(orders.host_read_checks);
   copy_path(real_driver_, orders.real_driver);
   copy_path(attempt.trace_file, orders.trace_file);

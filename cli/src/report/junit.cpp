@@ -39,17 +39,18 @@ class JunitReport {
     std::string output = extent_of(report_) + '\n';
     for (const std::string& note : report_.results.notes) output += "note: " + text::printable(note) + '\n';
     const std::string totals =
-        fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", tests_, failures_,
-                    errors_, skipped_, report_.seconds);
+        fmt::format(R"(tests="{}" failures="{}" errors="{}")", tests_, failures_, errors_);
+    // Jenkins' schema allows `skipped` on a suite, but not on the list of suites.
     return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="misfire" {0}>
-  <testsuite name="{1}" {0}>
+<testsuites name="misfire" {0} time="{6:.3f}">
+  <testsuite name="{1}" {0} skipped="{5}" time="{6:.3f}">
     <properties><property name="command" value="{2}"/></properties>
 {3}    <system-out>{4}</system-out>
   </testsuite>
 </testsuites>
 )",
-                       totals, text::markup(suite_), text::markup(program_), cases_, text::markup(output));
+                       totals, text::markup(suite_), text::markup(program_), cases_, text::markup(output),
+                       skipped_, report_.seconds);
   }
 
  private:

@@ -3,6 +3,8 @@
 
 #include "report/report.h"
 
+#include <filesystem>
+
 namespace misfire::cli {
 
 /// For standard error. It is empty for a `run` that has nothing to tell.
@@ -10,6 +12,8 @@ namespace misfire::cli {
 [[nodiscard]] std::string json_text(const Report& report);
 [[nodiscard]] std::string junit_text(const Report& report);
 [[nodiscard]] std::string html_text(const Report& report);
+/// Files under `root`, which is absolute and has no links in it, are named by their paths from there.
+[[nodiscard]] std::string sarif_text(const Report& report, const std::filesystem::path& root);
 
 inline constexpr std::size_t kMaxReportBytes = std::size_t{128} << 20;
 

@@ -81,6 +81,12 @@ const std::string& ShownFrames::telling_frame(const Stack& stack) const {
   return stack.frames[needed.empty() ? 0 : *needed.rbegin()];
 }
 
+std::string ShownFrames::blamed_frame(const Finding& finding, const Finding::Step& step) const {
+  const bool is_callers_mistake =
+      &step == &finding.steps.back() && finding.kind == FindingKind::swallowed_error;
+  return is_callers_mistake ? telling_frame(step) : step.site;
+}
+
 std::string ShownFrames::one_line(const Stack& stack) const {
   const std::string& telling = telling_frame(stack);
   const std::string innermost = place_text(report_, stack.frames.front());

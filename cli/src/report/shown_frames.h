@@ -39,6 +39,9 @@ class ShownFrames {
   [[nodiscard]] std::string one_line(const Stack& stack) const;
   /// The name of that outermost one.
   [[nodiscard]] const std::string& telling_frame(const Stack& stack) const;
+  /// The frame of that step in which the mistake lies. A helper's caller is to blame for an error that it
+  /// alone has swallowed.
+  [[nodiscard]] std::string blamed_frame(const Finding& finding, const Finding::Step& step) const;
 
   [[nodiscard]] const Report& report() const noexcept { return report_; }
 

@@ -196,9 +196,7 @@ std::string suppression_for(const Finding& finding, const ShownFrames& frames) {
   if (parse_rule(step->call)) line += suppression_term("call", step->call);
   // Naming a helper would cover a new mistake of any of its callers, so that is done only if the helper is at
   // fault.
-  const bool is_callers_mistake =
-      step == &finding.steps.back() && finding.kind == FindingKind::swallowed_error;
-  const std::string frame = is_callers_mistake ? frames.telling_frame(*step) : step->site;
+  const std::string frame = frames.blamed_frame(finding, *step);
   const SourcePlace place = own_places(frames.report(), frame).front();
   if (place.function.empty() && place.line == 0) return line + suppression_term("site", frame);
   return line + suppression_term("function", place.function) +

@@ -1,13 +1,49 @@
 #include "report/output.h"
 
+#include <misfire/detail/causes.h>
 #include <misfire/detail/quoting.h>
 #include <misfire/detail/text.h>
 #include "report/wording.h"
 
 #include <algorithm>
+#include <set>
 
 namespace misfire::cli {
 namespace {
+
+/// One early return can lose dozens of objects. Those that the same faults lose are shown as one finding.
+std::vector<Finding> with_leaks_folded(const Report& report, const std::vector<Finding>& findings) {
+  constexpr std::size_t kMostSites = 5;
+  struct Fold {
+    std::size_t index;
+    std::size_t others = 0;
+    std::set<std::string> sites;
+  };
+  std::vector<Finding> shown;
+  std::map<std::string_view, Fold> fold_by_plan;
+  for (const Finding& finding : findings) {
+    if (finding.kind != FindingKind::leak || finding.injected_call.empty() || finding.steps.empty()) {
+      shown.push_back(finding);
+      continue;
+    }
+    const auto [known, is_first] = fold_by_plan.try_emplace(finding.plan, Fold{shown.size()});
+    Fold& fold = known->second;
+    const Finding::Step& created = finding.steps.front();
+    const bool is_new_site = fold.sites.insert(place_text(report, created.site)).second;
+    if (is_first) {
+      shown.push_back(finding);
+      continue;
+    }
+    ++fold.others;
+    std::vector<Finding::Step>& steps = shown[fold.index].steps;
+    if (is_new_site && fold.sites.size() <= kMostSites)
+      steps.insert(std::ranges::find_if_not(steps, detail::is_own_step), created);
+  }
+  for (const auto& [plan, fold] : fold_by_plan) {
+    if (fold.others != 0) shown[fold.index].message += " and " + text::counted(fold.others, "other object");
+  }
+  return shown;
+}
 
 class TerminalReport {
  public:
@@ -21,7 +57,7 @@ class TerminalReport {
     const SweepReport& results = report_.results;
     const std::size_t shown = results.findings.size() + results.unconfirmed.size();
     if (shown > 1 && program_.size() > kLongestRepeatedCommand) abbreviate_program();
-    add_findings(results.findings, "", kRed);
+    add_findings(with_leaks_folded(report_, results.findings), "", kRed);
     add_findings(results.unconfirmed, "seen once only: ", kYellow);
     for (const std::string& note : results.notes) add_line("note: " + text::printable(note));
 

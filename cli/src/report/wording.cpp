@@ -67,11 +67,34 @@ std::string title_of(const Finding& finding) {
   return std::string{to_string(finding.kind)} + ": " + text::printable(finding.message);
 }
 
+std::string_view meaning_of(FindingKind kind) noexcept {
+  using enum FindingKind;
+  switch (kind) {
+    case race: return "Nothing orders two pieces of device work on the same bytes.";
+    case host_race: return "The host used memory that queued work also uses.";
+    case use_after_free: return "Memory was used after its release.";
+    case double_free: return "An object was released twice.";
+    case stale_handle: return "A handle was used after its object had ended.";
+    case out_of_bounds: return "An access left its allocation.";
+    case uninitialized_read: return "A kernel computed from memory that nothing had written.";
+    case context_stack: return "Pushes and pops of a context do not match.";
+    case no_context: return "Work was attempted with no current context.";
+    case after_fork: return "A child process used the driver that its parent had started.";
+    case leak: return "The program went on without releasing an object.";
+    case swallowed_error: return "A call failed, and the program claimed success for a wrong result.";
+    case crash: return "A process crashed.";
+    case hang: return "The program did not end.";
+    case kernel_race: return "Nothing orders two threads of one launch on the same bytes.";
+    case divergent_barrier: return "Lanes of one warp are at different barriers.";
+    case wrong_device: return "Work met the memory or the stream of another device.";
+    case capture_left_open: return "A stream capture was not ended after an error.";
+    case stale_error: return "A later check read an error from which the program had recovered.";
+  }
+  return {};
+}
+
 std::string action_of(const Finding::Step& step) {
-  constexpr std::size_t kLongestKernel = 60;
-  const std::string detail = step.detail.starts_with("_Z")
-                                 ? text::clipped(text::readable_name(step.detail), kLongestKernel)
-                                 : step.detail;
+  const std::string detail = text::short_kernel_name(step.detail);
   return text::printable(detail.empty() ? step.call : step.call + ' ' + detail);
 }
 

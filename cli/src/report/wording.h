@@ -8,6 +8,9 @@ namespace misfire::cli {
 /// Such as "leak: the program went on without releasing a stream".
 [[nodiscard]] std::string title_of(const Finding& finding);
 
+/// One sentence.
+[[nodiscard]] std::string_view meaning_of(FindingKind kind) noexcept;
+
 /// Such as "cuMemAlloc -> CUDA_ERROR_OUT_OF_MEMORY".
 [[nodiscard]] std::string action_of(const Finding::Step& step);
 

@@ -1,6 +1,7 @@
 #include "crash_watch.h"
 
 #include <dlfcn.h>
+#include <misfire/detail/signal_chain.h>
 
 #include <array>
 #include <atomic>
@@ -34,13 +35,8 @@ void pass_on(const struct sigaction& next, int signal, siginfo_t* details, void*
       is_fatal || !is_routine[static_cast<std::size_t>(signal)] ? existing_journal() : nullptr;
   const bool has_recorded = journal != nullptr && journal->note_crash(signal);
   errno = error;
-  if (is_fatal) {
-    sigaction(signal, &next, nullptr);
-    // A faulting instruction runs again, so that a core file and a debugger see the true cause.
-    if (details == nullptr || details->si_code <= 0 || signal == SIGTRAP || signal == SIGSYS) raise(signal);
-    return;
-  }
-  (next.sa_flags & SA_SIGINFO) != 0 ? next.sa_sigaction(signal, details, context) : next.sa_handler(signal);
+  if (is_fatal) return detail::die_of(signal, details);
+  detail::call_handler(next, signal, details, context);
   // A handler that gives up puts the default back, and abort goes on whatever its handler does.
   if (has_recorded && signal != SIGABRT && has_handler(signal)) {
     is_routine[static_cast<std::size_t>(signal)] = true;

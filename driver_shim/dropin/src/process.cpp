@@ -103,18 +103,17 @@ Driver fake_back_end(Process& self) {
   const auto remark_of = [](Remark kind) {
     return [kind](std::string_view text) { journal().add_remark(kind, text); };
   };
-  FakeOptions options{
-      .on_message = tell_user,
-      .on_finding = [](const Finding& finding) { journal().add_finding(finding); },
-      .skip_unrunnable_kernels = self.orders.skips_kernels,
-      .on_skipped_kernel = remark_of(Remark::skipped_kernel),
-      .on_refusal = remark_of(Remark::refusal),
-      .on_refused_kernel = remark_of(Remark::refused_kernel),
-      .tolerate_overruns = self.orders.tolerates_overruns,
-      .reads_environment = true,
-      .on_host_exhausted = remark_of(Remark::host_exhausted),
-      .kernel_threads = self.orders.kernel_threads,
-      .host_read_checks = static_cast<FakeOptions::HostReadChecks>(self.orders.host_read_checks)};
+  FakeOptions options{.on_message = tell_user,
+                      .on_finding = [](const Finding& finding) { journal().add_finding(finding); },
+                      .skip_unrunnable_kernels = self.orders.skips_kernels,
+                      .on_skipped_kernel = remark_of(Remark::skipped_kernel),
+                      .on_refusal = remark_of(Remark::refusal),
+                      .on_refused_kernel = remark_of(Remark::refused_kernel),
+                      .tolerate_overruns = self.orders.tolerates_overruns,
+                      .reads_environment = true,
+                      .on_host_exhausted = remark_of(Remark::host_exhausted),
+                      .kernel_threads = self.orders.kernel_threads,
+                      .host_read_checks = self.orders.host_read_checks};
   options.kernel_checks = self.orders.kernel_checks.value_or(options.kernel_checks);
   if (self.folder.empty()) options.on_finding = [](const Finding& finding) { tell_user(to_string(finding)); };
   if (self.orders.kernel_budget != 0) options.kernel_budget = self.orders.kernel_budget;

@@ -38,6 +38,15 @@ void judge_leftovers(fake::System& system, fake::Lock& lock, bool has_succeeded)
 }
 
 /// Every table shares this, so its end is the end of the fake.
+CallSite with_stack(CallSite site) noexcept {
+  try {
+    detail::capture_stack(site);
+  } catch (const std::bad_alloc&) {
+    // A finding then names only the innermost frame.
+  }
+  return site;
+}
+
 class FakeHooks final : public Hooks {
  public:
   explicit FakeHooks(std::shared_ptr<fake::GuardedSystem> guarded) noexcept : fake_{std::move(guarded)} {}
@@ -62,12 +71,7 @@ class FakeHooks final : public Hooks {
   }
 
   void stale_error_read(const Call& failed, const Call& check) noexcept override {
-    CallSite site = check.site;
-    try {
-      detail::capture_stack(site);
-    } catch (const std::bad_alloc&) {
-      // The finding then has only the innermost frame.
-    }
+    const CallSite site = with_stack(check.site);
     under_lock(*fake_, [&](fake::System& system) {
       system.findings.report(FindingKind::stale_error, std::string{detail::kStaleError},
                              {{"failed", system.callers.intern(info(failed.entry).name, failed.site)},
@@ -81,11 +85,7 @@ class FakeHooks final : public Hooks {
 
   void block_returned(const PoolBlock& returned) noexcept override {
     PoolBlock block = returned;
-    try {
-      detail::capture_stack(block.site);
-    } catch (const std::bad_alloc&) {
-      // A finding then names the pool's own line.
-    }
+    block.site = with_stack(block.site);
     under_lock(*fake_, [&](fake::System& system) {
       fake::Stream* stream = block.ordered_by ? fake::stream_named(system, *block.ordered_by) : nullptr;
       // A stream that is gone may still have work, and there is no telling which.

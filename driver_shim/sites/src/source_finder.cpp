@@ -65,11 +65,17 @@ std::vector<Dwarf_Die> functions_at(FunctionIndex& index, Dwarf_Addr address) {
 
 /// With split debug information, `lines` is the skeleton of the unit that describes the functions.
 SourcePlace place_in_unit(Dwarf_Die& lines, std::vector<Dwarf_Die> functions, Dwarf_Addr address) {
-  const auto text_of = [](const char* text) { return std::string{text == nullptr ? "" : text}; };
+  Dwarf_Attribute attribute;
+  const char* const folder = dwarf_formstring(dwarf_attr(&lines, DW_AT_comp_dir, &attribute));
+  // A relative path starts from the folder in which the compiler ran.
+  const auto path_of = [&](const char* file) -> std::string {
+    if (file == nullptr) return {};
+    return *file == '/' || folder == nullptr || *folder != '/' ? file : std::string{folder} + '/' + file;
+  };
   SourcePlace place;
   Dwarf_Line* line = dwarf_getsrc_die(&lines, address);
   if (int number = 0; dwarf_lineno(line, &number) == 0)
-    place = {.file = text_of(dwarf_linesrc(line, nullptr, nullptr)), .line = static_cast<unsigned>(number)};
+    place = {.file = path_of(dwarf_linesrc(line, nullptr, nullptr)), .line = static_cast<unsigned>(number)};
 
   if (functions.empty()) return place;
   place.function = function_name(functions.back());
@@ -77,7 +83,7 @@ SourcePlace place_in_unit(Dwarf_Die& lines, std::vector<Dwarf_Die> functions, Dw
   dwarf_getsrcfiles(&lines, &files, nullptr);
   for (std::size_t index = functions.size() - 1; index > 0; --index) {
     const char* file = dwarf_filesrc(files, number_in(functions[index], DW_AT_call_file), nullptr, nullptr);
-    place.inlined_into.push_back({function_name(functions[index - 1]), text_of(file),
+    place.inlined_into.push_back({function_name(functions[index - 1]), path_of(file),
                                   static_cast<unsigned>(number_in(functions[index], DW_AT_call_line))});
   }
   return place;

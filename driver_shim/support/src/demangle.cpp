@@ -1,5 +1,6 @@
 #include <cxxabi.h>
 #include <misfire/detail/demangle.h>
+#include <misfire/detail/utf8.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -48,6 +49,11 @@ std::string readable_name(std::string symbol) {
   symbol = symbol.substr(0, symbol.find_first_of(".@"));
   const std::optional<std::string> declaration = demangle(symbol);
   return declaration ? bare_name(*declaration) : symbol;
+}
+
+std::string short_kernel_name(const std::string& symbol) {
+  constexpr std::size_t kLongest = 60;
+  return demangle(symbol) ? std::string{clipped(readable_name(symbol), kLongest)} : symbol;
 }
 
 }  // namespace misfire::text

@@ -42,13 +42,6 @@ bool is_unchecked_fault(const Finding& finding) {
          (is_about_context && changes_current_context(fault->call));
 }
 
-/// Whether a kernel read what the failed call should have written.
-bool is_read_after_lost_write(const Finding& finding) {
-  const Finding::Step* fault = last_fault_of(finding);
-  const EntryInfo* failed = fault != nullptr ? find_call(fault->call) : nullptr;
-  return finding.kind == FindingKind::uninitialized_read && failed != nullptr && failed->queues_work;
-}
-
 /// Leaves out the callers that the step has in common with another: the mistake lies below those.
 Path path_within(const Finding::Step& step, const std::vector<const Finding::Step*>& steps) {
   const auto is_shared = [&](const std::string& frame) {
@@ -94,6 +87,12 @@ class Helpers {
 };
 
 }  // namespace
+
+bool is_read_after_lost_write(const Finding& finding) {
+  const Finding::Step* fault = last_fault_of(finding);
+  const EntryInfo* failed = fault != nullptr ? find_call(fault->call) : nullptr;
+  return finding.kind == FindingKind::uninitialized_read && failed != nullptr && failed->queues_work;
+}
 
 bool is_early_use(const Finding& finding) noexcept {
   return std::ranges::count(finding.steps, kByTheHost, &Finding::Step::call) != 0;

@@ -62,7 +62,7 @@ bool Forking::goes_on_as_usual(std::uint64_t snapshot) const {
   const Run& clean = clean_.run;
   return run && run->was_forked && run->ending == Run::Ending::succeeded && run->crashes.empty() &&
          clean_.difference_in(*run).empty() && run->log.calls().size() == clean.log.calls().size() &&
-         run->log.findings().size() <= clean.log.findings().size();
+         run->log.findings().size() == clean_.usual_findings;
 }
 
 }  // namespace misfire::detail

@@ -1,5 +1,6 @@
 #include "judge.h"
 
+#include <misfire/detail/causes.h>
 #include <misfire/detail/quoting.h>
 #include <misfire/detail/runtime_entries.h>
 #include <misfire/detail/shared_messages.h>
@@ -130,6 +131,9 @@ std::vector<std::string> Baseline::notes() const {
 
 std::vector<Finding> findings_in(const Run& run) {
   std::vector<Finding> findings = run.log.findings();
+  // One check may cover several launches. What the later ones made of a missing result is then thrown away.
+  if (run.log.echo_of_fault() && run.ending == Run::Ending::failed)
+    std::erase_if(findings, is_read_after_lost_write);
   for (const Crash& crash : run.crashes) findings.push_back(crash.finding);
   if (run.must_release_all && run.ending == Run::Ending::succeeded && run.is_wholly_recorded &&
       !run.log.met_sticky_fault())

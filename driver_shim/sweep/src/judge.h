@@ -24,6 +24,8 @@ struct Baseline {
   Run run;
   std::optional<ExpectedOutput> text;
   std::vector<std::string> unstable_outputs;
+  /// How many a clean run has without the checks within kernels, which only the first one makes.
+  std::size_t usual_findings = 0;
 };
 
 /// What the faulted run shows only against the clean one.

@@ -43,7 +43,7 @@ bool is_unit_of_speed(std::string_view word) {
 }
 
 bool names_a_measure(std::string_view word) {
-  return is_one_of(word, {"time", "elapsed", "took", "duration", "latency", "runtime", "timestamp",
+  return is_one_of(word, {"time", "elapsed", "took", "taken", "duration", "latency", "runtime", "timestamp",
                           "bandwidth", "throughput", "speedup"});
 }
 
@@ -63,13 +63,19 @@ class Number {
            (at(after) == "/" && is_unit_of_time(at(after + 1)));
   }
 
-  /// "time: 0.3", "elapsed=4" or "Time (ms): 12".
+  /// "time: 0.3", "elapsed=4", "Time (ms): 12", "avg_ms: 12", "GFLOPS: 9" or "frames/s: 30".
   [[nodiscard]] bool has_label() const {
     const int label = at(-1) == ":" || at(-1) == "=" ? -2 : -1;
     if (at(label) == ")" || at(label) == "]") {
       return is_unit_of_time(at(label - 1)) || is_unit_of_speed(at(label - 1));
     }
-    return names_a_measure(at(label));
+    const std::string_view name = at(label);
+    const std::string_view last_part = name.substr(name.rfind('_') + 1);
+    if (label == -1) return names_a_measure(last_part);
+    // Alone, "s" or "ms" is as likely to be the name of a result.
+    const bool is_unit = last_part != name || at(label - 1) == "/" || is_one_of(at(label - 1), {"per", "in"});
+    return names_a_measure(last_part) || is_unit_of_speed(last_part) ||
+           (is_unit && is_unit_of_time(last_part));
   }
 
   /// The first of the three numbers of "9:41:07" or "2026-01-31".

@@ -114,6 +114,7 @@ class Sweep {
     }
     if (!report_.error.empty()) leads_.clear();
     if (!second) return false;
+    clean_->usual_findings = second->log.findings().size();
     if (second->ending == Run::Ending::succeeded) {
       clean_->learn_from(*second);
     } else {

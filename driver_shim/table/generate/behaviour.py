@@ -81,6 +81,8 @@ TRAITS = {
     "kIsInfallible": r"cuGet\w+",
     "kDescribesError": r"cuGetError\w+",
     "kLooksUpSymbol": r"cuGetProcAddress",
+    "kBeginsCapture": r"cuStreamBeginCapture\w*",
+    "kEndsCapture": r"cuStreamEndCapture",
 }
 
 # What a call does to its thread's stack of contexts, if anything.

@@ -19,7 +19,9 @@ enum Trait : unsigned {
   kProbesContext = 128,
   kIsInfallible = 256,
   kDescribesError = 512,
-  kLooksUpSymbol = 1024
+  kLooksUpSymbol = 1024,
+  kBeginsCapture = 2048,
+  kEndsCapture = 4096
 };
 
 #define MISFIRE_LIST(...) __VA_ARGS__
@@ -99,10 +101,11 @@ constexpr auto kEntries = [] {
 constexpr std::array<detail::EntryFacts, kEntryCount> kFacts{{
 #define MISFIRE_FACTS(member, symbol, name, since, call_class, traits, errors, parameters, role, object, \
                       parameter, stack, capture)                                                         \
-  {detail::ObjectRole::role,   detail::ObjectKind::object,   parameter,                                  \
-   detail::StackEffect::stack, detail::CaptureRule::capture, has(traits, kMayReturnExisting),            \
-   has(traits, kEndsObject),   has(traits, kRecordsEvent),   has(traits, kProbesContext),                \
-   has(traits, kIsInfallible), has(traits, kDescribesError), has(traits, kLooksUpSymbol)},
+  {detail::ObjectRole::role,    detail::ObjectKind::object,   parameter,                                 \
+   detail::StackEffect::stack,  detail::CaptureRule::capture, has(traits, kMayReturnExisting),           \
+   has(traits, kEndsObject),    has(traits, kRecordsEvent),   has(traits, kProbesContext),               \
+   has(traits, kIsInfallible),  has(traits, kDescribesError), has(traits, kLooksUpSymbol),               \
+   has(traits, kBeginsCapture), has(traits, kEndsCapture)},
 #include "entry_facts.inc"
 #undef MISFIRE_FACTS
 }};

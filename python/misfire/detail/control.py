@@ -9,7 +9,8 @@ import pytest
 from .command import PREFIX
 
 LIBRARIES = [
-    PREFIX / "lib" / "misfire" / name for name in ("libcuda.so.1", "libcudart.so.13", "libcudart.so.12")
+    PREFIX / "lib" / "misfire" / name
+    for name in ("libcuda.so.1", "libcudart.so.13", "libcudart.so.12", "libmisfire-jit.so")
 ]
 
 

@@ -1,6 +1,6 @@
 misfire_add_test(report TOGETHER
-  SOURCES forms_test.cpp json_form_test.cpp merge_test.cpp places_test.cpp shown_frames_test.cpp suppressions_test.cpp
-          terminal_test.cpp
+  SOURCES forms_test.cpp json_form_test.cpp merge_test.cpp places_test.cpp sarif_test.cpp shown_frames_test.cpp
+          suppressions_test.cpp terminal_test.cpp
   LIBRARIES misfire_cli)
 target_compile_definitions(report_test PRIVATE
   MISFIRE_SAVED_REPORT="${CMAKE_CURRENT_SOURCE_DIR}/format_1.json"

@@ -21,6 +21,8 @@ TEST(Forms, KeepMarkupAndControlCharactersAsText) {
 TEST(Junit, HasACaseForEachSiteAndFaultAndAFailureForEachFinding) {
   const std::string xml = junit_text(sample_report());
   EXPECT_THAT(xml, HasSubstr(R"(tests="6" failures="2" errors="0" skipped="2")"));
+  EXPECT_THAT(xml,
+              HasSubstr(R"(<testsuites name="misfire" tests="6" failures="2" errors="0" time="1.500">)"));
   EXPECT_EQ(occurrences(xml, "<testcase "), 6);
   EXPECT_THAT(xml,
               HasSubstr(R"(name="cuStreamCreate at codec::open (upload.cpp:12): out_of_memory" time="0"/>)"));
@@ -90,12 +92,14 @@ TEST_F(ReportFiles, AreRefusedBeforeAnythingIsWritten) {
 TEST_F(ReportFiles, AreAllTriedAndTakeTheirFormFromTheExtension) {
   const Report report = sample_report();
   EXPECT_THAT(failure_of([&] {
-                write_reports(report, {path("none/a.xml"), path("a.JSON"), path("a.xml"), path("a.html")});
+                write_reports(report, {path("none/a.xml"), path("a.JSON"), path("a.xml"), path("a.html"),
+                                       path("a.sarif")});
               }),
               HasSubstr("none/a.xml"));
   EXPECT_EQ(read_file(path("a.JSON"), 1 << 20), json_text(report));
   EXPECT_EQ(read_file(path("a.xml"), 1 << 20), junit_text(report));
   EXPECT_EQ(read_file(path("a.html"), 1 << 20), html_text(report));
+  EXPECT_THAT(read_file(path("a.sarif"), 1 << 20), HasSubstr(R"("version": "2.1.0")"));
 }
 
 }  // namespace

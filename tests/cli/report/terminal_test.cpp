@@ -60,6 +60,19 @@ TEST(Terminal, FoldsFindingsThatSayTheSame) {
   EXPECT_LT(text.find("app+0x99"), text.find("leak:"));
 }
 
+TEST(Terminal, FoldsTheLeaksOfOneFault) {
+  Report report = sample_report();
+  report.results.findings.assign(9, sample_leak());
+  for (std::size_t index = 1; index < 8; ++index)
+    report.results.findings[index].steps.front().site = "app+0x10" + std::to_string(index);
+  report.results.findings.back().plan = "cuMemAlloc:when=2";
+  const std::string text = terminal_text(report, false);
+  EXPECT_THAT(text,
+              AllOf(HasSubstr("releasing a stream and 7 other objects\n"), HasSubstr("releasing a stream\n"),
+                    HasSubstr("app+0x104\n  injected"), HasSubstr("9 findings")));
+  EXPECT_EQ(occurrences(text, "  again "), 2);
+}
+
 TEST(Terminal, PrintsALongCommandOnceAndAShellGetsItBackWhole) {
   Report report = sample_report();
   report.command = {"./app",       std::string(70, 'x'), "",  "it's", "$HOME *",

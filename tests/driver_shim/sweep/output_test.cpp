@@ -46,10 +46,21 @@ TEST(SweptOutput, HasItsTimesMaskedEvenIfCleanRunsAgreeOnThem) {
            {"elapsed=4", "elapsed=5"},
            {"Time (ms): 1.5e-3", "Time (ms): 2.5e+1"},
            {"40 GB/s", "9.5 GB/s"},
+           {"interactions/s: 0.013", "interactions/s: 0.010"},
+           {"Lookups per second = 7", "Lookups per second = 8"},
+           {"avg_ms: 12", "avg_ms: 13"},
+           {"kernel_time 0.1", "kernel_time 0.2"},
+           {"Time taken: 1", "Time taken: 2"},
+           {"GFLOPS: 9", "GFLOPS: 8"},
        }) {
     EXPECT_EQ(difference({usual + " sum 32"}, other + " sum 32"), "") << usual;
     EXPECT_NE(difference({usual + " sum 32"}, other + " sum 0"), "") << usual;
   }
+}
+
+TEST(SweptOutput, KeepsResultsWhoseNamesOnlyResembleThoseOfTimes) {
+  for (const std::string label : {"s = ", "ms: ", "time_steps: ", "second: "})
+    EXPECT_NE(difference({label + "32"}, label + "0"), "") << label;
 }
 
 TEST(SweptOutput, HasWhatVariesMaskedAndTheRestOfItsLineCompared) {

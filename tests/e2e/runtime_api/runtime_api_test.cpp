@@ -76,6 +76,14 @@ TEST_F(RuntimeBugs, ThatOnlyASweepLooksForComeWithALineThatShowsThemAgain) {
   EXPECT_EQ(run({"--host-read-checks", "all-pages"}, program).status, 1);
 }
 
+TEST_F(RuntimeBugs, IncludeComputingOnALostResultOnlyIfNoCheckEverSeesTheError) {
+  const Result result = sweep({}, {"checks_two_launches_at_once", "fixed"});
+  EXPECT_EQ(result.status, 0) << result.errors;
+  EXPECT_GT(result.runs, 3);
+  EXPECT_THAT(sweep({}, {"checks_two_launches_at_once", "buggy"}).errors,
+              HasSubstr("uninitialized-read: kernel square computed from"));
+}
+
 TEST_F(RuntimeBugs, DoNotIncludeCheckingOnlyTheLastError) {
   const Result result = sweep({}, {"checks_only_the_last_error", "fixed"});
   EXPECT_EQ(result.status, 0) << result.errors;
@@ -194,7 +202,8 @@ TEST_F(RuntimeApi, SaysThatARuleCannotFireInNvidiasLibrary) {
 TEST_F(RuntimeApi, KeepsWhatTheUserPreloadsInFront) {
   const Result result = shell("LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0 '" + kMisfire +
                               "' run -- printenv LD_PRELOAD");
-  EXPECT_THAT(result.output, testing::MatchesRegex("libm.so.6:.*libcudart.so.13:.*libcudart.so.12\n"));
+  EXPECT_THAT(result.output,
+              testing::MatchesRegex("libm.so.6:.*libcudart.so.13:.*libcudart.so.12:.*libmisfire-jit.so\n"));
 }
 
 class Cuda12 : public Command {

@@ -225,6 +225,17 @@ BUG(checks_only_the_last_error) {
   print(words);
 }
 
+__global__ void square(int* words) { words[threadIdx.x] *= words[threadIdx.x]; }
+
+BUG(checks_two_launches_at_once) {
+  int* words = nullptr;
+  ok(cudaMalloc(&words, kBytes));
+  number<<<1, kThreads>>>(words);
+  square<<<1, kThreads>>>(words);
+  ok(cudaDeviceSynchronize());
+  if (!bug) ok(cudaGetLastError());
+}
+
 BUG(never_waits_for_its_kernel) {
   int* words = nullptr;
   ok(cudaMalloc(&words, kBytes));

@@ -3,6 +3,7 @@
 
 #include <misfire/driver.h>
 #include <misfire/finding.h>
+#include <misfire/host_read_checks.h>
 #include <misfire/kernel_launch.h>
 #include <misfire/launch_report.h>
 
@@ -29,16 +30,6 @@ struct FakeVerdicts;
 /// How a fake behaves. The fake keeps a copy, so whatever a listener refers to must outlive the fake and all
 /// its tables.
 struct FakeOptions {
-  /// Which pages are protected, to see the host read a result before it has waited for it. A system call on a
-  /// protected page fails.
-  enum class HostReadChecks {
-    none,
-    /// Those that queued work is going to fill, which a correct program leaves alone.
-    filled_pages,
-    /// Also those on which the result has neighbours.
-    all_pages
-  };
-
   /// With none, cuInit returns CUDA_ERROR_NO_DEVICE.
   int devices = 1;
   /// Bytes on each device. The default is an H100's.

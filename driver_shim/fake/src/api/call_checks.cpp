@@ -42,17 +42,6 @@ void report_push(System& system, const ThreadState::Push& push) {
                          {{"pushed", push.actor}});
 }
 
-/// In any of its forms.
-bool is_call(Entry entry, Entry driver_form, detail::RuntimeEntry runtime_form) {
-  const std::string_view name = info(entry).name;
-  return name == info(driver_form).name || name == info(detail::entry_of(runtime_form)).name;
-}
-
-bool begins_capture(Entry entry) {
-  return is_call(entry, Entry::cuStreamBeginCapture_v2, detail::RuntimeEntry::StreamBeginCapture) ||
-         is_call(entry, Entry::cuStreamBeginCaptureToGraph, detail::RuntimeEntry::StreamBeginCaptureToGraph);
-}
-
 }  // namespace
 
 void check_missing_handle(Request& request, const char* noun, const void* handle) {
@@ -180,7 +169,7 @@ CUresult note_error(Request& request, CUresult code) {
   if (is_sticky(code) && !releases && (entry.observes_work || entry.call_class == CallClass::copy))
     system.scheduler.note_fault_met();
   if (system.captures.empty() || code == CUDA_ERROR_NOT_READY || is_sticky(code)) return code;
-  const bool was_begin = code == CUDA_ERROR_ILLEGAL_STATE && begins_capture(entry.entry);
+  const bool was_begin = code == CUDA_ERROR_ILLEGAL_STATE && detail::facts_of(entry.entry).begins_capture;
   if (was_begin || (!releases && (code == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED ||
                                   code == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
                                   (code == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED && entry.observes_work))))
@@ -206,10 +195,9 @@ void note_failure(System& system, const Call& call, bool took_effect) {
     system.callers.excuse(system.callers.intern(name_for_program(call), call.site, {}, call.will_be_failed));
   using Failure = Captures::Failure;
   system.captures.note_failure(
-      took_effect ? (begins_capture(call.entry) ? Failure::of_begin_that_took_effect : Failure::other)
-      : is_call(call.entry, Entry::cuStreamEndCapture, detail::RuntimeEntry::StreamEndCapture)
-          ? Failure::of_end
-          : Failure::other);
+      took_effect          ? (facts.begins_capture ? Failure::of_begin_that_took_effect : Failure::other)
+      : facts.ends_capture ? Failure::of_end
+                           : Failure::other);
   std::vector<ThreadState::Push>& pushes = system.thread().pushes;
   if (!pushes.empty() && effect == (took_effect ? StackEffect::push : StackEffect::pop)) pushes.pop_back();
 }

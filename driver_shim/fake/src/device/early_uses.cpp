@@ -53,7 +53,7 @@ class StillDevice final : public ptx::Device {
 
 void EarlyUses::watch(Operation& operation, const Textures& textures) {
   operation.early.excuses = excuses_;
-  if (options_.host_read_checks == FakeOptions::HostReadChecks::none) return;
+  if (options_.host_read_checks == HostReadChecks::none) return;
   if (const auto* launch = std::get_if<Launch>(&operation.work))
     return watch_results_of(operation, *launch, textures);
   const Region* to = regions_of(operation.work).front();
@@ -105,7 +105,7 @@ void EarlyUses::watch_result(Operation& operation, const std::shared_ptr<Allocat
   };
   const Range filled = pages_within(range.address, end == whole.address + whole.bytes ? whole_end : end);
   const Range reached = pages_within(range.address / page * page, rounded_up(end, page));
-  const bool takes_all = options_.host_read_checks == FakeOptions::HostReadChecks::all_pages;
+  const bool takes_all = options_.host_read_checks == HostReadChecks::all_pages;
   has_passed_over_pages_ |= !takes_all && filled.bytes != reached.bytes;
   const Range pages = takes_all ? reached : filled;
   if (pages.bytes == 0) return;

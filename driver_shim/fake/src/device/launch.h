@@ -3,16 +3,22 @@
 
 #include "streams/work.h"
 
+#include <misfire/detail/demangle.h>
 #include <misfire/finding.h>
 #include <misfire/launch_report.h>
 
 namespace misfire::fake {
 
+/// Such as "kernel codec::lift<int>".
+[[nodiscard]] inline std::string kernel_title(const std::string& symbol) {
+  return "kernel " + text::short_kernel_name(symbol);
+}
+
 struct LaunchOutcome {
   /// Faults the device, in words that follow the kernel's name.
   void fail(CUresult code, const std::string& what) {
     report.fault = code;
-    message = "kernel " + report.kernel + what;
+    message = kernel_title(report.kernel) + what;
   }
 
   LaunchReport report;

@@ -101,7 +101,7 @@ LaunchOutcome PtxLaunch::finish() {
     outcome.report.computed_from_unwritten = from_executor(*ran.computed_from_unwritten);
   if (ran.overrun) {
     outcome.overrun = explained(*ran.overrun, parts_.memory, kernel);
-    outcome.overrun->message.insert(0, "kernel " + kernel.name);
+    outcome.overrun->message.insert(0, kernel_title(kernel.name));
   }
   if (ran.fault) {
     const auto [what, access] = explained(*ran.fault, parts_.memory, kernel);

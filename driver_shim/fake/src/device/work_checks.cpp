@@ -132,13 +132,13 @@ void WorkChecks::after_launch(Operation& operation, const LaunchOutcome& outcome
   follow_flag_writers(operation, outcome.flags_read);
   if (attention == Attention::awaited) early.after_awaited(operation, report.writes);
   for (const auto& [kind, message] : outcome.mistakes)
-    findings_.report(kind, "kernel " + report.kernel + ": " + message, {{"launched", operation.actor}});
+    findings_.report(kind, kernel_title(report.kernel) + ": " + message, {{"launched", operation.actor}});
   // Other work may have written the bytes while the launch was paused.
   if (const auto& first = report.computed_from_unwritten; first && unfinished_.size() <= 1) {
     if (const auto& allocation = memory_.find(first->address);
         allocation && !unwritten(*allocation, *first).empty()) {
       findings_.report(FindingKind::uninitialized_read,
-                       "kernel " + report.kernel + " computed from memory that nothing had written: " +
+                       kernel_title(report.kernel) + " computed from memory that nothing had written: " +
                            part_text(*allocation, span_in(*allocation, *first)) +
                            (outcome.unwritten_reader.empty() ? "" : "; " + outcome.unwritten_reader),
                        {{"allocated", allocation->created}, {"read", operation.actor}});

@@ -3,6 +3,7 @@
 #include "base/callers.h"
 #include "base/threads.h"
 
+#include <misfire/detail/signal_chain.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -163,13 +164,9 @@ void on_signal(int signal, siginfo_t* details, void* context) {
   errno = error;
   if (is_taken) return;
   const struct sigaction& next = chain_of(signal).predecessors[kLayer];
-  const bool is_fatal = next.sa_handler == SIG_DFL || next.sa_handler == SIG_IGN;
-  if (is_fatal || (static_cast<unsigned>(next.sa_flags) & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
-  if (!is_fatal)
-    return (next.sa_flags & SA_SIGINFO) != 0 ? next.sa_sigaction(signal, details, context)
-                                             : next.sa_handler(signal);
-  // A faulting instruction runs again.
-  if (details == nullptr || details->si_code <= 0 || signal == SIGTRAP) raise(signal);
+  if (next.sa_handler == SIG_DFL || next.sa_handler == SIG_IGN) return detail::die_of(signal, details);
+  if ((static_cast<unsigned>(next.sa_flags) & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
+  detail::call_handler(next, signal, details, context);
 }
 
 bool handle_first(int signal) noexcept {

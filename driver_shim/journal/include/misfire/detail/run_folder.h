@@ -5,6 +5,8 @@
 // journal. A journal is a mapped file, so it is whole however its process ends.
 #pragma once
 
+#include <misfire/host_read_checks.h>
+
 #include <climits>
 #include <cstdint>
 #include <optional>
@@ -31,8 +33,7 @@ struct Orders {
   Calls calls = Calls::none;
   bool skips_kernels = false;
   bool tolerates_overruns = false;
-  /// As `FakeOptions::HostReadChecks`.
-  std::uint8_t host_read_checks = 1;
+  HostReadChecks host_read_checks = HostReadChecks::filled_pages;
   /// Whether only the calls in a marked span are failed and recorded.
   bool waits_for_span = false;
   /// The number of the recorded call before which it is to become a snapshot, or 0.

@@ -21,6 +21,9 @@ void absorb(Finding& kept, const Finding& other);
 /// reported the same fault: the mistake is then each other caller's own. It needs all of a sweep's runs.
 void group_by_helper(std::vector<Finding>& findings, const std::vector<SweepRun>& runs);
 
+/// Whether a kernel read what the failed call should have written.
+[[nodiscard]] bool is_read_after_lost_write(const Finding& finding);
+
 /// Whether the host was seen using a result on a protected page.
 [[nodiscard]] bool is_early_use(const Finding& finding) noexcept;
 

@@ -74,6 +74,8 @@ struct EntryFacts {
   bool is_infallible;   ///< it looks in the driver's own tables, and does not fail for a correct caller
   bool describes_error;
   bool looks_up_symbol;
+  bool begins_capture;
+  bool ends_capture;
 };
 
 [[nodiscard]] const EntryFacts& facts_of(Entry entry) noexcept;
