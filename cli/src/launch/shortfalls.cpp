@@ -1,10 +1,20 @@
 #include "launch/shortfalls.h"
 
 #include <fmt/format.h>
+#include <misfire/detail/demangle.h>
 
 #include <algorithm>
 
 namespace misfire::cli {
+namespace {
+
+std::string list_of_kernels(const std::set<std::string>& symbols) {
+  std::set<std::string> names;
+  for (const std::string& symbol : symbols) names.insert(text::short_kernel_name(symbol));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
 
 void Shortfalls::add(const detail::Journals& journals) {
   const auto gather = [&](detail::Remark kind, std::set<std::string>& texts) {
@@ -24,13 +34,13 @@ void Shortfalls::write_to(SweepReport& report) const {
   }
   if (!skipped_kernels_.empty()) {
     report.notes.push_back(fmt::format("outputs were not compared, since kernels were skipped: {}",
-                                       fmt::join(skipped_kernels_, ", ")));
+                                       list_of_kernels(skipped_kernels_)));
   }
   if (!refused_kernels_.empty()) {
     report.unjudged.push_back(
         fmt::format("the fake refused to run these kernels: {}; use --driver real, or --skip-kernels to go "
                     "on without them",
-                    fmt::join(refused_kernels_, ", ")));
+                    list_of_kernels(refused_kernels_)));
   }
   report.unjudged.insert(report.unjudged.end(), obstacles_.begin(), obstacles_.end());
   if (is_cut_short_) {

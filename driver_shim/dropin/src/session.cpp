@@ -2,6 +2,7 @@
 
 #include <misfire/detail/call_stack.h>
 #include <misfire/detail/cudart.h>
+#include <misfire/detail/demangle.h>
 #include <misfire/detail/fake_verdicts.h>
 #include <misfire/detail/mutex.h>
 #include <misfire/detail/plan_settings.h>
@@ -33,7 +34,8 @@ FakeOptions options_for(const Plan& plan) {
       .on_message = [](std::string_view text) { Session::note(Remark::message, text); },
       .on_refused_kernel =
           [](std::string_view name) {
-            Session::note(Remark::refused_kernel, "the fake refused to run the kernel " + std::string{name});
+            Session::note(Remark::refused_kernel,
+                          "the fake refused to run the kernel " + text::short_kernel_name(std::string{name}));
           },
       .on_host_exhausted = [](std::string_view text) { Session::note(Remark::host_exhausted, text); }};
   detail::apply_settings(plan, options);

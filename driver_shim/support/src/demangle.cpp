@@ -1,6 +1,6 @@
 #include <cxxabi.h>
 #include <misfire/detail/demangle.h>
-#include <misfire/detail/utf8.h>
+#include <misfire/detail/text.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,9 +11,9 @@ namespace {
 
 /// "void codec::lift<int>(int*) const" gives "codec::lift<int>".
 std::string bare_name(std::string name) {
-  for (const std::string_view noise : {"(anonymous namespace)::", "[abi:cxx11]"}) {
-    for (std::size_t at = 0; (at = name.find(noise, at)) != std::string::npos;) name.erase(at, noise.size());
-  }
+  name = replaced(name, "(anonymous namespace)::", "");
+  for (std::size_t at = 0; (at = name.find("[abi:", at)) != std::string::npos;)
+    name.erase(at, std::min(name.find(']', at), name.size()) - at + 1);
   int depth = 0;
   for (std::size_t index = name.rfind(')') + 1; index-- > 0;) {
     depth += name[index] == ')' ? 1 : name[index] == '(' ? -1 : 0;
@@ -53,7 +53,13 @@ std::string readable_name(std::string symbol) {
 
 std::string short_kernel_name(const std::string& symbol) {
   constexpr std::size_t kLongest = 60;
-  return demangle(symbol) ? std::string{clipped(readable_name(symbol), kLongest)} : symbol;
+  if (!demangle(symbol)) return symbol;
+  std::string name = readable_name(symbol);
+  if (const std::size_t arguments = name.find('<'); name.size() > kLongest && arguments != std::string::npos)
+    name.replace(arguments, std::string::npos, "<...>");
+  for (std::size_t end = 0; name.size() > kLongest && (end = name.find("::")) != std::string::npos;)
+    name.erase(0, end + 2);
+  return name;
 }
 
 }  // namespace misfire::text

@@ -12,6 +12,15 @@ bool has_succeeded(const Run& faulted) {
   return status ? *status == 0 : faulted.ending == Run::Ending::succeeded;
 }
 
+/// Whether the fault came when the program had no work left to queue or to wait for.
+bool is_in_teardown(const RunLog& clean, const RunLog& faulted) {
+  return !info(faulted.last_fault()->entry).observes_work &&
+         std::ranges::none_of(clean.calls(), [&](const RunLog::Calls& calls) {
+           return info(calls.entry).queues_work && !calls.occurrences.empty() &&
+                  calls.occurrences.back().moment.call >= faulted.last_fault_at();
+         });
+}
+
 /// How far the program got after its last fault. To stop at an error and leave the rest to exit is no
 /// mistake, so an object is lost only if the program went past the point of releasing it.
 class Progression {
@@ -25,6 +34,9 @@ class Progression {
     if (has_ended_properly_)
       add(clean, log, log.aftermath_of(log.processes()[log.last_fault()->process].first_thread));
     if (!faulted.ends_process) has_cleaned_up_ = oldest_released_ != kNever;
+    // A usual teardown goes in any order, so one that stops halfway has passed only what it usually has by
+    // then.
+    is_undoing_ |= has_ended_properly_ || !is_in_teardown(clean, log);
   }
 
   /// `usually_released_at` is by the clean run's clock.
@@ -32,8 +44,8 @@ class Progression {
     if (has_left_span_) return true;
     if (oldest_released_ == kNever || (object.thread != thread_ && !has_ended_properly_)) return false;
     // Undoing goes from the newest object to the oldest, and what is older still may be a caller's.
-    return (has_ended_properly_ && has_cleaned_up_) || oldest_released_ < object.created_at ||
-           latest_usual_act_ > usually_released_at;
+    return (has_ended_properly_ && has_cleaned_up_) ||
+           (is_undoing_ && oldest_released_ < object.created_at) || latest_usual_act_ > usually_released_at;
   }
 
  private:
@@ -44,6 +56,7 @@ class Progression {
       oldest_released_ = std::min(oldest_released_, aftermath.oldest_released);
     for (const std::size_t index : aftermath.acted_at) {
       const RunLog::Calls* usual = clean.find(log, log.calls()[index]);
+      is_undoing_ |= usual == nullptr;
       if (usual == nullptr) continue;
       latest_usual_act_ = std::max(latest_usual_act_, usual->first_at);
       has_cleaned_up_ |= facts_of(usual->entry).role == ObjectRole::releases;
@@ -55,6 +68,7 @@ class Progression {
   bool has_ended_properly_ = false;
   /// Whether it reached releases that the clean run makes too.
   bool has_cleaned_up_ = false;
+  bool is_undoing_ = false;
   std::uint64_t oldest_released_ = kNever;
   std::uint64_t latest_usual_act_ = 0;
 };

@@ -49,6 +49,25 @@ TEST_F(Mistakes, LineInformationGivesTheKernelsOwnLineAndTheInlinedOne) {
               ElementsAre(testing::Field(&Mistake::message, HasSubstr("at main.cu:10 (in lib.cuh:30)"))));
 }
 
+TEST_F(Mistakes, TheBytesThatACompilerAddsToALoadAreNotRead) {
+  const std::string store = "@p st.global.u32 [out + 12], 1;\n";
+  const std::string load = "@!p ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [out];\n";
+  EXPECT_THAT(of(store + load), kIsOneRace);
+  words.assign(words.size(), 0);
+  EXPECT_THAT(of(store + ".pragma \"used_bytes_mask 4095\";\n" + load), IsEmpty());
+
+  words = {5, 6, 7};
+  EXPECT_THAT(run(".pragma \"used_bytes_mask 0xf0f\"; ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [out];"
+                  "add.u32 %r1, %r1, %r3; st.global.u32 [out], %r1;",
+                  1),
+              Ends());
+  EXPECT_THAT(words, ElementsAre(12, 6, 7));
+  EXPECT_THAT(run(".pragma \"used_bytes_mask 0xf\"; ld.global.v2.u32 {%r1, %r2}, [out];"
+                  "ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [out];",
+                  1),
+              testing::Not(Ends()));
+}
+
 TEST_F(Mistakes, LanesRunInStepForAnOldTarget) {
   std::string text = kernel_with("st.global.u32 [at], 1; ld.global.u32 %r1, [at + 4];");
   EXPECT_THAT(run(std::vector{text}).mistakes, testing::SizeIs(1));

@@ -14,6 +14,14 @@ TEST(Text, WritesHexadecimalWithAndWithoutPadding) {
   EXPECT_EQ(hex_digits(0xabc, 2), "abc");
 }
 
+TEST(KernelNames, AreReadableAndLoseTheirLeastTellingPartsWhenLong) {
+  EXPECT_EQ(short_kernel_name("plain.name"), "plain.name");
+  EXPECT_EQ(short_kernel_name("_ZN5codec4liftIiEEvPT_"), "codec::lift<int>");
+  EXPECT_EQ(short_kernel_name("_ZN4main4axpyB2v1B2cwEi"), "main::axpy");
+  const std::string scope = "60" + std::string(60, 'x');
+  EXPECT_EQ(short_kernel_name("_ZN" + scope + "3cub4sortI" + scope + "EEvv"), "cub::sort<...>");
+}
+
 TEST(Utf8, DecodesCharactersOfEveryLength) {
   EXPECT_EQ(first_character("a")->code, U'a');
   EXPECT_EQ(first_character("ß.")->code, U'ß');

@@ -39,6 +39,33 @@ TEST(Leaks, AreNotWhatIsOlderThanAllThatAHelperUndid) {
               IsEmpty());
 }
 
+TEST(Leaks, AreNotWhatATeardownHadYetToReachWhenItStopped) {
+  const SweepReport report = sweep_of([](Simulation& program) {
+    if (!program.allocate({"main:1"}, kOlder) || !program.allocate({"main:2"}, kNewer)) return 1;
+    if (!program.fill({"main:3"})) return 1;
+    const bool is_fine = program.call(Entry::cuCtxSetCurrent, {"main:4"});
+    program.release({"main:5"}, kOlder);
+    if (!is_fine) return 1;
+    program.release({"main:6"}, kNewer);
+    return 0;
+  });
+  EXPECT_THAT(report.runs, Contains(testing::AllOf(Field(&SweepRun::site, "main:4"),
+                                                   Field(&SweepRun::outcome, SweepRun::Outcome::reported))));
+  EXPECT_THAT(report.findings, IsEmpty());
+}
+
+TEST(Leaks, AreWhatAFailureOfTheWorkMakesTheUsualReleasesPassOver) {
+  const SweepReport report = sweep_of([](Simulation& program) {
+    if (!program.allocate({"main:1"}, kOlder) || !program.allocate({"main:2"}, kNewer)) return 1;
+    const bool is_fine = program.fill({"main:3"});
+    program.release({"main:4"}, kOlder);
+    if (!is_fine) return 1;
+    program.release({"main:5"}, kNewer);
+    return 0;
+  });
+  EXPECT_THAT(report.findings, ElementsAre(IsKind(FindingKind::leak)));
+}
+
 TEST(Leaks, DoNotFollowFromAnotherThreadsReleases) {
   EXPECT_THAT(
       findings_when([](Simulation& program) { return ++program.thread, releases_the_older(program); }),

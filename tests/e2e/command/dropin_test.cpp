@@ -23,6 +23,17 @@ TEST_F(DropIn, InjectsHoweverAFunctionWasFound) {
             "0 100 100 ");
 }
 
+TEST_F(DropIn, MakesLinksAtRunTimeKeepTheirPtxOnTheFakeOnly) {
+  const auto options_seen = [&](const Words& options, const char* scope, const char* given) {
+    return run(options, {"links_at_run_time", MISFIRE_MOCK_JIT_LINK, scope, given}).output;
+  };
+  EXPECT_EQ(options_seen({}, "global", "-arch=sm_90"), "-arch=sm_90 -lineinfo 0");
+  EXPECT_EQ(options_seen({}, "local", "-arch=sm_90"), "-arch=sm_90 -lineinfo 0");
+  EXPECT_EQ(options_seen({}, "global", "-g"), "-g 0");
+  environment.emplace_back("LD_LIBRARY_PATH=" MISFIRE_MOCK_DRIVER);
+  EXPECT_EQ(options_seen({"--driver", "real"}, "global", "-arch=sm_90"), "-arch=sm_90 0");
+}
+
 TEST_F(DropIn, PassesWhatItDoesNotKnowToARealDriver) {
   environment.emplace_back("LD_LIBRARY_PATH=" MISFIRE_MOCK_DRIVER);
   EXPECT_EQ(run({"--driver", "real"}, {"from_the_future"}).output, "42 42 ");

@@ -23,6 +23,20 @@ LINK = re.compile(r"\[[^]]+\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)")
 APP = '#!/bin/sh\necho >"$MISFIRE_DIR/out.png"\nexec squares\n'
 ONE_SHARD = dict.fromkeys(["SHARD", "SHARDS", "SLURM_ARRAY_TASK_ID", "SLURM_ARRAY_TASK_COUNT"], "1")
 
+# What a command of the manual gives for a program with one swallowed error: a pattern for the command, its
+# status, and a pattern for its output. The first row that fits counts.
+OUTCOMES = [
+    (r"run .*error=launch_out_of_resources", 0, r"\A5050\n\Z"),
+    (r"run .*(cudaMalloc|--plan bug.plan)", 1, r"\Asquares: out of memory\n\Z"),
+    (r"run .*cuCtxSynchronize", 1, r"\Asquares: unknown error\n\Z"),
+    (r"run ", 0, r"\A338350\n\Z"),
+    (r"perfetto .* > night.json|plan .* > bug.plan", 0, r"\A\Z"),
+    (r"sweep .*(--plan|--inject)", 0, r"1 run with faults: 0 survived, 1 reported"),
+    (r"(sweep|merge) .*--suppress ", 0, r"no findings, 1 suppressed"),
+    (r"sweep --shard ./2", None, r"[1-7] runs? with faults.*shard . of 2"),
+    (r"sweep |merge ", 1, r'printed "5050" in place of "338350"(?s:.*)misfire: 1 finding\n'),
+]
+
 
 def text_of(page: Path) -> str:
     return page.read_text(encoding="utf-8").replace("\\\n", "")
@@ -39,30 +53,37 @@ class Manual(unittest.TestCase):
         (self.folder / "app").write_text(APP)
         (self.folder / "app").chmod(0o755)
 
-    def shell(self, line: str) -> str:
-        """Gives all output. The program has a bug, so findings are no failure."""
+    def shell(self, line: str, status: int | None = 0) -> str:
+        """Gives all output. With no status, findings may or may not be there."""
         environment = os.environ | ONE_SHARD | {"PATH": f"{BIN}:{os.defpath}", "TMPDIR": str(self.folder)}
         done = subprocess.run(
             ["sh", "-c", line], cwd=self.folder, env=environment, capture_output=True, text=True, check=False
         )
-        self.assertIn(done.returncode, (0, 1), done.stderr)
+        self.assertIn(done.returncode, (0, 1) if status is None else (status,), done.stderr)
         return done.stdout + done.stderr
 
-    def test_commands_run(self) -> None:
+    def test_commands_give_their_results(self) -> None:
         commands = [(page.name, line) for page in PAGES for line in COMMAND.findall(text_of(page))]
         self.assertGreater(len(commands), 15)
-        for name, line in commands:
+        for name, shown in commands:
+            # The failure on a GPU that the manual records is injected here.
+            line = shown.replace("--driver real", "--inject cudaMalloc:when=1")
+            line = re.sub(r" -- \S+", " -- ./app", line, count=1)
             with self.subTest(page=name, command=line):
-                self.shell(re.sub(r" -- \S+", " -- ./app", line, count=1).replace("--driver real", ""))
+                status, output = next(row[1:] for row in OUTCOMES if re.match(f"misfire ({row[0]})", line))
+                self.assertRegex(self.shell(line, status), output)
+        for report in ("misfire.xml", "misfire.html", "misfire.sarif"):
+            self.assertIn("swallowed-error", (self.folder / report).read_text())
+        self.assertIn("cudaMalloc", (self.folder / "night.json").read_text())
 
     def test_rules_parse(self) -> None:
         rules = [rule for page in PAGES for rule in RULE.findall(text_of(page))]
         self.assertGreater(len(rules), 5)
         (self.folder / "all.plan").write_text("\n".join(rules))
-        self.shell("misfire run --plan all.plan -- ./app")
+        self.assertIn("squares: ", self.shell("misfire run --plan all.plan -- ./app", 1))
 
     def test_the_readme_shows_what_the_sweep_prints(self) -> None:
-        finding = self.shell("misfire sweep -- squares").split("\n\n")[0]
+        finding = self.shell("misfire sweep -- squares", 1).split("\n\n")[0]
         shown = text_of(README).replace("./squares", "squares")
         self.assertEqual(len(finding.splitlines()), 3)
         self.assertIn(finding, shown)

@@ -1,4 +1,4 @@
-// The images that nvcc makes of sample.ptx and called.cu.
+// The images that nvcc makes of the sources in this folder.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +24,8 @@ struct Wrapper {
 // Machine code for sm_90.
 [[nodiscard]] Image cubin();
 [[nodiscard]] Image cubin_with_ptx();
+/// Of weak.ptx, with its PTX.
+[[nodiscard]] Image cubin_linked_twice();
 [[nodiscard]] Image relocatable_cubin();
 [[nodiscard]] Image machine_code_fatbin();
 

@@ -4,6 +4,7 @@
 #include "code/jit_options.h"
 #include "memory/memory.h"
 
+#include <misfire/detail/demangle.h>
 #include <misfire/ptx/program.h>
 
 #include <map>
@@ -108,5 +109,10 @@ struct Link {
   /// Empty until the link is complete.
   std::string image;
 };
+
+/// Such as "kernel codec::lift<int>".
+[[nodiscard]] inline std::string kernel_title(const std::string& symbol) {
+  return "kernel " + text::short_kernel_name(symbol);
+}
 
 }  // namespace misfire::fake

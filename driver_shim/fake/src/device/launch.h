@@ -1,18 +1,13 @@
 // Running a launch whose turn has come.
 #pragma once
 
+#include "code/module.h"
 #include "streams/work.h"
 
-#include <misfire/detail/demangle.h>
 #include <misfire/finding.h>
 #include <misfire/launch_report.h>
 
 namespace misfire::fake {
-
-/// Such as "kernel codec::lift<int>".
-[[nodiscard]] inline std::string kernel_title(const std::string& symbol) {
-  return "kernel " + text::short_kernel_name(symbol);
-}
 
 struct LaunchOutcome {
   /// Faults the device, in words that follow the kernel's name.

@@ -5,7 +5,9 @@
 #include "instructions/memory.h"
 #include "loading/declaration.h"
 
+#include <cstdlib>
 #include <map>
+#include <utility>
 
 namespace misfire::ptx {
 namespace {
@@ -39,7 +41,9 @@ class BodyReader {
 
   void read_statement() {
     const Token next = tokens_.peek();
-    if (const auto remark = tokens_.take_remark()) return note_origin(*remark, next.line);
+    if (const auto remark = tokens_.take_remark())
+      return remark->directive == ".pragma" ? note_pragma(remark->values[0])
+                                            : note_origin(*remark, next.line);
     if (tokens_.accept(";")) return;
     if (tokens_.accept("{")) {
       builder_.open_scope();
@@ -60,6 +64,12 @@ class BodyReader {
     if (file == builder_.outline().files.end() || position[1] == "0") return {};
     return std::string{file->second.substr(file->second.find_last_of("/\\") + 1)} + ":" +
            std::string{position[1]};
+  }
+
+  void note_pragma(std::string_view quoted_text) {
+    constexpr std::string_view kMask = "\"used_bytes_mask ";
+    if (quoted_text.starts_with(kMask))
+      used_bytes_ = std::strtoull(std::string{quoted_text.substr(kMask.size())}.c_str(), nullptr, 0);
   }
 
   void note_origin(const Tokens::Remark& remark, std::uint32_t line) {
@@ -97,6 +107,7 @@ class BodyReader {
 
   void decode(const Token& word, std::vector<Operand> operands, const std::optional<Operand>& guard) {
     Statement statement{builder_, word, std::move(operands)};
+    statement.used_bytes = std::exchange(used_bytes_, std::nullopt);
     decode_statement(statement);
     builder_.append(std::move(statement).finish(guard));
   }
@@ -104,6 +115,8 @@ class BodyReader {
   RoutineBuilder& builder_;
   Tokens tokens_;
   std::deque<std::string> joined_words_;
+  /// For the next instruction.
+  std::optional<std::uint64_t> used_bytes_;
   /// For each position so far: the one in this function at which it was last inlined.
   std::map<Position, Position> outermost_;
 };

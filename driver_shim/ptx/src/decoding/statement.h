@@ -127,6 +127,9 @@ class Statement {
   /// Checks that all was used.
   [[nodiscard]] Step finish(const std::optional<Operand>& guard) &&;
 
+  /// From a `used_bytes_mask` pragma: a bit for each byte of a load that the program needs.
+  std::optional<std::uint64_t> used_bytes;
+
  private:
   struct Widening {
     Row to;

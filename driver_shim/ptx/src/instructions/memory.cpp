@@ -6,6 +6,8 @@
 #include "instructions/families.h"
 #include "instructions/numbers.h"
 
+#include <algorithm>
+
 namespace misfire::ptx {
 namespace loads {
 namespace {
@@ -42,6 +44,30 @@ void emit_access(Statement& statement, Access access, const Address& address, co
   if (access == Access::read) instruction.computed_with = static_cast<std::uint8_t>(low_bits(count));
 }
 
+/// A compiler may widen some loads into one vector, which then covers bytes that the source never reads.
+/// Those may be out of bounds, unwritten or another thread's, so only the used elements are loaded. False if
+/// that is all of them.
+bool emit_used_elements(Statement& statement, const Address& address, Type type, unsigned count,
+                        bool synchronises) {
+  const std::size_t bytes = size_of(type);
+  if (!statement.used_bytes || count == 1 || count * bytes > 32) return false;
+  const auto is_used = [&](unsigned index) {
+    return (*statement.used_bytes >> (index * bytes) & low_bits(static_cast<unsigned>(bytes))) != 0;
+  };
+  const std::vector<Operand> elements = statement.elements(statement.operand(0), count);
+  unsigned used = 0;
+  for (unsigned index = 0; index < count; ++index) used += is_used(index) ? 1U : 0U;
+  const bool overwrites_address =
+      std::ranges::count(elements, statement.operand(1).name, &Operand::name) != 0;
+  if (used == 0 || used == count || overwrites_address) return false;
+  for (unsigned index = 0; index < count; ++index) {
+    Address part = address;
+    part.offset += index * bytes;
+    if (is_used(index)) emit_access(statement, Access::read, part, elements[index], type, 1, synchronises);
+  }
+  return true;
+}
+
 template <Access access>
 void decode_access(Statement& statement) {
   const bool synchronises = statement.take_memory_hints();
@@ -50,6 +76,7 @@ void decode_access(Statement& statement) {
   const Type type = statement.take_type();
   const std::size_t value = access == Access::read ? 0 : 1;
   const Address address = statement.access_address(statement.operand(1 - value), space);
+  if (access == Access::read && emit_used_elements(statement, address, type, count, synchronises)) return;
   emit_access(statement, access, address, statement.operand(value), type, count, synchronises);
 }
 

@@ -114,6 +114,9 @@ class CubinReader {
       spend(kCarriedMark.size() + lines.size());
       std::string text = std::string{kCarriedMark}.append(lines);
       std::ranges::replace(text, '\0', '\n');
+      // An input that was linked twice is in its section twice.
+      constexpr std::string_view kStart = "\n.version ";
+      text.resize(std::min(text.find(kStart, text.find(kStart) + 1), text.size()));
       const Result<Outline> read = outline(text);
       if (!read) continue;
       for (const Function& function : read->functions) defined.emplace(function.name);

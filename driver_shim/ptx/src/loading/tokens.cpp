@@ -43,6 +43,7 @@ std::optional<Tokens::Remark> Tokens::take_remark() {
   if (token_.kind != Token::Kind::directive) return std::nullopt;
   Remark remark{token_.text};
   if (accept(".pragma")) {
+    remark.values[0] = token_.text;
     skip_statement();
     return remark;
   }

@@ -33,6 +33,16 @@ SUBJECT(entry_points) {
   std::printf("%d rows\n", rows);
 }
 
+/// Finds nvJitLink as NVIDIA's Python bindings do.
+SUBJECT(links_at_run_time) {
+  ok(cuInit(0));
+  void* library = dlopen(arguments.at(0).c_str(), RTLD_NOW | (arguments.at(1) == "global" ? RTLD_GLOBAL : 0));
+  void* create = dlsym(RTLD_DEFAULT, "nvJitLinkCreate");
+  if (create == nullptr) create = dlsym(library, "nvJitLinkCreate");
+  const char* option = arguments.at(2).c_str();
+  std::printf("%d", reinterpret_cast<int (*)(void*, unsigned, const char**)>(create)(nullptr, 1, &option));
+}
+
 SUBJECT(has_symbols) {
   int version = 0;
   ok(cuDriverGetVersion(&version));

@@ -32,6 +32,16 @@ CONFORMANCE(Images, MachineCodeWithLineInformationRuns) {
   ANSWERS(run_scale(gpu, function_in(cu, module_from(cu, embedded::cubin_with_ptx().data()))), 36);
 }
 
+CONFORMANCE(Images, MachineCodeOfAUnitThatWasLinkedTwiceRuns) {
+  const Gpu gpu{cu};
+  CUfunction twice = function_in(cu, module_from(cu, embedded::cubin_linked_twice().data()), "twice");
+  CUdeviceptr word = gpu.buffer;
+  std::array<void*, 1> parameters{&word};
+  SUCCEEDS(gpu.store(word, 21));
+  SUCCEEDS(gpu.launch(twice, nullptr, parameters.data()));
+  ANSWERS(gpu.read(word), 42);
+}
+
 CONFORMANCE(Images, MachineCodeShowsItsKernelsAndVariables) {
   const Gpu gpu{cu};
   for (const embedded::Image image :

@@ -1,5 +1,5 @@
 // Rectangles, boxes and arrays.
-#include "gpu/conformance/harness.h"
+#include "gpu/conformance/memory_questions.h"
 
 #include <array>
 #include <numeric>
@@ -72,6 +72,39 @@ CONFORMANCE(Rectangles, AreChecked) {
   ANSWERS(copy([](auto& c) { c.dstMemoryType = CU_MEMORYTYPE_ARRAY; }), CUDA_ERROR_INVALID_VALUE);
   SUCCEEDS(copy([](auto& c) { c.dstPitch = c.dstXInBytes = c.dstY = 0; }));
   ANSWERS(gpu.read(small), 0x31232221);
+}
+
+CONFORMANCE(Boxes, MayStartPastTheirPitchInAPoolOrAMapping) {
+  const Gpu gpu{cu};
+  const auto host = counting_bytes();
+  const Reserved reserved{cu};
+  reserved.map(0, reserved.handle);
+  for (const CUdeviceptr to : {gpu.buffer, allocate_in_order(cu, 4096, nullptr), reserved.start}) {
+    const CUresult answer = to == gpu.buffer ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    const CUDA_MEMCPY3D box{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                            .srcHost = host.data(),
+                            .srcPitch = 16,
+                            .srcHeight = 2,
+                            .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                            .dstDevice = to,
+                            .dstPitch = 8,
+                            .dstHeight = 2,
+                            .WidthInBytes = 4,
+                            .Height = 2,
+                            .Depth = 2};
+    const auto copy = [&](auto change) {
+      CUDA_MEMCPY3D changed = box;
+      change(changed);
+      return cu.cuMemcpy3D(&changed);
+    };
+    ANSWERS(copy([](auto& c) { c.dstXInBytes = 100; }), answer);
+    ANSWERS(copy([](auto& c) { c.dstY = 30; }), answer);
+    ANSWERS(copy([](auto& c) { c.dstPitch = 2; }), CUDA_ERROR_INVALID_VALUE);
+    ANSWERS(copy([](auto& c) { c.srcXInBytes = 14; }), CUDA_ERROR_INVALID_VALUE);
+    if (answer != CUDA_SUCCESS) continue;
+    ANSWERS(gpu.read(to + 108), 0x13121110);
+    ANSWERS(gpu.read(to + 256), 0x23222120);
+  }
 }
 
 CONFORMANCE(Rectangles, ReadPageableMemoryAtOnceAndPinnedMemoryLater) {

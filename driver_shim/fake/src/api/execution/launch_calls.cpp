@@ -56,7 +56,7 @@ ptx::Result<std::shared_ptr<const ptx::Code>> code_of(const Function& function) 
 void announce_skip(System& system, const std::string& name, const std::string& cause) {
   system.checks.note_skipped_kernel();
   if (!system.skipped_kernels.insert(name).second) return;
-  system.outbox.say("kernel " + name + " is skipped, so what it would write is missing: " + cause);
+  system.outbox.say(kernel_title(name) + " is skipped, so what it would write is missing: " + cause);
   system.outbox.tell(system.options.on_skipped_kernel, name);
 }
 
@@ -73,7 +73,7 @@ CUresult choose_what_runs(Request& request, Launch& launch) {
     system.outbox.tell(system.options.on_refused_kernel, name);
     // The PTX passed the checks at its load, so even what the decoder takes for a mistake may be valid.
     return request.report(CUDA_ERROR_NOT_SUPPORTED,
-                          "kernel " + name + " cannot be run: " + code.error().message);
+                          kernel_title(name) + " cannot be run: " + code.error().message);
   }
   return CUDA_SUCCESS;
 }

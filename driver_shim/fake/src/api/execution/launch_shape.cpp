@@ -46,7 +46,7 @@ CUresult check_preferred_clusters(Request& request, Extent grid, const ClusterSh
 
 CUresult refuse_kernel(Request& request, const Launch& launch, const std::string& why,
                        CUresult code = CUDA_ERROR_INVALID_VALUE) {
-  return request.fail(code, "kernel " + launch.function->name + " " + why);
+  return request.fail(code, kernel_title(launch.function->name) + " " + why);
 }
 
 CUresult check_block(Request& request, const Launch& launch, const Resources& resources) {

@@ -32,9 +32,12 @@ bool is_within(std::size_t start, std::size_t count, std::size_t limit) {
 
 FoundRegion find_in_memory(Request& request, CopyEnd start, const BoxEnd& end, Shape shape) {
   shape.pitch = end.pitch != 0 ? end.pitch : shape.width;
-  if (end.pitch != 0 && !is_within(end.x, shape.width, end.pitch))
+  // In a pool's memory and in a mapping, a driver takes the offsets for a part of the address.
+  const auto& allocation = request.system.memory.find(start.address);
+  const bool has_offsets = !allocation || (allocation->use != Use::pooled && allocation->use != Use::mapping);
+  if (end.pitch != 0 && !is_within(has_offsets ? end.x : 0, shape.width, end.pitch))
     return refuse_box(request, "a row goes past the pitch");
-  if (end.rows != 0 && !is_within(end.y, shape.rows, end.rows)) {
+  if (end.rows != 0 && !is_within(has_offsets ? end.y : 0, shape.rows, end.rows)) {
     return refuse_box(request, "the rows go past the height of a slice");
   }
   if (start.address == 0) return refuse_box(request, "one end of the copy is null");

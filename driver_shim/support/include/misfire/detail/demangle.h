@@ -12,8 +12,8 @@ namespace misfire::text {
 /// Such as "codec::lift<int>". Any other symbol stays as it is, but for a suffix after a '.' or a '@'.
 [[nodiscard]] std::string readable_name(std::string symbol);
 
-/// For a message: the readable name of a C++ kernel, clipped, since a library's can fill a page. Any other
-/// text stays as it is.
+/// For a message: the readable name of a C++ kernel. A long one loses its template arguments, and then its
+/// outer scopes. Any other text stays as it is.
 [[nodiscard]] std::string short_kernel_name(const std::string& symbol);
 
 }  // namespace misfire::text

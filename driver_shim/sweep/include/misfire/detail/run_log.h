@@ -118,6 +118,7 @@ class RunLog {
   [[nodiscard]] const CallEvent* last_fault() const noexcept {
     return faults_.empty() ? nullptr : &faults_.back().event;
   }
+  [[nodiscard]] std::uint64_t last_fault_at() const noexcept { return last_fault_at_; }
   /// The first read of the last-error slot that gave the last fault's code, with the times of both.
   struct Echo {
     std::size_t calls = 0;  ///< an index of `calls`
