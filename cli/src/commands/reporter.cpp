@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "launch/interruption.h"
 #include "report/output.h"
+#include "report/places.h"
 
 #include <misfire/detail/units.h>
 #include <unistd.h>

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/options.h"
-#include "report/places.h"
 #include "report/suppressions.h"
+
+#include <misfire/detail/journal_reader.h>
 
 namespace misfire::cli {
 

@@ -1,5 +1,4 @@
 #include "report/html_parts.h"
-#include "report/wording.h"
 
 #include <fmt/core.h>
 #include <misfire/detail/quoting.h>

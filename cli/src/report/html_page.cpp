@@ -73,6 +73,11 @@ std::string finding_card(const ShownFrames& frames, const ListedFinding& listed)
     for (std::size_t index = 1; index < places.size(); ++index) {
       html += R"(<br><span class="place">from )" + text::markup(places[index]) + "</span>";
     }
+    if (step.callers.size() >= places.size()) {
+      html += R"(<details class="stack"><summary>The whole stack</summary>)" + html_place(report, step.site);
+      for (const std::string& caller : step.callers) html += "<br>" + html_place(report, caller);
+      html += "</details>";
+    }
     html += "</dd>\n";
   }
   html += R"(<dt>again</dt><dd><pre class="command">)" +

@@ -86,6 +86,7 @@ dl {
 dt { color: var(--quiet); }
 dd { margin: 0; }
 summary { margin: .7rem 0 .3rem; color: var(--quiet); font-weight: 600; cursor: pointer; }
+.stack summary { margin: 0; font-size: 13px; font-weight: 400; }
 
 .timeline { width: auto; }
 .timeline td { padding: 1px .5rem; }

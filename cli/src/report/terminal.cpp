@@ -1,9 +1,9 @@
 #include "report/output.h"
+#include "report/wording.h"
 
 #include <misfire/detail/causes.h>
 #include <misfire/detail/quoting.h>
 #include <misfire/detail/text.h>
-#include "report/wording.h"
 
 #include <algorithm>
 #include <set>

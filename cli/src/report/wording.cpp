@@ -7,7 +7,6 @@
 #include <misfire/detail/quoting.h>
 #include <misfire/detail/shared_messages.h>
 #include <misfire/detail/text.h>
-#include <misfire/detail/utf8.h>
 
 #include <algorithm>
 

@@ -72,6 +72,14 @@ TEST(Html, GivesEachStreamALane) {
             HasSubstr("injected: CUDA_ERROR_OUT_OF_MEMORY"), HasSubstr("<pre>out of memory\n</pre>")));
 }
 
+TEST(Html, OffersTheWholeStackWhereItShowsOnlyAPart) {
+  Report report = sample_report();
+  report.results.findings[0].steps[0].callers = {"app+0x51", "app+0x52"};
+  EXPECT_THAT(html_text(report), Not(HasSubstr("The whole stack")));
+  report.results.findings[0].steps[0].callers.emplace_back("app+0x53");
+  EXPECT_THAT(html_text(report), AllOf(HasSubstr("The whole stack"), HasSubstr(">app+0x53<")));
+}
+
 TEST(Html, CountsTheRunsOfACrowdedCell) {
   Report report = sample_report();
   report.results.runs.assign(500, report.results.runs.front());

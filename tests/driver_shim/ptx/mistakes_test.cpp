@@ -50,7 +50,7 @@ TEST_F(Mistakes, LineInformationGivesTheKernelsOwnLineAndTheInlinedOne) {
 }
 
 TEST_F(Mistakes, TheBytesThatACompilerAddsToALoadAreNotRead) {
-  const std::string store = "@p st.global.u32 [out + 12], 1;\n";
+  const std::string store = "setp.eq.u32 q, id, 0; @q st.global.u32 [out + 12], 1;\n";
   const std::string load = "@!p ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [out];\n";
   EXPECT_THAT(of(store + load), kIsOneRace);
   words.assign(words.size(), 0);

@@ -20,7 +20,7 @@ RULE = re.compile(r"^ +((?:cu(?:da)?[A-Z]|[@*])\S*:\S+=\S+)$", re.M)
 LINK = re.compile(r"\[[^]]+\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)")
 
 # Stands for whichever program an example names.
-APP = '#!/bin/sh\necho >"$MISFIRE_DIR/out.png"\nexec squares\n'
+APP = '#!/bin/sh\n[ "$2" != -o ] || echo >"$3"\nexec squares\n'
 ONE_SHARD = dict.fromkeys(["SHARD", "SHARDS", "SLURM_ARRAY_TASK_ID", "SLURM_ARRAY_TASK_COUNT"], "1")
 
 # What a command of the manual gives for a program with one swallowed error: a pattern for the command, its
@@ -80,7 +80,7 @@ class Manual(unittest.TestCase):
         rules = [rule for page in PAGES for rule in RULE.findall(text_of(page))]
         self.assertGreater(len(rules), 5)
         (self.folder / "all.plan").write_text("\n".join(rules))
-        self.assertIn("squares: ", self.shell("misfire run --plan all.plan -- ./app", 1))
+        self.assertIn("338350", self.shell("misfire run --plan all.plan -- ./app"))
 
     def test_the_readme_shows_what_the_sweep_prints(self) -> None:
         finding = self.shell("misfire sweep -- squares", 1).split("\n\n")[0]

@@ -1,5 +1,7 @@
 #include "loading/cubin.h"
 
+#include "loading/records.h"
+
 #include <misfire/detail/image_header.h>
 #include <misfire/ptx/image.h>
 #include <misfire/ptx/outline.h>
@@ -8,7 +10,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -56,18 +57,6 @@ struct ParameterRecord {
 
 [[noreturn]] void reject_cubin(const std::string& why) {
   throw Error{Error::Code::invalid_image, "the cubin is damaged: " + why};
-}
-
-std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) reject_cubin("a part of it runs past its end");
-  return bytes.substr(offset, size);
-}
-
-template <class Record>
-Record record_at(std::string_view bytes, std::uint64_t offset = 0) {
-  Record record{};
-  std::memcpy(&record, part_of(bytes, offset, sizeof record).data(), sizeof record);
-  return record;
 }
 
 /// Compilers add symbols of their own, with names that no PTX could have and no program asks for.
