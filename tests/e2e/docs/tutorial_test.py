@@ -26,7 +26,7 @@ class Tutorial(unittest.TestCase):
 
     def shell(self, script: str) -> str:
         """Gives all output, in order."""
-        environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}:{TOOLKIT}/bin"}
+        environment = os.environ | {"PATH": f"{BIN}:{TOOLKIT}/bin:{os.environ['PATH']}"}
         command = ["sh", "-c", f"exec 2>&1 </dev/null\n{script}"]
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
         return done.stdout.decode()
