@@ -142,6 +142,8 @@ TEST_F(Streams, BadArgumentsAreFoundFirstAndNeitherWaitNorPoison) {
 TEST_F(Streams, NotReadyIsAnAnswerAndNoFailure) {
   Event event = must(Event::create(context));
   must(own.record(event));
+  // On a busy GPU, the event can still be "not ready" just after a wait for its stream.
+  must(event.synchronize());
   must(own.synchronize());
   bed.forget_calls();
   bed.inject("cuStreamQuery,cuEventQuery:error=not_ready:when=1..2");
