@@ -38,6 +38,8 @@ std::optional<ptx::Device::Piece> KernelDevice::map(std::uint64_t address) {
   const CUmemAccess_flags rights = parts_.memory.rights(*allocation, {context_->handle, context_->device});
   if (rights == CU_MEM_ACCESS_FLAGS_PROT_NONE) return std::nullopt;
   if (reached_.insert(allocation).second) ++allocation->shadow->launches;
+  // A host that polls can see a store, and queue more work, before this slice has ended.
+  if (unattended != nullptr && allocation->is_host_visible()) parts_.checks.show_to_host(*unattended);
   Piece piece = piece_of(*allocation, address);
   piece.is_writable = rights == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
   for (const Range gap : parts_.checks.unwritten(*allocation, {piece.range.address, piece.range.bytes}))

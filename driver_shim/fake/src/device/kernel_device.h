@@ -44,6 +44,9 @@ class KernelDevice final : public ptx::Device {
   /// Has what the kernel printed written out, once the fake is unlocked.
   void flush();
 
+  /// The launch, while it runs by itself and no call waits for it or asks about it.
+  const Operation* unattended = nullptr;
+
  private:
   const DeviceParts& parts_;
   const std::shared_ptr<Context> context_;

@@ -67,6 +67,7 @@ Progress PtxLaunch::run(Lock& lock, Attention attention) {
     // Where a slice ends would show in a query's answer, or in the order that a seed picks.
     const bool may_share_out = attention == Attention::awaited && parts_.options.seed == 0;
     device_.use_lock(lock);
+    device_.unattended = attention == Attention::none ? &operation_ : nullptr;
     const Unlocked unlocked{lock};
     return execution_.run(may_share_out ? threads_for(parts_.options) : 1);
   }();
