@@ -37,7 +37,6 @@ void judge_leftovers(fake::System& system, fake::Lock& lock, bool has_succeeded)
   system.checks.is_ending = false;
 }
 
-/// Every table shares this, so its end is the end of the fake.
 CallSite with_stack(CallSite site) noexcept {
   try {
     detail::capture_stack(site);
@@ -47,6 +46,7 @@ CallSite with_stack(CallSite site) noexcept {
   return site;
 }
 
+/// Every table shares this, so its end is the end of the fake.
 class FakeHooks final : public Hooks {
  public:
   explicit FakeHooks(std::shared_ptr<fake::GuardedSystem> guarded) noexcept : fake_{std::move(guarded)} {}
